@@ -1,0 +1,44 @@
+"""NSOM's engine: read a sheet, fill its gaps and write it back. It never imports Qt."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+__all__ = [
+    "Completion",
+    "MapSettings",
+    "NsomError",
+    "Settings",
+    "impute",
+    "read",
+    "som",
+    "write",
+]
+
+if TYPE_CHECKING:
+    from nsom_engine import som
+    from nsom_engine.completion import Completion
+    from nsom_engine.errors import NsomError
+    from nsom_engine.imputing import impute
+    from nsom_engine.reading import read
+    from nsom_engine.settings import MapSettings, Settings
+    from nsom_engine.writing import write
+
+# Loaded on first use, so that the window and `--help` do not wait for pandas and numba.
+_HOMES = {
+    "Completion": "completion",
+    "MapSettings": "settings",
+    "NsomError": "errors",
+    "Settings": "settings",
+    "impute": "imputing",
+    "read": "reading",
+    "write": "writing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "som":
+        return import_module("nsom_engine.som")
+    if name in _HOMES:
+        return getattr(import_module(f"nsom_engine.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

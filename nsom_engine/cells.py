@@ -1,0 +1,60 @@
+"""What became of each cell, in words that a user can read."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    OBSERVED = 0
+
+    FILLED = 1
+    FILLED_LATE = 2
+    FILLED_BEFORE_START = 3
+    FILLED_AFTER_END = 4
+    FILLED_HOLIDAY = 5
+
+    BLANK_LATE = 16
+    BLANK_BEFORE_START = 17
+    BLANK_AFTER_END = 18
+    BLANK_HOLIDAY = 19
+    BLANK_EMPTY_COLUMN = 20
+    BLANK_TEXT_COLUMN = 21
+    BLANK_BY_ROLE = 22
+    BLANK_NO_DATE = 23
+    BLANK_STRAY_TEXT = 24
+
+    @property
+    def is_filled(self) -> bool:
+        return Status.FILLED <= self < FIRST_BLANK
+
+    @property
+    def is_blank(self) -> bool:
+        return self >= FIRST_BLANK
+
+    @property
+    def reason(self) -> str:
+        return _REASONS[self]
+
+
+FIRST_BLANK = Status.BLANK_LATE
+"""Codes from here up are cells left blank; those between 0 and here are fills."""
+
+EDGE_BLANKS = (Status.BLANK_LATE, Status.BLANK_BEFORE_START, Status.BLANK_AFTER_END)
+"""The blanks that `edges="all"` fills."""
+
+_REASONS = {
+    Status.OBSERVED: "reported",
+    Status.FILLED: "gap",
+    Status.FILLED_LATE: "assumed late",
+    Status.FILLED_BEFORE_START: "before the series starts",
+    Status.FILLED_AFTER_END: "after the series ends",
+    Status.FILLED_HOLIDAY: "nothing was reported on this date",
+    Status.BLANK_LATE: "after the last report, which may only be late",
+    Status.BLANK_BEFORE_START: "before the series starts",
+    Status.BLANK_AFTER_END: "after the series ends",
+    Status.BLANK_HOLIDAY: "nothing was reported on this date, which may be a holiday",
+    Status.BLANK_EMPTY_COLUMN: "the column has no number to learn from",
+    Status.BLANK_TEXT_COLUMN: "the column does not hold numbers",
+    Status.BLANK_BY_ROLE: "the column is set not to be filled",
+    Status.BLANK_NO_DATE: "the row has no date",
+    Status.BLANK_STRAY_TEXT: "the cell holds text, which is never overwritten",
+}

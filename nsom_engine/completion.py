@@ -1,0 +1,53 @@
+"""The result of a run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.arrays import Codes, Mask
+from nsom_engine.cells import FIRST_BLANK, Status
+from nsom_engine.evidence import Evidence
+from nsom_engine.settings import Settings
+
+
+def filled_cells(status: Codes) -> Mask:
+    return (status != Status.OBSERVED) & (status < FIRST_BLANK)
+
+
+def count_statuses(status: Codes) -> dict[Status, int]:
+    counts = np.bincount(status.ravel())
+    return {Status(code): int(count) for code, count in enumerate(counts) if count}
+
+
+@dataclass(frozen=True, eq=False)
+class Completion:
+    """Every table here has the shape, labels and order of the frame that was given."""
+
+    frame: pd.DataFrame
+    estimate: pd.DataFrame
+    """The same as `frame`, before counts and yes/no columns are rounded."""
+    status: Codes
+    """A `Status` for each cell."""
+    settings: Settings
+    evidence: Evidence
+    notes: tuple[str, ...]
+    """Cautions about this run, as plain text."""
+    seconds: float
+
+    @cached_property
+    def filled(self) -> pd.DataFrame:
+        return pd.DataFrame(filled_cells(self.status), self.frame.index, self.frame.columns)
+
+    @cached_property
+    def reasons(self) -> pd.DataFrame:
+        """Why each cell was filled or left blank; empty text for a reported one."""
+        words = np.full(max(Status) + 1, "", dtype=object)
+        for status in list(Status)[1:]:
+            words[status] = status.reason
+        return pd.DataFrame(words[self.status], self.frame.index, self.frame.columns)
+
+    @cached_property
+    def counts(self) -> dict[Status, int]:
+        return count_statuses(self.status)

@@ -1,0 +1,5 @@
+"""Where NSOM keeps its own files."""
+
+from platformdirs import PlatformDirs
+
+FOLDERS = PlatformDirs("NSOM", appauthor=False)

@@ -1,0 +1,120 @@
+"""Everything that a user can choose about a run. Light to import: no numpy, pandas or numba."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from numbers import Integral
+from typing import Literal, get_args
+
+from nsom_engine.errors import SettingsError
+from nsom_engine.methods import DEFAULT_METHOD, METHODS
+
+Edges = Literal["none", "late", "all"]
+Layout = Literal["auto", "panel", "table"]
+Algorithm = Literal["online", "batch"]
+Effort = Literal["quick", "normal", "thorough"]
+
+LARGEST_SIDE = 50
+
+
+class Role(StrEnum):
+    """What a column is for."""
+
+    DATE = "date"
+    LABEL = "label"
+    NUMBER = "number"
+    CATEGORY = "category"
+    USED = "used"
+    """Numbers that help to fill other columns but are not filled themselves."""
+    IGNORED = "ignored"
+
+
+class Quantity(StrEnum):
+    """What a column of numbers measures, which decides how it is filled."""
+
+    RETURN = "return"
+    LEVEL = "level"
+    """A NAV or price: positive, and each value builds on the one before."""
+    COUNT = "count"
+    YES_NO = "yes-no"
+    OTHER = "other"
+
+
+def require_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        listed = ", ".join(str(choice) for choice in choices)
+        raise SettingsError(f"{name} must be one of {listed}; it is {value!r}.")
+
+
+def require_whole(name: str, value: object, least: int, most: int | None = None) -> None:
+    if isinstance(value, Integral) and least <= int(value) <= (most or int(value)):
+        return
+    span = f"from {least} to {most}" if most else f"of {least} or more"
+    raise SettingsError(f"{name} must be a whole number {span}; it is {value!r}.")
+
+
+@dataclass(frozen=True)
+class MapSettings:
+    """The paper's parameters. `None` leaves the choice to the method."""
+
+    algorithm: Algorithm | None = None
+    epochs: int | None = None
+    smallest_side: int = 2
+    largest_side: int = 20
+    l_side: int | None = None
+    """Fixes the L-SOM's side instead of searching for it."""
+    x_side: int | None = None
+    folds: int | None = None
+    validation_share: float = 0.075
+    test_share: float = 0.075
+    robust: bool = True
+    resamples: int | None = None
+    """Bootstrap maps, from which the neighbour frequencies come."""
+    candidates: int | None = None
+    """Maps trained on everything, of which the most typical is kept."""
+    dropped_share: float = 0.4
+
+    def __post_init__(self) -> None:
+        if self.algorithm is not None:
+            require_choice("algorithm", self.algorithm, get_args(Algorithm))
+        for name in ("epochs", "folds", "resamples", "candidates"):
+            if getattr(self, name) is not None:
+                require_whole(name, getattr(self, name), 1)
+        for name in ("smallest_side", "l_side", "x_side"):
+            if getattr(self, name) is not None:
+                require_whole(name, getattr(self, name), 1, LARGEST_SIDE)
+        require_whole("largest_side", self.largest_side, self.smallest_side, LARGEST_SIDE)
+        for name, most in (("validation_share", 0.4), ("test_share", 0.4), ("dropped_share", 0.9)):
+            if not 0 < getattr(self, name) <= most:
+                raise SettingsError(f"{name} must be above 0 and at most {most}.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = DEFAULT_METHOD
+    seed: int = 0
+    edges: Edges = "late"
+    holidays: bool | None = None
+    """Fill the dates of a daily panel on which nothing was reported. Default: if edges is all."""
+    layout: Layout = "auto"
+    effort: Effort = "normal"
+    roles: Mapping[int, Role] = field(default_factory=dict)
+    """By column position; columns not listed are guessed."""
+    quantities: Mapping[int, Quantity] = field(default_factory=dict)
+    """By column position; columns not listed are guessed."""
+    maps: MapSettings = field(default_factory=MapSettings)
+    threads: int | None = None
+    """Default: one for each core. It never changes the result."""
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, tuple(METHODS))
+        require_choice("edges", self.edges, get_args(Edges))
+        require_choice("layout", self.layout, get_args(Layout))
+        require_choice("effort", self.effort, get_args(Effort))
+        require_whole("seed", self.seed, 0)
+        if self.threads is not None:
+            require_whole("threads", self.threads, 1)
+        for role in self.roles.values():
+            require_choice("A column's role", role, tuple(Role))
+        for quantity in self.quantities.values():
+            require_choice("A column's quantity", quantity, tuple(Quantity))

@@ -1,0 +1,1 @@
+"""Icons and example sheets, installed as `nsom_resources`."""
