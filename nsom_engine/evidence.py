@@ -50,7 +50,6 @@ class SizeSearch:
     x_errors: Floats
     surface: Floats
     """The Nested SOM's error, `l_sides` × `x_sides`; NaN until tried."""
-    folds_done: int
     folds: int
     chosen: tuple[int, int] | None = None
     """The sides (L, X) of the final maps, once the search has ended."""

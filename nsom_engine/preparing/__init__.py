@@ -1,0 +1,1 @@
+"""From a user's frame to a matrix of numbers and back: columns, calendar, gaps and scaling."""

@@ -1,0 +1,50 @@
+"""What each column is for, and the numbers in it."""
+
+import re
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from nsom_engine.arrays import Floats
+from nsom_engine.settings import Role
+
+_ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|code|key))$|[a-z]I[dD]$")
+_DATE_CONTENTS = {"date", "datetime", "datetime64", "period"}
+
+
+def holds_numbers(dtype: object) -> bool:
+    return types.is_numeric_dtype(dtype) and not types.is_complex_dtype(dtype)  # type: ignore[arg-type]
+
+
+def numbers_in(column: pd.Series) -> Floats:
+    """The column's numbers, with NaN for blanks and for anything else, text included."""
+    if holds_numbers(column.dtype):
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    if column.dtype != object:
+        return np.full(len(column), np.nan)
+    kinds = (Real, Decimal, np.bool_)
+    return np.array([float(cell) if isinstance(cell, kinds) else np.nan for cell in column])
+
+
+def guess_role(column: pd.Series) -> Role:
+    if holds_numbers(column.dtype):
+        return Role.LABEL if _is_identifier(column) else Role.NUMBER
+    present = column.dropna()
+    if types.infer_dtype(present) in _DATE_CONTENTS:
+        return Role.DATE
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return Role.CATEGORY
+    if 2 * np.count_nonzero(~np.isnan(numbers_in(present))) >= len(present):
+        return Role.NUMBER
+    return Role.CATEGORY if 2 * present.astype(str).nunique() <= len(present) else Role.LABEL
+
+
+def _is_identifier(column: pd.Series) -> bool:
+    """Named like an id, and holding whole numbers that never repeat."""
+    if not _ID_NAME.search(str(column.name)):
+        return False
+    present = column.dropna()
+    return len(present) > 0 and present.is_unique and bool((numbers_in(present) % 1 == 0).all())
