@@ -1,0 +1,38 @@
+"""From a file's bytes to a `Sheet`: its table, where each cell came from, and how it was read."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from nsom_engine.reading.ambiguity import Ambiguous
+from nsom_engine.reading.options import Layout, ReadOptions
+
+__all__ = [
+    "Ambiguous",
+    "Layout",
+    "ReadOptions",
+    "Sheet",
+    "Source",
+    "read",
+    "read_block",
+    "read_source",
+]
+
+if TYPE_CHECKING:
+    from nsom_engine.reading.reader import read, read_block, read_source
+    from nsom_engine.reading.sheet import Sheet
+    from nsom_engine.reading.source import Source
+
+# Loaded on first use, so that `--help` does not wait for pandas.
+_HOMES = {
+    "Sheet": "sheet",
+    "Source": "source",
+    "read": "reader",
+    "read_block": "reader",
+    "read_source": "reader",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
