@@ -1,0 +1,62 @@
+"""What a method is given, and what it gives back."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.evidence import Evidence
+from nsom_engine.parallel import Context
+from nsom_engine.settings import Quantity, Settings
+
+Cells = tuple[Integers, Integers]
+"""The rows and the columns of some cells, ready to index with."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Only the columns that vary, and in a panel with the oldest row first."""
+
+    values: Floats
+    """Rows × columns in the sheet's units. Finite, or NaN for a gap."""
+    wanted: Mask
+    """The gaps that this run will fill."""
+    days: Floats | None
+    """When each row of a panel is; None for a table."""
+    quantities: tuple[Quantity, ...]
+    settings: Settings
+    context: Context
+
+    @property
+    def is_panel(self) -> bool:
+        return self.days is not None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Estimates of known cells that were hidden, by this run's method and by its rivals."""
+
+    cells: Cells
+    estimates: dict[str, Floats]
+    """By the method's title, in the sheet's units."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Positions here are the job's; `placing` moves them to the frame's."""
+
+    values: Floats
+    """In the sheet's units. Only the wanted cells are read."""
+    trial: Trial | None = None
+    evidence: Evidence = field(default_factory=Evidence)
+    notes: tuple[str, ...] = ()
+
+
+def without(values: Floats, cells: Cells) -> Floats:
+    visible = values.copy()
+    visible[cells] = np.nan
+    return visible
+
+
+def every_cell(shape: tuple[int, ...]) -> Cells:
+    return np.arange(shape[0])[:, None], np.arange(shape[1])[None, :]

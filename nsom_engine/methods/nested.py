@@ -1,0 +1,121 @@
+"""The paper's method: size both maps by validation, test them, and fill from a robust pair."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+
+from nsom_engine.arrays import Floats
+from nsom_engine.evidence import MapErrors, Reconstruction, SizeSearch
+from nsom_engine.job import Cells, Estimate, Job, Trial, without
+from nsom_engine.methods import METHODS
+from nsom_engine.methods.final_maps import (
+    MapDefaults,
+    map_evidence,
+    reconstruct,
+    robust_pair,
+    unvalidated_sides,
+)
+from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.som.pair import Axis, Trainer
+from nsom_engine.validation.baselines import baseline_estimates
+from nsom_engine.validation.masks import can_validate, hide_at_random, share_of
+from nsom_engine.validation.size_search import (
+    Fold,
+    SizeSearcher,
+    best_alone,
+    best_pair,
+    sides_to_try,
+)
+
+DEFAULTS = MapDefaults("online", epochs=15, resamples=20, candidates=10)
+PAPER_FOLDS = 20
+# The paper's 20 folds of 120 × 120. A larger sheet hides as many cells in fewer folds.
+_CELLS_IN_ALL_FOLDS = PAPER_FOLDS * 120 * 120
+_MOST_ROWS_SEARCHED = 3000
+
+SideChoice = Callable[[SizeSearch], dict[Axis, int]]
+
+
+def fill(job: Job) -> Estimate:
+    return _run(job, best_pair, lambda made: made.nested)
+
+
+def fill_from_series(job: Job) -> Estimate:
+    return _run(job, best_alone, lambda made: made.l_som)
+
+
+def fill_from_dates(job: Job) -> Estimate:
+    return _run(job, best_alone, lambda made: made.x_som)
+
+
+def _run(job: Job, choose: SideChoice, take: Callable[[Reconstruction], Floats]) -> Estimate:
+    maps, progress = job.settings.maps, job.context.progress
+    trainer = DEFAULTS.trainer(maps)
+    sides = unvalidated_sides(maps, job.values.shape)
+    search = trial = None
+    errors: tuple[MapErrors, ...] = ()
+    if can_validate(job.values):
+        observed = ~np.isnan(job.values)
+        count = share_of(observed, maps.test_share)
+        test = hide_at_random(observed, count, job.context.branch("test").random())
+        progress.begin("Sizing the maps", until=0.75)
+        search = _search_sizes(job, without(job.values, test), trainer)
+        sides = choose(search)
+        search = replace(search, chosen=(sides[Axis.L], sides[Axis.X]))
+        progress.show_search(search)
+        progress.begin("Testing on hidden cells", until=0.91)
+        trial, errors = _test(job, test, search, trainer)
+
+    progress.begin("Training the final maps", until=1)
+    scaling = Scaling.of(job.values)
+    standard = scaling.standardise(job.values)
+    pair = robust_pair(standard, sides, trainer, job.context.branch("final"), share=1)
+    reconstruction = reconstruct(pair, scaling)
+    evidence = replace(map_evidence(pair, reconstruction), search=search, map_errors=errors)
+    return Estimate(take(reconstruction), trial, evidence)
+
+
+def _search_sizes(job: Job, learning: Floats, trainer: Trainer) -> SizeSearch:
+    maps, context = job.settings.maps, job.context.branch("search")
+    random = context.random()
+    count = share_of(~np.isnan(job.values), maps.validation_share)
+    if len(learning) > _MOST_ROWS_SEARCHED:
+        count = ceil(count * _MOST_ROWS_SEARCHED / len(learning))
+        rows = random.choice(len(learning), _MOST_ROWS_SEARCHED, replace=False)
+        sample = learning[np.sort(rows)]
+        learning = sample if can_validate(sample) else learning
+    observed = ~np.isnan(learning)
+    folds = []
+    for _ in range(maps.folds or min(ceil(_CELLS_IN_ALL_FOLDS / learning.size), PAPER_FOLDS)):
+        context.progress.check()
+        folds.append(Fold.of(learning, hide_at_random(observed, count, random)))
+    sides = sides_to_try(maps, learning.shape)
+    return SizeSearcher(folds, sides, Scaling.of(learning).spread).run(trainer, context)
+
+
+def _test(
+    job: Job, test: Cells, search: SizeSearch, trainer: Trainer
+) -> tuple[Trial, tuple[MapErrors, ...]]:
+    """The paper's table 1: each method at its own best size, on cells that chose nothing."""
+    fold, context = Fold.of(job.values, test), job.context.branch("test")
+    single_sides, pair_sides = best_alone(search), best_pair(search)
+    single, paired = (
+        reconstruct(robust_pair(fold.standard, sides, trainer, context, share=0.5), fold.scaling)
+        for sides in (single_sides, pair_sides)
+    )
+    visible = without(job.values, test)
+    estimates = baseline_estimates(visible, job.days, test)
+    errors = []
+    for method, made, sides, validation in (
+        ("l-som", single.l_som, [single_sides[Axis.L]], search.l_errors),
+        ("x-som", single.x_som, [single_sides[Axis.X]], search.x_errors),
+        ("nested-som", paired.nested, list(pair_sides.values()), search.surface),
+    ):
+        squares = ((made - job.values) / fold.scaling.spread) ** 2
+        learning_error, test_error = squares[~np.isnan(visible)].mean(), squares[test].mean()
+        title = METHODS[method].title
+        estimates[title] = made[test]
+        errors.append(MapErrors(title, tuple(sides), learning_error, validation.min(), test_error))
+    return Trial(test, estimates), tuple(errors)

@@ -1,0 +1,38 @@
+"""Cautions about a run that hold whatever its method."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.completion import filled_cells
+from nsom_engine.evidence import Evidence
+from nsom_engine.preparing.survey import Survey
+from nsom_engine.wording import counted, date_text, listed
+
+TOO_LITTLE_TO_VALIDATE = "There is too little data to test the fills on known cells."
+
+
+def notes_on(frame: pd.DataFrame, surveyed: Survey, evidence: Evidence) -> Iterator[str]:
+    filled, known = filled_cells(surveyed.status), ~np.isnan(surveyed.values)
+    if surveyed.infinite.any():
+        count = counted(np.count_nonzero(surveyed.infinite), "infinite value")
+        names = listed(frame.columns[surveyed.infinite.any(axis=0)])
+        yield f"{count} in {names}: kept, and not used for filling."
+
+    lone = filled.any(axis=0) & (known.sum(axis=0) == 1)
+    if lone.any():
+        yield f"Only one value is known in {listed(frame.columns[lone])}, so the fills repeat it."
+
+    empty = np.flatnonzero(filled.any(axis=1) & ~known.any(axis=1))
+    if empty.size and np.count_nonzero(known.any(axis=0)) > 1:
+        if surveyed.dates is None:
+            where = f"in {'row' if empty.size == 1 else 'rows'} {listed(empty + 1)}"
+        else:
+            where = f"on {listed(map(date_text, surveyed.dates[empty]))}"
+        yield f"Nothing is known {where}, so the fills there are less certain than the others."
+
+    if evidence.ranking and (weak := evidence.ranking.no_better_than_mean).size:
+        own = "its own mean" if weak.size == 1 else "their own means"
+        names = listed(frame.columns[weak])
+        yield f"On hidden known cells, {names} could not be filled better than by {own}."

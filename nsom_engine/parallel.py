@@ -1,0 +1,83 @@
+"""Runs independent fits on every core, with results that do not depend on how many there are."""
+
+import os
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from nsom_engine.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What one piece of work needs from its run: random numbers, threads and a way to stop."""
+
+    seed: tuple[int, ...]
+    progress: Progress
+    pool: ThreadPoolExecutor | None = None
+
+    def branch(self, *names: str | int) -> "Context":
+        """A context whose random numbers depend on these names and not on the order of work."""
+        keys = (zlib.crc32(str(name).encode()) for name in names)
+        return replace(self, seed=(*self.seed, *keys))
+
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.seed))
+
+    def each(
+        self,
+        work: Callable[[Item, "Context"], Result],
+        items: Iterable[Item],
+        share: float = 0,
+    ) -> Iterator[Result]:
+        """Start `work` on all items, each in its own branch, and give the results in order.
+
+        Together they advance the progress by `share` of its stage.
+        """
+        listed = list(items)
+        # Work inside a task stays on its thread: waiting on the pool from within would deadlock.
+        inner = replace(self, pool=None) if len(listed) > 1 else self
+
+        def run(place: int) -> Result:
+            self.progress.check()
+            result = work(listed[place], inner.branch(place))
+            self.progress.advance(share / len(listed))
+            return result
+
+        if self.pool is None or len(listed) == 1:
+            return map(run, range(len(listed)))
+        return self.pool.map(run, range(len(listed)))
+
+
+@cache
+def _native_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (numba's BLAS must be loaded to be found)
+
+    return ThreadpoolController()
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def running(seed: int, threads: int | None, progress: Progress) -> Iterator[Context]:
+    """BLAS is held to one thread: the cores are ours, and its sums vary with its thread count."""
+    with _native_pools().limit(limits=1, user_api="blas"):
+        pool = ThreadPoolExecutor(threads or _cores(), thread_name_prefix="nsom")
+        try:
+            yield Context((int(seed),), progress, pool)
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,52 @@
+"""Moves a method's results from the job's rows and columns to the frame's."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nsom_engine.arrays import Floats, Integers
+from nsom_engine.evidence import Evidence, MapEvidence, Ranking, Reconstruction, Score
+
+
+@dataclass(frozen=True)
+class Placement:
+    rows: Integers
+    """The frame position of each of the job's rows."""
+    columns: Integers
+    shape: tuple[int, int]
+
+    def cells(self, values: Floats) -> Floats:
+        placed = np.full(self.shape, np.nan)
+        placed[np.ix_(self.rows, self.columns)] = values
+        return placed
+
+    def evidence(self, evidence: Evidence) -> Evidence:
+        made = evidence.reconstruction
+        return replace(
+            evidence,
+            l_map=evidence.l_map and _placed_map(evidence.l_map, self.columns, self.rows),
+            x_map=evidence.x_map and _placed_map(evidence.x_map, self.rows, self.columns),
+            reconstruction=made and Reconstruction(*map(self.cells, vars(made).values())),
+            ranking=evidence.ranking and self._ranking(evidence.ranking),
+        )
+
+    def _ranking(self, ranking: Ranking) -> Ranking:
+        scores = {score.title: self._score(score) for score in ranking.scores}
+        return replace(
+            ranking,
+            rows=self.rows[ranking.rows],
+            columns=self.columns[ranking.columns],
+            scores=tuple(scores.values()),
+            used=scores[ranking.used.title],
+            mean=scores[ranking.mean.title],
+            no_better_than_mean=self.columns[ranking.no_better_than_mean],
+        )
+
+    def _score(self, score: Score) -> Score:
+        column_errors = np.full(self.shape[1], np.nan)
+        column_errors[self.columns] = score.column_errors
+        return replace(score, column_errors=column_errors)
+
+
+def _placed_map(map_: MapEvidence, samples: Integers, components: Integers) -> MapEvidence:
+    return replace(map_, samples=samples[map_.samples], components=components[map_.components])

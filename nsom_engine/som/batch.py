@@ -1,0 +1,122 @@
+"""Best units for many samples at once, and batch training, which is built on them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nsom_engine.arrays import Floats, Integers, Singles
+from nsom_engine.compiling import helper, kernel
+
+Components = NDArray[np.int32]
+
+_BLOCK = 256
+# Keeps far units defined without reaching the slow, subnormal numbers.
+FAINTEST_PULL = 1e-12
+
+
+@kernel("f4[:, ::1], f4[:, ::1], intp[::1], i4[::1]")
+def find_best_units(
+    codebook: Singles, zero_filled: Singles, starts: Integers, gaps: Components
+) -> Integers:
+    """Equations 1 and 2. Sample `n` lacks the components `gaps[starts[n]:starts[n + 1]]`.
+
+    Up to a constant, the distance is |w|² − 2 x·w less the squares of w in the sample's gaps:
+    one matrix product and a small correction.
+    """
+    units, width = codebook.shape
+    norms = np.empty(units, np.float32)
+    for unit in range(units):
+        norm = np.float32(0)
+        for k in range(width):
+            norm += codebook[unit, k] * codebook[unit, k]
+        norms[unit] = norm
+    squares = np.empty((width if len(gaps) else 0, units), np.float32)
+    for first in range(0, units, 16):
+        for k in range(len(squares)):
+            for unit in range(first, min(first + 16, units)):
+                squares[k, np.uintp(unit)] = codebook[np.uintp(unit), k] ** 2
+
+    best_units = np.empty(len(zero_filled), np.intp)
+    scores = np.empty(units, np.float32)
+    bits = scores.view(np.int32)
+    for first in range(0, len(zero_filled), _BLOCK):
+        products = np.dot(zero_filled[first : first + _BLOCK], codebook.T)
+        for n in range(len(products)):
+            for unit in range(units):
+                scores[unit] = norms[unit] - np.float32(2) * products[n, unit]
+            for gap in range(starts[first + n], starts[first + n + 1]):
+                k = gaps[gap]
+                for unit in range(units):
+                    scores[unit] -= squares[k, unit]
+            # Integer minima vectorise. Flipping a negative float's lower bits makes it sort right.
+            nearest = np.int64(2**63 - 1)
+            for unit in range(units):
+                key = np.int64(bits[unit])
+                nearest = min(nearest, (key ^ (key >> 31 & 0x7FFFFFFF)) << 32 | unit)
+            best_units[first + n] = nearest & 0xFFFFFFFF
+    return best_units
+
+
+@kernel("f4[:, ::1], f4[:, ::1], intp[::1]")
+def mean_distances(codebook: Singles, values: Singles, best_units: Integers) -> Floats:
+    """Each sample's mean squared distance over its observed components; infinite with none."""
+    distances = np.empty(len(values))
+    for n in range(len(values)):
+        total, count = 0.0, 0
+        for k in range(values.shape[1]):
+            difference = values[n, k] - codebook[best_units[n], k]
+            known = not np.isnan(difference)
+            total += difference * difference if known else 0.0
+            count += known
+        distances[n] = total / count if count else np.inf
+    return distances
+
+
+@helper
+def _smooth(totals: Singles, pull: Singles, scratch: Singles) -> None:
+    """Spread each unit's totals over its neighbours. A Gaussian separates by grid axis."""
+    side = len(pull)
+    np.dot(pull, totals.reshape(side, -1), scratch.reshape(side, -1))
+    for row in range(side):
+        np.dot(pull, scratch[row * side : (row + 1) * side], totals[row * side : (row + 1) * side])
+
+
+@kernel("f4[:, ::1], intp, f4[:, ::1], intp[::1], i4[::1], f8[::1]")
+def train_batch(
+    codebook: Singles,
+    side: int,
+    zero_filled: Singles,
+    starts: Integers,
+    gaps: Components,
+    radii: Floats,
+) -> None:
+    """One epoch for each radius: a unit becomes the neighbourhood-weighted mean of the samples,
+    component by component, over those in which that component is observed."""
+    units, width = codebook.shape
+    # A unit's row holds its sums, then its counts: one for each component, or one for all.
+    counted = width if len(gaps) else 1
+    totals = np.empty((units, width + counted), np.float32)
+    scratch = np.empty_like(totals)
+    pull = np.empty((side, side), np.float32)
+    for radius in radii:
+        best_units = find_best_units(codebook, zero_filled, starts, gaps)
+        totals[:] = 0
+        for n in range(len(zero_filled)):
+            sums, counts = totals[best_units[n], :width], totals[best_units[n], width:]
+            for k in range(width):
+                sums[k] += zero_filled[n, k]
+            for k in range(counted):
+                counts[k] += 1
+            for gap in range(starts[n], starts[n + 1]):
+                counts[gaps[gap]] -= 1
+        for i in range(side):
+            for j in range(side):
+                pull[i, j] = max(np.exp(-0.5 * ((i - j) / radius) ** 2), FAINTEST_PULL)
+        _smooth(totals, pull, scratch)
+        for unit in range(units):
+            weights, sums, counts = codebook[unit], totals[unit, :width], totals[unit, width:]
+            if counted == width:
+                for k in range(width):
+                    weights[k] = sums[k] / counts[k] if counts[k] > 0 else weights[k]
+            else:
+                for k in range(width):
+                    weights[k] = sums[k] / counts[0]

@@ -1,0 +1,72 @@
+"""The two maps of a sheet: the L-SOM groups its columns and the X-SOM its rows."""
+
+from dataclasses import dataclass
+from enum import Enum
+from math import ceil, sqrt
+
+import numpy as np
+
+from nsom_engine.arrays import Singles
+from nsom_engine.job import Cells
+from nsom_engine.parallel import Context
+from nsom_engine.settings import Algorithm
+from nsom_engine.som.nesting import Reading, read_map
+from nsom_engine.som.robust import Bootstrap, RobustMap, fit_robust
+from nsom_engine.som.samples import Samples
+from nsom_engine.som.training import Map, Recipe, fit
+
+_MOST_UNITS_PER_SAMPLE = 4
+# A long sheet shows the map enough samples in fewer epochs.
+_SAMPLES_IN_FULL_EPOCHS = 250
+_FEWEST_EPOCHS = {"online": 2, "batch": 6}
+
+
+class Axis(Enum):
+    L = "L-SOM"
+    X = "X-SOM"
+
+    def samples(self, standard: Singles) -> Samples:
+        return Samples(standard.T if self is Axis.L else standard)
+
+    def count(self, shape: tuple[int, ...]) -> int:
+        return shape[1] if self is Axis.L else shape[0]
+
+    def read(self, map_: Map, cells: Cells) -> Reading:
+        rows, columns = cells
+        return read_map(map_, columns, rows) if self is Axis.L else read_map(map_, rows, columns)
+
+
+def largest_useful_side(samples: int) -> int:
+    return ceil(sqrt(_MOST_UNITS_PER_SAMPLE * samples))
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """How a run trains its maps."""
+
+    algorithm: Algorithm
+    epochs: int
+    bootstrap: Bootstrap | None
+    epochs_are_fixed: bool = False
+
+    def recipe(self, side: int, samples: int) -> Recipe:
+        epochs = self.epochs
+        if not self.epochs_are_fixed:
+            enough = ceil(epochs * _SAMPLES_IN_FULL_EPOCHS / samples)
+            epochs = int(np.clip(enough, min(_FEWEST_EPOCHS[self.algorithm], epochs), epochs))
+        # With a smaller last radius a large map memorises its samples, and distances say nothing.
+        last_radius = max(A, side * B)
+        return Recipe(side, epochs, self.algorithm, max(side * C, last_radius), last_radius)
+
+    def plain(self, samples: Samples, side: int, context: Context) -> Map:
+        return fit(samples, self.recipe(side, samples.count), context)
+
+    def robust(self, samples: Samples, side: int, context: Context, share: float = 0) -> RobustMap:
+        if self.bootstrap is None:
+            plain = self.plain(samples, side, context)
+            context.progress.advance(share)
+            return RobustMap(plain, None)
+        return fit_robust(samples, self.recipe(side, samples.count), self.bootstrap, context, share)
+
+
+A, B, C = 1.0, 0.1, 0.4

@@ -1,0 +1,137 @@
+"""Trains one map: its starting point, its schedule, and the kernels in pieces short enough to stop."""
+
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nsom_engine.arrays import Floats, Integers, Singles
+from nsom_engine.errors import SettingsError
+from nsom_engine.parallel import Context
+from nsom_engine.progress import Progress
+from nsom_engine.settings import Algorithm, require_choice, require_whole
+from nsom_engine.som import batch, online
+from nsom_engine.som.samples import Samples
+
+_FIRST_RATE = 0.5
+# Multiplications in one kernel call: well under a tenth of a second.
+_WORK_BETWEEN_CHECKS = 500_000_000
+_LONGEST_STRETCH = 256
+
+
+@dataclass(frozen=True)
+class Recipe:
+    side: int
+    epochs: int
+    algorithm: Algorithm
+    first_radius: float
+    last_radius: float
+
+    def radii(self, steps: int) -> Floats:
+        """Falls in a straight line; a single step is taken at the last radius."""
+        return np.linspace(self.last_radius, self.first_radius, steps)[::-1].copy()
+
+
+@dataclass(frozen=True)
+class Map:
+    side: int
+    codebook: Singles | Floats
+    """Units × components. Unit `u` is at row and column `divmod(u, side)` of the grid."""
+    best_units: Integers
+    """One for each sample; -1 for a sample with nothing observed."""
+    distances: Floats
+    """Each sample's mean squared distance from its best unit, over its observed components."""
+
+
+def train(
+    samples: ArrayLike,
+    side: int = 17,
+    epochs: int = 100,
+    algorithm: Algorithm = "online",
+    seed: int = 0,
+    radius: tuple[float, float] | None = None,
+) -> Map:
+    """Train a square map on samples × components, in which NaN marks a gap.
+
+    The Gaussian neighbourhood's radius falls from `radius[0]` to `radius[1]` units: by default,
+    from half the side to 1. Components are not rescaled.
+    """
+    require_whole("side", side, 1)
+    require_whole("epochs", epochs, 1)
+    require_whole("seed", seed, 0)
+    require_choice("algorithm", algorithm, get_args(Algorithm))
+    first_radius, last_radius = radius or (max(side / 2, 1), 1)
+    if not (first_radius > 0 and last_radius > 0):
+        raise SettingsError(f"Both radii must be above 0; they are {radius!r}.")
+    values = np.asarray(samples, dtype=float)
+    if values.ndim != 2 or not values.size:
+        raise SettingsError("samples must be a table of samples × components, and not empty.")
+    lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    if np.isinf(lowest).any() or np.isinf(highest).any() or np.isnan(lowest).all():
+        raise SettingsError("samples must hold at least one number, and no infinity.")
+
+    # The kernels work in single precision, which needs numbers near zero and of moderate size.
+    centre = np.nan_to_num(lowest / 2 + highest / 2)
+    size = float(np.nanmax(highest / 2 - lowest / 2)) or 1.0
+    moderate = values - centre
+    moderate /= size
+    recipe = Recipe(side, epochs, algorithm, first_radius, last_radius)
+    trained = fit(Samples(moderate.astype(np.float32)), recipe, Context((int(seed),), Progress()))
+    codebook = trained.codebook * np.float64(size) + centre
+    return replace(trained, codebook=codebook, distances=trained.distances * size * size)
+
+
+def fit(samples: Samples, recipe: Recipe, context: Context) -> Map:
+    return project(samples, learn_codebook(samples, recipe, context), recipe.side)
+
+
+def project(samples: Samples, codebook: Singles, side: int) -> Map:
+    best_units = batch.find_best_units(codebook, samples.zero_filled, *samples.gaps)
+    distances = batch.mean_distances(codebook, samples.values, best_units)
+    best_units[np.isinf(distances)] = -1
+    return Map(side, codebook, best_units, distances)
+
+
+def learn_codebook(samples: Samples, recipe: Recipe, context: Context) -> Singles:
+    units, random = recipe.side**2, context.random()
+    if not samples.informative.size:
+        return np.zeros((units, samples.width), np.float32)
+    chosen = samples.informative[random.integers(len(samples.informative), size=units)]
+    codebook = np.where(samples.observed[chosen], samples.values[chosen], samples.means)
+    if recipe.algorithm == "online":
+        return _learn_online(codebook, samples, recipe, random, context.progress)
+    radii = recipe.radii(recipe.epochs)
+    for piece in _pieces(recipe.epochs, samples.count * codebook.size):
+        context.progress.check()
+        batch.train_batch(codebook, recipe.side, samples.zero_filled, *samples.gaps, radii[piece])
+    return codebook
+
+
+def _learn_online(
+    codebook: Singles,
+    samples: Samples,
+    recipe: Recipe,
+    random: np.random.Generator,
+    progress: Progress,
+) -> Singles:
+    # Each epoch presents every sample once. The radius and rate step down after each stretch.
+    order = random.permuted(np.tile(samples.informative, (recipe.epochs, 1)), axis=1)
+    longest = min(_LONGEST_STRETCH, max(_WORK_BETWEEN_CHECKS // codebook.size, 1))
+    stretches = recipe.epochs * -(-order.shape[1] // longest)
+    order = np.resize(order, (stretches, -(-order.size // stretches)))
+    # Where units outnumber samples each is pulled seldom, and needs a higher rate to settle.
+    last_rate = np.clip(0.1 * len(codebook) / len(samples.informative), 0.05, 0.25)
+    radii, rates = recipe.radii(stretches), np.linspace(_FIRST_RATE, last_rate, stretches)
+    tiles = online.to_tiles(codebook)
+    for piece in _pieces(stretches, order.shape[1] * tiles.size):
+        progress.check()
+        online.train_online(
+            tiles, recipe.side, *samples.known, order[piece], radii[piece], rates[piece]
+        )
+    return online.from_tiles(tiles, len(codebook))
+
+
+def _pieces(steps: int, work_per_step: int) -> list[slice]:
+    length = max(_WORK_BETWEEN_CHECKS // work_per_step, 1)
+    return [slice(start, start + length) for start in range(0, steps, length)]

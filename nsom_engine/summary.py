@@ -1,0 +1,51 @@
+"""A run's outcome in sentences, the same in the window and on the command line."""
+
+from collections.abc import Callable
+
+from nsom_engine.cells import EDGE_BLANKS, Status
+from nsom_engine.completion import Completion
+from nsom_engine.evidence import Ranking, Score
+from nsom_engine.wording import counted
+
+NumberFormat = Callable[[float], str]
+"""Writes an error in the sheet's unit, for example with a percent sign."""
+
+
+def plain_number(number: float) -> str:
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.3g}"
+
+
+def error_text(ranking: Ranking, score: Score, in_unit: NumberFormat = plain_number) -> str:
+    return in_unit(score.error) if ranking.one_unit else f"{score.scaled_error:.3g} SD"
+
+
+def headline(completion: Completion, in_unit: NumberFormat = plain_number) -> str:
+    counts = completion.counts
+    filled = sum(count for status, count in counts.items() if status.is_filled)
+    if not filled:
+        blank = any(status.is_blank for status in counts)
+        return "No cell was filled." if blank else "Nothing is missing."
+    late = counts.get(Status.FILLED_LATE)
+    text = f"Filled {counted(filled, 'cell')}" + (f" ({late:,} assumed late)." if late else ".")
+    if (ranking := completion.evidence.ranking) is None:
+        return text
+    text += f" Typical error {error_text(ranking, ranking.used, in_unit)}"
+    if ranking.used is ranking.mean:
+        return text + "."
+    gain = f"{ranking.gain:.0%} below" if ranking.gain >= 0.005 else "no better than"
+    if ranking.gain >= 0.995:
+        gain = "over 99% below"
+    return f"{text}, {gain} filling with each column’s mean."
+
+
+def edge_blanks(counts: dict[Status, int]) -> int:
+    """How many cells stay blank because they are before a series starts or after it ends."""
+    return sum(counts.get(status, 0) for status in EDGE_BLANKS)
+
+
+def blank_lines(counts: dict[Status, int]) -> list[str]:
+    return [
+        f"{counted(count, 'cell')} left blank: {status.reason}."
+        for status, count in counts.items()
+        if status.is_blank
+    ]

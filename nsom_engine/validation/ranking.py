@@ -1,0 +1,42 @@
+"""Scores a trial: which method came nearest to the hidden cells, overall and per column."""
+
+import numpy as np
+
+from nsom_engine.arrays import Floats
+from nsom_engine.evidence import Ranking, Score
+from nsom_engine.job import Job, Trial
+from nsom_engine.methods import METHODS
+from nsom_engine.preparing.scaling import Scaling, column_means
+
+_FEWEST_TO_JUDGE_A_COLUMN = 5
+_WIDEST_SPAN_OF_ONE_UNIT = 25
+
+
+def rank(job: Job, trial: Trial) -> Ranking:
+    rows, columns = trial.cells
+    truth, width = job.values[trial.cells], job.values.shape[1]
+    spread = Scaling.of(job.values).spread
+    counts = np.bincount(columns, minlength=width)
+    one_unit = _shares_a_unit(job)
+
+    def score(title: str, estimates: Floats) -> Score:
+        squares = ((estimates - truth) / spread[columns]) ** 2
+        relative = spread[columns] / spread.max()
+        with np.errstate(invalid="ignore"):
+            by_column = spread * np.sqrt(np.bincount(columns, squares, width) / counts)
+        overall = spread.max() * np.sqrt(np.mean(squares * relative**2))
+        return Score(title, estimates, float(overall), float(np.sqrt(squares.mean())), by_column)
+
+    scores = {title: score(title, estimates) for title, estimates in trial.estimates.items()}
+    used, mean = scores[METHODS[job.settings.method].title], scores[METHODS["mean"].title]
+    judged = job.wanted.any(axis=0) & (counts >= _FEWEST_TO_JUDGE_A_COLUMN) & (used is not mean)
+    ordered = sorted(scores.values(), key=lambda s: s.error if one_unit else s.scaled_error)
+    no_better = np.flatnonzero(judged & (used.column_errors >= mean.column_errors))
+    return Ranking(rows, columns, truth, tuple(ordered), used, mean, one_unit, no_better)
+
+
+def _shares_a_unit(job: Job) -> bool:
+    """A guess, for display only: a panel in which no series dwarfs the usual one."""
+    sizes = column_means(np.abs(job.values))
+    alike = sizes.max() <= _WIDEST_SPAN_OF_ONE_UNIT * np.median(sizes)
+    return len(sizes) == 1 or (job.is_panel and bool(alike))
