@@ -16,6 +16,7 @@ from nsom_engine.som.samples import Samples
 from nsom_engine.som.training import Map, Recipe, fit
 
 _MOST_UNITS_PER_SAMPLE = 4
+_SAMPLES_IN_REACH = 4
 # A long sheet shows the map enough samples in fewer epochs.
 _SAMPLES_IN_FULL_EPOCHS = 250
 _FEWEST_EPOCHS = {"online": 2, "batch": 6}
@@ -54,9 +55,9 @@ class Trainer:
         if not self.epochs_are_fixed:
             enough = ceil(epochs * _SAMPLES_IN_FULL_EPOCHS / samples)
             epochs = int(np.clip(enough, min(_FEWEST_EPOCHS[self.algorithm], epochs), epochs))
-        # With a smaller last radius a large map memorises its samples, and distances say nothing.
-        last_radius = max(A, side * B)
-        return Recipe(side, epochs, self.algorithm, max(side * C, last_radius), last_radius)
+        # A unit that listens to fewer samples memorises them, and its distances say nothing.
+        last_radius = max(1, side * sqrt(_SAMPLES_IN_REACH / (2 * np.pi * samples)))
+        return Recipe(side, epochs, self.algorithm, max(0.4 * side, last_radius), last_radius)
 
     def plain(self, samples: Samples, side: int, context: Context) -> Map:
         return fit(samples, self.recipe(side, samples.count), context)
@@ -67,6 +68,3 @@ class Trainer:
             context.progress.advance(share)
             return RobustMap(plain, None)
         return fit_robust(samples, self.recipe(side, samples.count), self.bootstrap, context, share)
-
-
-A, B, C = 1.0, 0.1, 0.4

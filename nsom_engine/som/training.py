@@ -1,4 +1,4 @@
-"""Trains one map: its starting point, its schedule, and the kernels in pieces short enough to stop."""
+"""Trains one map: its start, its schedule, and the kernels in pieces short enough to stop."""
 
 from dataclasses import dataclass, replace
 from typing import get_args
