@@ -92,6 +92,7 @@ class ParsedDates:
     """NaT where the text does not fit the pattern."""
     pattern: str
     """The order of the parts, as strptime codes joined by "-"; or `ISO` or `SERIAL`."""
+    notes: tuple[str, ...] = ()
 
     @property
     def day_first(self) -> bool | None:

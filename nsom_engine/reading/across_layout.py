@@ -1,0 +1,117 @@
+"""The layout with a row for each series and the dates in the header."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.arrays import Integers
+from nsom_engine.reading.arrangement import Arrangement
+from nsom_engine.reading.dating import Dating, month_numbers, read_dates
+from nsom_engine.reading.grid import Grid, block
+from nsom_engine.reading.headers import heading_cells
+from nsom_engine.reading.long_layout import number_columns
+from nsom_engine.reading.naming import Labels, combined, name_at
+from nsom_engine.reading.options import Layout, ReadOptions
+from nsom_engine.reading.phrases import quoted, some
+from nsom_engine.reading.profile import are_periods
+from nsom_engine.reading.region import Region
+from nsom_engine.reading.shapes import Kind
+from nsom_engine.reading.vocabulary import SERIES_NAME
+from nsom_engine.reading.year_grid import year_grid
+
+
+def across_arrangement(region: Region, options: ReadOptions) -> Arrangement | None:
+    found = _header_dates(region, options) if region.heading else None
+    if found is None:
+        return None
+    periods, dating = found
+    grid, rows = region.grid, region.rows
+    cells = heading_cells(region)
+    titles = [next(filter(None, texts[::-1]), "") for texts in cells.T]
+    others = {
+        c: t for c, t in zip(region.columns.tolist(), titles, strict=True) if c not in periods
+    }
+    if len(numeric := number_columns(grid, rows, list(others))) > max(len(periods), 6):
+        return None
+    resolved = {"header_rows": tuple(sorted(row + 1 for row in dating.columns))}
+    if dating.parsed.pattern == "%Y" and others and options.layout is not Layout.ACROSS:
+        first = next(iter(others))
+        months = dict(zip(rows.tolist(), grid.texts(rows, first), strict=True))
+        if turned := year_grid(grid.transpose(), periods, {dating.columns[0]: ""} | months, ()):
+            return replace(turned, resolved=resolved)
+
+    if options.name_columns is None:
+        keys = _name_keys(grid, rows, others, numeric)
+    else:
+        keys = [Labels(grid, rows, column - 1) for column in options.name_columns]
+    names = [name_at(keys, at) if any(k.given[at] for k in keys) else "" for at in range(len(rows))]
+    is_series = ~_section_titles(grid, rows, periods, list(others), names)
+    notes = []
+    if unread := [title for c, title in others.items() if c in numeric and c > periods[0]]:
+        notes.append(f"Not read, because it is not a date: {some(unread, quoted)}.")
+    return Arrangement(
+        Layout.ACROSS,
+        grid.transpose(),
+        periods[:, None],
+        rows[is_series][None],
+        [names[at] or f"Row {rows[at] + 1}" for at in np.flatnonzero(is_series)],
+        dating.dates,
+        dating.columns,
+        dating.parsed.pattern,
+        dating.dates,
+        periods,
+        resolved=resolved
+        | {"name_columns": tuple(k.column + 1 for k in keys), "day_first": dating.parsed.day_first},
+        notes=tuple(notes),
+    )
+
+
+def _header_dates(region: Region, options: ReadOptions) -> tuple[Integers, Dating] | None:
+    turned, columns = region.grid.transpose(), region.columns
+    for row in reversed(region.heading):
+        kinds, numbers = turned.kinds[columns, row], turned.numbers[columns, row]
+        is_period, date_rows = kinds == Kind.DATE, (row,)
+        named_months = np.array(month_numbers(list(turned.texts(columns, row)))) > 0
+        if named_months.sum() > 1 and row - 1 in region.heading:
+            is_period = named_months
+            date_rows = (row - 1, row)  # type: ignore[assignment]
+        elif is_period.sum() < 2 and are_periods(numbers[kinds == Kind.NUMBER]):
+            is_period = kinds == Kind.NUMBER
+        elif options.layout is Layout.ACROSS:
+            is_period |= kinds == Kind.NUMBER
+        if is_period.sum() < (1 if options.layout is Layout.ACROSS else 2):
+            continue
+        if dating := read_dates(turned, columns[is_period], date_rows, {}, options.day_first):
+            dated = np.asarray(dating.dates.notna())
+            parsed = replace(dating.parsed, dates=pd.DatetimeIndex(dating.dates[dated]))
+            return columns[is_period][dated], replace(dating, parsed=parsed)
+    return None
+
+
+def _name_keys(
+    grid: Grid, rows: Integers, titles: dict[int, str], numeric: list[int]
+) -> list[Labels]:
+    """The one column that names every row, or else the fewest that do so together."""
+    worded = [c for c in titles if c not in numeric and (grid.kinds[rows, c] == Kind.TEXT).any()]
+    worded.sort(key=lambda c: ("name" not in titles[c].lower(), not SERIES_NAME.search(titles[c])))
+    labels = [Labels(grid, rows, column) for column in worded or list(titles)[:1]]
+    counts = [len(set(label.codes)) for label in labels]
+    if not labels:
+        return []
+    keys = [labels[int(np.argmax(np.array(counts) >= 0.8 * max(counts)))]]
+    for label in labels:
+        now, then = (combined(k, len(rows)).max() + 1 for k in (keys, [*keys, label]))
+        if then - now > 0.2 * len(rows):
+            keys.append(label)
+    return sorted(keys, key=lambda key: key.column)
+
+
+def _section_titles(
+    grid: Grid, rows: Integers, periods: Integers, others: list[int], names: list[str]
+) -> np.ndarray:
+    """Rows such as "Equity funds", which have no figures and lack what describes other rows."""
+    is_empty = ~block(grid.kinds, rows, periods).any(axis=1)
+    described = np.count_nonzero(block(grid.kinds, rows, np.array(others, np.intp)), axis=1)
+    is_unnamed = np.array(names) == ""
+    return np.asarray(is_empty & (is_unnamed | ((described == 1) & (np.median(described) > 1))))

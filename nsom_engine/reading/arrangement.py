@@ -1,0 +1,73 @@
+"""Where each cell of the frame lies in the file."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nsom_engine.arrays import Integers
+from nsom_engine.reading.grid import Grid, block
+from nsom_engine.reading.options import Layout
+
+ABSENT = -1
+"""The file has no line for this cell, and a copy may be given one."""
+NOWHERE = -2
+"""The cell exists only because another series repeats a date."""
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """A "line" is a row of `grid`, which is transposed if the file's periods run across."""
+
+    layout: Layout
+    grid: Grid
+    lines: Integers
+    """Broadcasts to the frame's shape; `ABSENT` or `NOWHERE` where there is none."""
+    columns: Integers
+    """Broadcasts to the frame's shape."""
+    names: list[str]
+    dates: pd.DatetimeIndex | None = None
+    date_columns: tuple[int, ...] = ()
+    date_pattern: str = ""
+    line_dates: pd.DatetimeIndex | None = None
+    """The date in each of `date_lines`."""
+    date_lines: Integers | None = None
+    groups: Integers | None = None
+    """For each series, a number that it shares with the series on the same lines."""
+    group_columns: tuple[int, ...] = ()
+    """The columns that name or describe a group, which an inserted line must repeat."""
+    group_lines: Integers | None = None
+    """For each group and each of `group_columns`, a line that spells the cell out."""
+    resolved: dict[str, Any] = field(default_factory=dict)
+    """The reading options that the layout has settled."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.lines), len(self.names)
+
+    def take(self, cells: NDArray[Any], blank: float) -> NDArray[Any]:
+        """One of the grid's arrays in the frame's shape. It may be a view of the grid's."""
+        lines = np.maximum(self.lines, 0)
+        if self.lines.shape[1] == 1 and len(self.columns) == 1:
+            taken = block(cells, lines[:, 0], self.columns[0])
+        else:
+            taken = cells[lines, self.columns]
+        if self.lines.min() < 0:
+            taken = np.where(self.lines < 0, cells.dtype.type(blank), taken)
+        return taken
+
+    def places(self, rows: Any, series: Any) -> tuple[Integers, Integers]:
+        """The grid's lines and columns for cells of the frame."""
+        lines, columns = (np.broadcast_to(part, self.shape) for part in (self.lines, self.columns))
+        return lines[rows, series], columns[rows, series]
+
+    def texts(self, rows: Any, series: Any) -> NDArray[np.object_]:
+        lines, columns = self.places(rows, series)
+        return np.where(lines < 0, "", self.grid.texts(np.maximum(lines, 0), columns))
+
+    def address(self, row: int, series: int) -> str:
+        line, column = self.places(row, series)
+        return self.grid.address(int(line), int(column)) if line >= 0 else ""

@@ -1,0 +1,160 @@
+"""Turns the cells of each series into numbers, gaps, text or stray text."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.arrays import Codes, Floats, Mask
+from nsom_engine.errors import SettingsError
+from nsom_engine.progress import Progress
+from nsom_engine.reading.arrangement import Arrangement
+from nsom_engine.reading.grid import ShapeCodes, plain
+from nsom_engine.reading.missing import guess_codes, number_of
+from nsom_engine.reading.numbers import Numbers
+from nsom_engine.reading.options import Layout, ReadOptions
+from nsom_engine.reading.phrases import quoted, some
+from nsom_engine.reading.profile import count
+from nsom_engine.reading.shapes import ALWAYS_MISSING, Kind
+from nsom_engine.reading.vocabulary import tidy
+from nsom_engine.settings import Role
+from nsom_engine.wording import counted
+
+_MOST_STRAY_WORDS = 3
+_MOST_EXACT_DIGITS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    values: Floats
+    """NaN for gaps, stray text and the cells of text columns."""
+    texts: "dict[int, pd.Series[str]]"
+    """The text columns, by position."""
+    stray: Mask
+    marks: list[str]
+    """Each column's decimal mark."""
+    shows_percent: Mask
+    decimal: str | None
+    missing: tuple[str, ...]
+    notes: list[str]
+
+
+def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progress) -> Contents:
+    grid, width = arrangement.grid, len(arrangement.names)
+    if beyond := [position + 1 for position in options.roles if position not in range(width)]:
+        raise SettingsError(f"A role is given for column {beyond[0]}, but there are only {width}.")
+    kinds = np.array(arrangement.take(grid.kinds, Kind.EMPTY))
+    codes = arrangement.take(grid.codes, 0)
+    values = np.array(arrangement.take(grid.numbers, np.nan))
+    progress.check()
+    _apply_chosen_words(arrangement, kinds, options)
+    is_word = kinds >= Kind.DATE.value
+    is_number = _number_columns(arrangement, kinds, is_word, values, codes, options)
+    values[is_word] = np.nan
+    values[:, ~is_number] = np.nan
+    progress.check()
+
+    notes: list[str] = []
+    numbers = Numbers(arrangement, values, codes, notes)
+    decimal, marks = numbers.settle_marks(options.decimal, is_number)
+    progress.check()
+    missing = _blank_codes(values, is_number, options, notes)
+    shows_percent = numbers.settle_percent_signs()
+    texts = {}
+    for column in np.flatnonzero(~is_number).tolist():
+        progress.check()
+        texts[column] = _text_column(arrangement, column, missing, options.not_missing)
+    stray = is_word & is_number
+    if stray.any():
+        notes.append(_stray_note(arrangement, stray))
+    return Contents(values, texts, stray, marks, shows_percent, decimal, missing, notes)
+
+
+def _apply_chosen_words(arrangement: Arrangement, kinds: Codes, options: ReadOptions) -> None:
+    words = [code for code in options.missing or () if number_of(code) is None]
+    changes = (words, Kind.TEXT, Kind.MARKER), (options.not_missing, Kind.MARKER, Kind.TEXT)
+    for chosen, before, after in changes:
+        if chosen:
+            rows, columns = np.nonzero(kinds == before)
+            texts = pd.Series(arrangement.texts(rows, columns), dtype="str").str.lower()
+            named = texts.isin([word.strip().lower() for word in chosen]).to_numpy()
+            kinds[rows[named], columns[named]] = after
+
+
+def _number_columns(
+    arrangement: Arrangement,
+    kinds: Codes,
+    is_word: Mask,
+    values: Floats,
+    codes: ShapeCodes,
+    options: ReadOptions,
+) -> Mask:
+    numbers, words = count(kinds == Kind.NUMBER.value, 0), count(is_word, 0)
+    is_number: Mask = numbers >= words
+    if arrangement.layout not in (Layout.DOWN, Layout.TABLE):
+        return np.ones_like(is_number)
+    for column in np.flatnonzero(~is_number & (numbers > 0)):
+        # A series may say "not launched" for most of its length.
+        said = set(arrangement.texts(np.flatnonzero(is_word[:, column])[:2000], column))
+        figures = pd.unique(values[kinds[:, column] == Kind.NUMBER, column])
+        is_series = arrangement.layout is Layout.DOWN or len(figures) > 2 * len(said)
+        is_number[column] = is_series and len(said) <= min(len(figures), _MOST_STRAY_WORDS)
+    is_number &= ~_are_codes(arrangement, values, codes)
+    for column, role in options.roles.items():
+        is_number[column] |= role in (Role.NUMBER, Role.USED)
+    return is_number
+
+
+def _are_codes(arrangement: Arrangement, values: Floats, codes: ShapeCodes) -> Mask:
+    """The columns of digits that a number would spoil: 00042, or an account's 18 digits."""
+    shapes = arrangement.grid.shapes
+    lengths = np.array([len(s.digits) if s.digits.isdigit() else 0 for s in shapes])
+    has_marks = np.array([bool(s.mark or s.prefix.strip() or s.suffix.strip()) for s in shapes])
+    found = np.zeros(values.shape[1], bool)
+    if lengths.max() > 1:
+        for column in np.flatnonzero(~has_marks[codes[:200]].any(axis=0)):
+            length = lengths[codes[:, column]]
+            padded = (length > 1) & (values[:, column] < 10.0 ** (length - 1))
+            is_whole = not has_marks[codes[:, column]].any()
+            # One slip of the finger does not make a column of counts into codes.
+            is_padded = padded.sum() > 1 or (padded.any() and np.ptp(length[length > 0]) == 0)
+            is_long = length.any() and length[length > 0].min() > _MOST_EXACT_DIGITS
+            found[column] = is_whole and (is_padded or is_long)
+    return found
+
+
+def _blank_codes(
+    values: Floats, is_number: Mask, options: ReadOptions, notes: list[str]
+) -> tuple[str, ...]:
+    missing = options.missing
+    if missing is None:
+        spared = [number_of(code) for code in options.not_missing]
+        missing = tuple(c for c in guess_codes(values, is_number) if float(c) not in spared)
+    for code in missing:
+        if (number := number_of(code)) is not None and (found := values == number).any():
+            values[found] = np.nan
+            cells = counted(int(found.sum()), "cell")
+            notes.append(f"{plain(number)} is read as a gap, in {cells}.")
+    return missing
+
+
+def _text_column(
+    arrangement: Arrangement, column: int, missing: tuple[str, ...], not_missing: tuple[str, ...]
+) -> "pd.Series[str]":
+    lines, columns = arrangement.places(slice(None), column)
+    texts = arrangement.grid.series(np.maximum(lines, 0), int(columns[0]))
+    unusual = texts.str.contains(r"^'|[^ -~]")
+    texts = texts.mask(unusual, texts[unusual].map(tidy).astype("str"))
+    lowered = texts.str.lower()
+    is_gap = lowered.isin([word.strip().lower() for word in missing])
+    is_gap |= texts.str.fullmatch(ALWAYS_MISSING.pattern.removeprefix("(?i)"), case=False)
+    is_gap &= ~lowered.isin([word.strip().lower() for word in not_missing]) & (texts != "Nan")
+    return texts.mask(is_gap | (texts == "") | (lines < 0))
+
+
+def _stray_note(arrangement: Arrangement, stray: Mask) -> str:
+    cells = np.argwhere(stray)
+    places = some(
+        cells, lambda at: f"{quoted(arrangement.texts(*at).item())} in {arrangement.address(*at)}"
+    )
+    return f"Text among numbers is neither used nor overwritten: {places}."

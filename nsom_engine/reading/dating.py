@@ -1,0 +1,172 @@
+"""Finds the column, or the year, month and day columns, that date a table's rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.arrays import Integers, Mask
+from nsom_engine.preparing.dates import (
+    MONTHS,
+    SERIAL,
+    AmbiguousDates,
+    ParsedDates,
+    parse_dates,
+)
+from nsom_engine.reading import vocabulary as words
+from nsom_engine.reading.ambiguity import Ambiguous
+from nsom_engine.reading.grid import Grid, block
+from nsom_engine.reading.phrases import quoted
+from nsom_engine.reading.profile import are_periods, count, is_compact_date
+from nsom_engine.reading.shapes import Kind
+
+_TIME = re.compile(r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?")
+_SAMPLED = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Dating:
+    columns: tuple[int, ...]
+    parsed: ParsedDates
+    """A date or NaT for each row."""
+
+    @property
+    def dates(self) -> pd.DatetimeIndex:
+        return self.parsed.dates
+
+
+def date_candidates(grid: Grid, rows: Integers, names: dict[int, str]) -> Iterator[tuple[int, ...]]:
+    """Columns that may hold the dates, likeliest first."""
+    columns = np.array(list(names))
+    sample = rows[:: max(1, len(rows) // 1000)]
+    kinds = block(grid.kinds, sample, columns)
+    filled = count(kinds > Kind.MARKER.value, 0)
+    spelled = 2 * count(kinds == Kind.DATE.value, 0) > filled
+    parts = _named_parts(names)
+    if parts and not spelled[0]:
+        yield parts
+    for at, (column, name) in enumerate(names.items()):
+        is_named = bool(words.DATE_NAME.search(name) or words.YEAR_NAME.fullmatch(name))
+        if spelled[at]:
+            yield (column, *_time_column(grid, sample, column + 1, names))
+        elif filled[at] and (is_named or (at == 0 and not words.ID_NAME.search(name))):
+            numbers = grid.numbers[rows, column]
+            if _may_be_dates(numbers[~np.isnan(numbers)], name, is_named):
+                yield (column, *_time_column(grid, sample, column + 1, names))
+
+
+def _named_parts(names: dict[int, str]) -> tuple[int, ...]:
+    def find(pattern: re.Pattern[str]) -> tuple[int, ...]:
+        return tuple(column for column, name in names.items() if pattern.fullmatch(name))[:1]
+
+    year, month, day = find(words.YEAR_NAME), find(words.MONTH_NAME), find(words.DAY_NAME)
+    if year and month:
+        return year + month + day + (find(words.HOUR_NAME) if day else ())
+    return year + quarter if year and (quarter := find(words.QUARTER_NAME)) else ()
+
+
+def _time_column(grid: Grid, rows: Integers, column: int, names: dict[int, str]) -> tuple[int, ...]:
+    if column not in names:
+        return ()
+    times = [bool(_TIME.fullmatch(text)) for text in grid.texts(rows[:_SAMPLED], column)]
+    return (column,) if np.mean(times) > 0.8 else ()
+
+
+def _may_be_dates(numbers: np.ndarray, name: str, is_named: bool) -> bool:
+    if not numbers.size:
+        return is_named
+    distinct = np.unique(numbers)
+    if is_named:
+        # "Time" and "Days" more often hold durations, which may fall in the range of serials.
+        is_surely_date = bool(re.search(r"(?i)dat|fecha", name))
+        in_years = (distinct >= 1700) & (distinct <= 2200)
+        plausible = is_compact_date(distinct) | in_years
+        return is_surely_date or np.mean(plausible) > 0.7 or are_periods(distinct)
+    if distinct.max() < 2200 and name:
+        return False
+    # Numbered items pass for months until the thirteenth.
+    return are_periods(distinct) and (not name or len(distinct) > 12)
+
+
+def read_dates(
+    grid: Grid,
+    rows: Integers,
+    columns: tuple[int, ...],
+    names: dict[int, str],
+    day_first: bool | None,
+) -> Dating | None:
+    parts = [_date_texts(grid, rows, column) for column in columns]
+    if len(parts) > 1:
+        parts = _joinable(parts, [names.get(column, "") for column in columns])
+    texts = parts[0]
+    for part in parts[1:]:
+        texts = (texts + " " + part).where((texts != "") & (part != ""), "")
+    try:
+        parsed = parse_dates(texts, day_first, numbers=True)
+    except AmbiguousDates as doubt:
+        raise _question(grid.address(rows[doubt.position], columns[0]), doubt.text) from None
+    if parsed is None or (parsed.pattern == SERIAL and len(parts) > 1):
+        return None
+    return Dating(columns, parsed)
+
+
+def _date_texts(grid: Grid, rows: Integers, column: int) -> "pd.Series[str]":
+    texts = grid.series(rows, column).where(grid.kinds[rows, column] != Kind.MARKER, "")
+    numbers = grid.numbers[rows, column]
+    if 1700 < np.fmax.reduce(numbers) < 2200:
+        # Kept as a number, October's 2019.10 loses its zero.
+        if texts.str.fullmatch(r"\d{4}\.0\d").any():
+            return texts.str.replace(r"^(\d{4}\.1)$", r"\g<1>0", regex=True)
+        return texts.str.replace(r"^(\d{4})[*†pe]+$", r"\1", regex=True)
+    return texts
+
+
+def _joinable(parts: "list[pd.Series[str]]", names: list[str]) -> "list[pd.Series[str]]":
+    joinable = []
+    for part, name in zip(parts, names, strict=True):
+        is_whole = part.str.fullmatch(r"\d+(\.0)?")
+        part = part.where(~is_whole, part.str.removesuffix(".0"))
+        if words.QUARTER_NAME.fullmatch(name):
+            part = part.where(~is_whole, "Q" + part)
+        elif words.HOUR_NAME.fullmatch(name):
+            part = part.where(~is_whole, part + ":00")
+        elif part.str.len().max() == 4 and is_whole[part != ""].all():
+            part = part.mask(part == "").ffill().fillna("")  # A year is often given only once.
+        joinable.append(part)
+    return joinable
+
+
+def _question(place: str, text: str) -> Ambiguous:
+    def reading(day_first: bool) -> tuple[bool, str]:
+        parsed = parse_dates([text], day_first)
+        assert parsed is not None
+        date = parsed.dates[0]
+        return day_first, f"{date.day} {date.month_name()} {date.year}"
+
+    return Ambiguous(
+        f"The dates could have the day or the month first, such as {quoted(text)} in {place}.",
+        "day_first",
+        (reading(True), reading(False)),
+    )
+
+
+def month_numbers(texts: list[str]) -> list[int]:
+    """The month that each text names, or that ends the quarter that it names; otherwise 0."""
+    lowered = [text.lower().rstrip(".") for text in texts]
+    quarters = {f"{letter}{n}": 3 * n for n in range(1, 5) for letter in "qt"}
+    months = [MONTHS.get(text) or quarters.get(text, 0) for text in lowered]
+    numbered = [text.lstrip("m0") for text in lowered]
+    for run, cells in ((list("jfmamjjasond"), lowered), (list(map(str, range(1, 13))), numbered)):
+        for start in range(len(texts) - 11):
+            if cells[start : start + 12] == run and cells[start + 12 : start + 13] != ["13"]:
+                months[start : start + 12] = range(1, 13)
+    return months
+
+
+def carried_down(given: Mask) -> Integers:
+    """For each position, the nearest one at or above it that is given; itself if there is none."""
+    own = np.arange(len(given))
+    nearest = np.maximum.accumulate(np.where(given, own, -1))
+    return np.where(nearest < 0, own, nearest)

@@ -1,0 +1,32 @@
+"""The largest input that is read. Anything larger is refused before it can exhaust memory."""
+
+from nsom_engine.errors import ReadError
+
+FILE_BYTES = 1_000_000_000
+UNPACKED_BYTES = 2_000_000_000
+CELLS = 50_000_000
+
+_ADVICE = "Split it, or keep only the rows and columns that you need."
+
+
+def require_file_size(name: str, size: int) -> None:
+    if size > FILE_BYTES:
+        raise ReadError(
+            f"{name} is {size / 1e6:,.0f} MB, over the limit of {FILE_BYTES / 1e6:,.0f} MB. "
+            + _ADVICE
+        )
+
+
+def require_unpacked_size(name: str, size: int) -> None:
+    if size > UNPACKED_BYTES:
+        raise ReadError(
+            f"{name} unpacks to more than the limit of {UNPACKED_BYTES / 1e6:,.0f} MB. {_ADVICE}"
+        )
+
+
+def require_cells(name: str, rows: int, columns: int) -> None:
+    if rows * columns > CELLS:
+        raise ReadError(
+            f"{name} spans {rows:,} rows × {columns:,} columns, over the limit of {CELLS:,} "
+            f"cells. {_ADVICE}"
+        )

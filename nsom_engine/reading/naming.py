@@ -1,0 +1,35 @@
+"""Names for series that lie along rows, from the columns that tell those rows apart."""
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.arrays import Integers
+from nsom_engine.reading.dating import carried_down
+from nsom_engine.reading.grid import Grid
+from nsom_engine.reading.shapes import Kind
+from nsom_engine.reading.vocabulary import tidy_name
+
+
+class Labels:
+    """A column's texts as numbers. A blank continues the label above, as merged cells do."""
+
+    def __init__(self, grid: Grid, rows: Integers, column: int) -> None:
+        self.column = column
+        self.given = grid.kinds[rows, column] != Kind.EMPTY
+        spelled = carried_down(self.given)
+        self.lines = rows[spelled]
+        raw, texts = pd.factorize(grid.series(rows, column))
+        tidied, self.texts = pd.factorize(np.array([tidy_name(t) for t in texts.tolist()], object))
+        self.codes = tidied[raw[spelled]]
+
+
+def combined(labels: list[Labels], count: int) -> Integers:
+    """A number for each combination of labels, in order of first appearance."""
+    codes = np.zeros(count, np.intp)
+    for label in labels:
+        codes = pd.factorize(codes * len(label.texts) + label.codes)[0]
+    return codes
+
+
+def name_at(labels: list[Labels], position: int) -> str:
+    return " ".join(filter(None, (label.texts[label.codes[position]] for label in labels)))

@@ -1,0 +1,181 @@
+"""How a column writes its numbers, so that any other number can be written the same way."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nsom_engine.arrays import Floats
+from nsom_engine.reading.arrangement import Arrangement
+from nsom_engine.reading.grid import STORED_CODE
+from nsom_engine.reading.shapes import Shape
+
+_SAMPLED = 400
+_SHOWN_DIGITS = 6
+_KEPT_DIGITS = 15
+_STEPS_PER_SPREAD = 30
+"""Rounding a fill to a thirtieth of its series' spread adds an error of 1% of that spread."""
+
+
+@dataclass(frozen=True)
+class Notation:
+    decimals: int = 0
+    """As many as the column's cells have."""
+    shown_decimals: int = 0
+    accurate_decimals: int = 0
+    """The fewest that do not blur an estimate."""
+    trims_zeros: bool = True
+    percent: bool = False
+    mark: str = "."
+    grouping: str = ""
+    positive: tuple[str, str] = ("", "")
+    """What comes before and after the digits."""
+    negative: tuple[str, str] = ("-", "")
+    leading_zero: bool = True
+    exponent: str = ""
+    """ "e" or "E" in a column written like 1.2e-03."""
+    is_text: bool = False
+    """Whether the file holds the numbers as text."""
+    number_format: str = ""
+    """A workbook's own format code."""
+
+    def show(self, value: float) -> str:
+        """For reading on screen, where the digits of a column line up."""
+        return self._spell(value, self.shown_decimals, False)
+
+    def write(self, value: float) -> str:
+        """For a file: like the column's other cells, with more decimals if the value needs them."""
+        decimals = self.decimals
+        if not self.exponent and value * self._scale % 1:
+            decimals = max(decimals, self.accurate_decimals)
+            # In a column of whole numbers, 1,234 could be taken for thousands.
+            decimals += decimals == 3 > self.decimals
+        return self._spell(value, decimals, self.trims_zeros)
+
+    @property
+    def _scale(self) -> int:
+        return 100 if self.percent else 1
+
+    def _spell(self, value: float, decimals: int, trim: bool) -> str:
+        if not math.isfinite(value):
+            return "" if math.isnan(value) else str(value)
+        size = abs(value) * self._scale
+        if self.exponent:
+            digits = f"{size:.{max(self.decimals, 3)}{self.exponent}}"
+        else:
+            digits = f"{size:{',' if self.grouping else ''}.{decimals}f}"
+            if trim and decimals:
+                digits = digits.rstrip("0").rstrip(".")
+            if not self.leading_zero and digits.startswith("0."):
+                digits = digits[1:]
+        before, after = self.negative if value < 0 and digits.strip("0.") else self.positive
+        if self.mark != "." or self.grouping:
+            digits = digits.translate({ord("."): self.mark, ord(","): self.grouping})
+        return before + digits + after
+
+
+def notation_of(
+    arrangement: Arrangement, column: int, values: Floats, mark: str, shows_percent: bool
+) -> Notation:
+    """`values` are the column's numbers as read, with NaN for gaps."""
+    grid, rows = arrangement.grid, np.flatnonzero(np.isfinite(values))
+    if not rows.size:
+        return Notation(shown_decimals=4, accurate_decimals=6, mark=mark)
+    steps = np.abs(np.diff(values[rows[:20_000]]))
+    rows = rows[:: max(1, len(rows) // _SAMPLED)]
+    lines, columns = arrangement.places(rows, column)
+    codes, sample = grid.codes[lines, columns], values[rows]
+    spelled = codes != STORED_CODE
+    formatted = None
+    if 2 * spelled.sum() > len(rows):
+        shapes = [grid.shapes[code] for code in codes[spelled]]
+        texts = list(arrangement.texts(rows[spelled], column))
+        notation = _from_text(shapes, texts, sample[spelled], mark, shows_percent)
+    else:
+        place = (int(lines[0]), int(columns[0]))[:: -1 if grid.transposed else 1]
+        code = grid.number_format(*place) if grid.number_format else ""
+        notation, formatted = _from_format(code, sample)
+
+    scale = 100 if notation.percent else 1
+    size = float(np.quantile(np.abs(sample), 0.75) or np.abs(sample).max() or 1) * scale
+    spread = min(sample.std(), np.median(steps[steps > 0])) * scale if steps.any() else 0
+    whole_digits = math.floor(math.log10(size)) + 1
+    accurate = math.ceil(math.log10(_STEPS_PER_SPREAD / spread)) if spread else 0
+    decimals = notation.decimals
+    if not notation.exponent:
+        decimals = min(decimals, max(0, _KEPT_DIGITS - whole_digits))
+    shown = min(decimals, max(2, _SHOWN_DIGITS - whole_digits))
+    return replace(
+        notation,
+        decimals=decimals,
+        shown_decimals=shown if formatted is None else formatted,
+        accurate_decimals=max(0, accurate),
+    )
+
+
+def _from_text(
+    shapes: list[Shape], texts: list[str], values: Floats, mark: str, percent: bool
+) -> Notation:
+    decimals = [shape.decimals if shape.mark == mark else 0 for shape in shapes]
+    groupings = [s.mark if s.doubtful and s.mark != mark else s.grouping for s in shapes]
+
+    def affixes(negative: bool) -> tuple[str, str] | None:
+        found = Counter(
+            (shape.prefix.lstrip(" \t'"), shape.suffix.rstrip())
+            for shape, value in zip(shapes, values, strict=True)
+            if (value < 0 if negative else value > 0) and shape.percent == percent
+        )
+        return found.most_common(1)[0][0] if found else None
+
+    positive, negative = affixes(False), affixes(True)
+    if positive is None:
+        signs = str.maketrans("", "", "-−–()")
+        positive = (
+            (negative[0].translate(signs), negative[1].translate(signs))
+            if negative
+            else ("", "%" * percent)
+        )
+    exponents = [letter for shape in shapes for letter in "eE" if letter in shape.digits]
+    is_scientific = len(exponents) > 0.9 * len(shapes)
+    fixed = [
+        n for n, shape in zip(decimals, shapes, strict=True) if "e" not in shape.digits.lower()
+    ]
+    counts = sorted(decimals if is_scientific or not fixed else fixed)
+    # One cell such as 0.30000000000000004 does not set the column's precision.
+    usual = counts[len(counts) * 9 // 10]
+    most = max(n for n in counts if n <= usual + 3)
+    ends_in_zero = any(re.search(rf"\{mark}\d*0\D*$", text) for text in texts)
+    return Notation(
+        decimals=counts[len(counts) // 2] if ends_in_zero and counts[0] == usual else most,
+        trims_zeros=not ends_in_zero and counts[0] < most,
+        percent=percent,
+        mark=mark,
+        grouping=next((g for g in groupings if g and g != mark), ""),
+        positive=positive,
+        negative=negative or ("-" + positive[0].replace("+", ""), positive[1]),
+        leading_zero=not any(shape.digits.startswith(mark) for shape in shapes),
+        exponent=exponents[0] if is_scientific else "",
+        is_text=True,
+    )
+
+
+def _from_format(code: str, values: Floats) -> tuple[Notation, int | None]:
+    """The notation of stored numbers, and the decimals that their format shows, if it says."""
+    # Quoted text, escaped characters, padding and [colours] do not bear on the digits.
+    sections = re.sub(r'"[^"]*"|[\\_*][^()]|[_*].|\[[^\]]*\]', "", code).split(";")
+    percent = "%" in sections[0]
+    sign, figures = "%" * percent, values * (100 if percent else 1)
+    exact = (n for n in range(_KEPT_DIGITS) if np.allclose(figures.round(n), figures, 1e-12, 0))
+    in_brackets = len(sections) > 1 and "(" in sections[1]
+    notation = Notation(
+        decimals=next(exact, _KEPT_DIGITS),
+        percent=percent,
+        grouping="," if "#,#" in sections[0] else "",
+        positive=("", sign),
+        negative=("(", sign + ")") if in_brackets else ("-", sign),
+        number_format=code,
+    )
+    digits = re.search(r"[0#](?:\.([0#]+))?[^0#,.]*$", sections[0])
+    return notation, len(digits[1] or "") if digits and "E" not in sections[0].upper() else None

@@ -1,0 +1,117 @@
+"""The parts of an xlsx or xlsm file, for what the workbook reader does not tell."""
+
+import io
+import posixpath
+import re
+import zipfile
+from functools import cached_property
+from urllib.parse import unquote
+
+from lxml import etree
+
+from nsom_engine.progress import Progress
+from nsom_engine.reading.addresses import address
+
+Element = etree._Element
+
+_PIECE = 1 << 22
+
+# The built-in formats that bear on how a number is shown (ECMA-376 part 1, 18.8.30).
+_BUILT_IN_FORMATS = {1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%"}
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        self.archive = zipfile.ZipFile(io.BytesIO(data))
+        # Part names are case-insensitive.
+        self._names = {name.lower().replace("\\", "/"): name for name in self.archive.namelist()}
+        self.workbook_part = self.related("", "officeDocument") or "xl/workbook.xml"
+
+    def parse(self, part: str) -> Element:
+        parser = etree.XMLParser(resolve_entities=False, huge_tree=True)
+        return etree.fromstring(self.archive.read(part), parser)
+
+    def read(self, part: str, progress: Progress) -> bytes:
+        content = io.BytesIO()
+        with self.archive.open(part) as stream:
+            while piece := stream.read(_PIECE):
+                progress.check()
+                content.write(piece)
+        return content.getvalue()
+
+    def relations_part(self, part: str) -> str:
+        folder, name = posixpath.split(part)
+        path = posixpath.join(folder, "_rels", name + ".rels")
+        return self._names.get(path.lower(), path)
+
+    def target(self, part: str, relation: Element) -> str:
+        path = posixpath.join("/", posixpath.dirname(part), unquote(relation.get("Target", "")))
+        path = posixpath.normpath(path).lstrip("/")
+        return self._names.get(path.lower(), path)
+
+    def related(self, part: str, kind: str) -> str | None:
+        """The part of the given kind, such as "styles", that `part` refers to."""
+        if self.relations_part(part).lower() not in self._names:
+            return None
+        for relation in self.parse(self.relations_part(part)):
+            if relation.get("Type", "").endswith("/" + kind):
+                target = self.target(part, relation)
+                return target if target.lower() in self._names else None
+        return None
+
+    @cached_property
+    def sheet_parts(self) -> dict[str, str]:
+        """By sheet name, in the workbook's order."""
+        book = self.workbook_part
+        relations = self.parse(self.relations_part(book))
+        targets = {relation.get("Id"): self.target(book, relation) for relation in relations}
+        return {
+            sheet.get("name", ""): targets.get(str(value), "")
+            for sheet in self.parse(book).iterfind("{*}sheets/{*}sheet")
+            for key, value in sheet.attrib.items()
+            if str(key).endswith("}id")
+        }
+
+    @property
+    def active_sheet(self) -> str:
+        view = self.parse(self.workbook_part).find("{*}bookViews/{*}workbookView")
+        position = 0 if view is None else int(view.get("activeTab", "0"))
+        names = list(self.sheet_parts)
+        return names[position if position < len(names) else 0]
+
+    @cached_property
+    def number_formats(self) -> list[str]:
+        """The format code of each cell style."""
+        part = self.related(self.workbook_part, "styles")
+        if part is None:
+            return []
+        styles = self.parse(part)
+        codes = _BUILT_IN_FORMATS | {
+            int(entry.get("numFmtId", "0")): entry.get("formatCode", "")
+            for entry in styles.iterfind("{*}numFmts/{*}numFmt")
+        }
+        styled = styles.iterfind("{*}cellXfs/{*}xf")
+        return [codes.get(int(style.get("numFmtId", "0")), "") for style in styled]
+
+    def number_format(self, sheet_xml: bytes, row: int, column: int) -> str:
+        found = sheet_xml.find(b' r="%s"' % address(row, column).encode())
+        if found < 0:
+            return ""
+        tag = sheet_xml[sheet_xml.rfind(b"<", 0, found) : sheet_xml.find(b">", found)]
+        match = re.search(rb'\ss="(\d+)"', tag)
+        style = int(match[1]) if match else 0
+        return self.number_formats[style] if style < len(self.number_formats) else ""
+
+    def with_part(self, part: str, content: bytes) -> bytes:
+        """An uncompressed copy of the file with one part replaced."""
+        copy = io.BytesIO()
+        with zipfile.ZipFile(copy, "w") as archive:
+            for name in self.archive.namelist():
+                archive.writestr(name, content if name == part else self.archive.read(name))
+        return copy.getvalue()
+
+
+def tag_prefix(sheet_xml: bytes) -> bytes:
+    """What comes before each tag's name: usually nothing, but some programs write "x:"."""
+    match = re.search(rb"<(\w+:)?sheetData[\s/>]", sheet_xml)
+    return (match[1] or b"") if match else b""

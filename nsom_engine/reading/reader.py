@@ -1,0 +1,182 @@
+"""Reading from start to finish: bytes, grid, region, arrangement, contents, sheet."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.errors import ReadError
+from nsom_engine.preparing.calendar import frequency_of
+from nsom_engine.preparing.columns import guess_role
+from nsom_engine.progress import Progress
+from nsom_engine.reading.arrangement import Arrangement
+from nsom_engine.reading.contents import Contents, contents_of
+from nsom_engine.reading.delimited import text_grid
+from nsom_engine.reading.describing import summary_of
+from nsom_engine.reading.grid import Grid
+from nsom_engine.reading.headers import distinct
+from nsom_engine.reading.layouts import arrange
+from nsom_engine.reading.numbers import are_in_percent
+from nsom_engine.reading.options import ReadOptions
+from nsom_engine.reading.parquet import parquet_grid
+from nsom_engine.reading.periods import absent_dates, calendar_notes, with_absent
+from nsom_engine.reading.phrases import some
+from nsom_engine.reading.profile import with_units
+from nsom_engine.reading.region import NoTable, find_region
+from nsom_engine.reading.sheet import Sheet
+from nsom_engine.reading.source import Format, Source
+from nsom_engine.reading.workbooks import Workbook
+from nsom_engine.settings import Role
+from nsom_engine.wording import listed
+
+PASTED = "Pasted cells"
+
+_ENOUGH_PERIODS = 6
+_ENOUGH_NUMBERS = 200
+
+
+def read(
+    path: str | os.PathLike[str],
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+    **overrides: Any,
+) -> Sheet:
+    """Read a file's table. Any field of `ReadOptions` may be given by name."""
+    options = replace(options or ReadOptions(), **overrides)
+    return read_source(Source.open(path, progress), options, progress)
+
+
+def read_block(
+    text: str, options: ReadOptions | None = None, progress: Progress | None = None
+) -> Sheet:
+    """Read cells that were copied from a spreadsheet."""
+    if not text.strip():
+        raise ReadError("There is nothing to paste. Copy a block of cells first.")
+    source = Source.from_bytes(text.encode(errors="replace"), PASTED)
+    return read_source(source, replace(options or ReadOptions(), encoding="utf-8"), progress)
+
+
+def read_source(
+    source: Source, options: ReadOptions | None = None, progress: Progress | None = None
+) -> Sheet:
+    """Read bytes that are already loaded, such as an open sheet's with other options."""
+    options, progress = options or ReadOptions(), progress or Progress()
+    progress.begin(f"Reading {source.name}", until=0)
+    if source.format.is_workbook:
+        return _read_workbook(source, replace(options, encoding=None, delimiter=None), progress)
+    if source.format is Format.PARQUET:
+        grid = parquet_grid(source, progress)
+        header_rows = (1,) if options.header_rows is None else options.header_rows
+        options = replace(options, header_rows=header_rows, encoding=None, delimiter=None)
+    else:
+        grid = text_grid(source, options, progress)
+        assert grid.fields is not None
+        options = replace(options, encoding=grid.fields.encoding, delimiter=grid.fields.delimiter)
+    return _read_grid(source, grid, replace(options, sheet=None), (), progress)
+
+
+def _read_workbook(source: Source, options: ReadOptions, progress: Progress) -> Sheet:
+    book = Workbook(source, progress)
+
+    def read_sheet(name: str) -> Sheet:
+        chosen = replace(options, sheet=name)
+        return _read_grid(source, book.grid(name), chosen, book.sheet_names, progress)
+
+    if options.sheet is not None:
+        wanted = options.sheet.strip().lower()
+        alike = [name for name in book.sheet_names if name.strip().lower() == wanted]
+        if not alike:
+            raise ReadError(
+                f"{source.name} has no sheet called {options.sheet}. "
+                f"Its sheets are {', '.join(book.sheet_names)}."
+            )
+        return read_sheet(options.sheet if options.sheet in alike else alike[0])
+
+    # Covers and lists of names come first in many workbooks, and hold few numbers.
+    small: list[tuple[int, Sheet]] = []
+    refusals: list[NoTable] = []
+    for name in book.candidates():
+        try:
+            sheet = read_sheet(name)
+        except NoTable as refusal:
+            refusals.append(refusal)
+            continue
+        numbers = np.count_nonzero(~np.isnan(sheet.contents.values[:_ENOUGH_NUMBERS]))
+        is_panel = sheet.frequency is not None and len(sheet.frame) >= _ENOUGH_PERIODS
+        if numbers >= (_ENOUGH_PERIODS if is_panel else _ENOUGH_NUMBERS):
+            return sheet
+        small.append((int(numbers), sheet))
+    if small:
+        return max(small, key=lambda found: found[0])[1]
+    if len(refusals) == 1:
+        raise refusals[0]
+    raise ReadError(f"No sheet of {source.name} holds a table ({listed(book.sheet_names)}).")
+
+
+def _read_grid(
+    source: Source,
+    grid: Grid,
+    options: ReadOptions,
+    sheet_names: tuple[str, ...],
+    progress: Progress,
+) -> Sheet:
+    name = source.name if options.sheet is None else f"Sheet {options.sheet} of {source.name}"
+    region = find_region(with_units(grid), options, name)
+    progress.check()
+    arrangement = arrange(region, options, name)
+    progress.check()
+    notes = [*grid.notes, *region.notes, *arrangement.notes]
+    dates, frequency, absent = arrangement.dates, None, pd.DatetimeIndex([])
+    if dates is not None:
+        frequency = frequency_of(dates)
+        absent = absent_dates(dates, frequency)
+        notes += calendar_notes(dates, frequency, absent, options.add_absent)
+        if options.add_absent and len(absent):
+            arrangement = with_absent(arrangement, absent)
+    contents = contents_of(arrangement, options, progress)
+    frame = _frame_of(arrangement, contents)
+    if renamed := sorted(set(frame.columns) - set(arrangement.names)):
+        notes.append(f"Repeated names are numbered: {some(renamed, str)}.")
+
+    percent = options.percent
+    if percent is None:
+        percent = dates is not None and are_in_percent(contents.values, arrangement.names)
+    resolved: dict[str, Any] = {
+        "first_row": int(region.rows[0]) + 1,
+        "last_row": int(region.rows[-1]) + 1,
+        "first_column": int(region.columns[0]) + 1,
+        "last_column": int(region.columns[-1]) + 1,
+        "layout": arrangement.layout,
+        "decimal": contents.decimal,
+        "percent": percent,
+        "missing": contents.missing,
+    }
+    options = replace(options, **resolved | arrangement.resolved)
+    return Sheet(
+        frame,
+        source,
+        options,
+        sheet_names,
+        summary_of(frame, frequency, options),
+        (*notes, *contents.notes),
+        frequency,
+        absent,
+        _roles_of(frame, contents) | dict(options.roles),
+        arrangement,
+        contents,
+    )
+
+
+def _frame_of(arrangement: Arrangement, contents: Contents) -> pd.DataFrame:
+    # A copy, so that a caller who edits the frame does not change what the sheet knows.
+    frame = pd.DataFrame(contents.values, arrangement.dates, distinct(arrangement.names), copy=True)
+    for position, texts in contents.texts.items():
+        frame.isetitem(position, texts.array.copy())
+    return frame
+
+
+def _roles_of(frame: pd.DataFrame, contents: Contents) -> dict[int, Role]:
+    roles = {at: guess_role(column) for at, (_, column) in enumerate(frame.items())}
+    return roles | {at: Role.LABEL for at in contents.texts if roles[at] is Role.NUMBER}

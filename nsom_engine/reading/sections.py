@@ -1,0 +1,149 @@
+"""Divides a sheet's rows into sections, each a heading and the rows of numbers under it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nsom_engine.arrays import Integers, Mask
+from nsom_engine.reading.profile import Profile, are_periods
+from nsom_engine.reading.shapes import Kind
+from nsom_engine.reading.vocabulary import DATE_NAME, FOOTNOTE
+
+_LONGEST_PREAMBLE = 40
+_ROWS_SAMPLED = 200
+
+
+@dataclass
+class Section:
+    heading: list[int]
+    """Adjoining rows that describe the columns; none if the data has no header."""
+    start: int
+    """The first row below the heading."""
+    stop: int
+
+
+def sections_of(profile: Profile, header_end: int = 0) -> list[Section]:
+    """Rows above `header_end` are known not to be data."""
+    data = _data_rows(profile)
+    data[:header_end] = False
+    rows = np.flatnonzero(data)
+    if not rows.size:
+        return []
+    first_column = profile.used_columns[0]
+    in_first = (profile.kinds[:, first_column] >= Kind.DATE) & profile.number_columns[first_column]
+    # A lone text in the first column is a title, unless there is no other column.
+    heads = (profile.misfits > in_first) | (in_first & (profile.number_columns.sum() == 1))
+    heads = ~data & (heads | ((profile.numbers > 0) & (profile.filled > 1)))
+    heads[: rows[0]] |= profile.filled[: rows[0]] > 1
+    below = np.unique(np.searchsorted(rows, np.flatnonzero(heads[: rows[-1]])))
+
+    sections = [] if 0 in below else [Section([], int(rows[0]), len(data))]
+    for position in below:
+        gap = np.arange(rows[position - 1] + 1 if position else 0, rows[position])
+        heading = _heading_in(profile, gap, heads)
+        if sections:
+            if not _starts_anew(profile, sections[-1], gap, heading, rows):
+                continue
+            sections[-1].stop = heading[0]
+        sections.append(Section(heading, heading[-1] + 1, len(data)))
+    return sections
+
+
+def _data_rows(profile: Profile) -> Mask:
+    if not profile.number_columns.any() and not profile.dated.any():
+        data = profile.filled >= max(2, profile.filled.max() / 2)
+        data[np.argmax(data)] = False
+        return data
+    data = profile.dated | (profile.numbers > profile.misfits)
+    for row in np.flatnonzero(data & ~profile.dated)[:_LONGEST_PREAMBLE]:
+        data[row] = not _is_header_of_numbers(profile, int(row), data)
+    return data
+
+
+def _is_header_of_numbers(profile: Profile, row: int, data: Mask) -> bool:
+    """Columns may be named by years, maturities or account numbers."""
+    is_number = profile.kinds[row] == Kind.NUMBER
+    numbers = profile.grid.numbers[row, is_number]
+    later = row + 1 + np.flatnonzero(data[row + 1 : row + _ROWS_SAMPLED])
+    if not later.size or 2 * profile.filled[row] < profile.filled[later].max():
+        return False
+    above = np.flatnonzero(profile.filled[:row])[-1:]
+    is_wide = 2 * profile.filled[above] > max(2, profile.filled[row])
+    is_under_header = bool((is_wide & (profile.misfits[above] > 0) & ~data[above]).any())
+    if (is_wide & data[above]).any() and above[0] == row - 1:
+        return False
+    if profile.date_column is not None and profile.dated[later[0]]:
+        corner = profile.grid.text(row, profile.date_column)
+        if DATE_NAME.search(corner):
+            return True
+        if not is_under_header and not any(map(str.isdigit, corner)):
+            return bool(corner) or not (numbers % 1).any()
+    below = profile.grid.numbers[np.ix_(later, np.flatnonzero(is_number))]
+    if are_periods(numbers) and not are_periods(below[0]):
+        return not is_under_header or len(numbers) > 3
+    if is_under_header or not np.isfinite(numbers).all() or (numbers % 1).any():
+        return False
+    below = below[np.isfinite(below)]
+    counts_columns = len(numbers) > 1 and (np.diff(numbers) == 1).all() and numbers[0] in (0, 1)
+    unlike_data = below.size and np.mean(below % 1 > 0) > (0.5 if counts_columns else 0.9)
+    return bool(
+        profile.misfits[row]
+        or (len(set(numbers)) == len(numbers) > 1 and unlike_data)
+        or (counts_columns and len(numbers) > 3)
+    )
+
+
+def _heading_in(profile: Profile, gap: Integers, heads: Mask) -> list[int]:
+    candidates = gap[heads[gap]]
+    worded = candidates[profile.numbers[candidates] == 0]
+    fullness = profile.filled[candidates]
+    # Of the rows that are nearly as full as any, the one nearest to the data.
+    main = int(candidates[fullness >= min(fullness.max() - 1, 0.8 * fullness.max())][-1])
+    if main - 1 in worded and profile.numbers[main] and not _may_name_columns(profile, main):
+        main -= 1
+    first = last = main
+    while first - 1 in candidates and not profile.label(first - 1).endswith(":"):
+        first -= 1
+    while last + 1 in worded:
+        last += 1
+    return list(range(first, last + 1))
+
+
+def _may_name_columns(profile: Profile, row: int) -> bool:
+    numbers = profile.grid.numbers[row, profile.kinds[row] == Kind.NUMBER]
+    return are_periods(numbers) or bool(DATE_NAME.search(profile.label(row)))
+
+
+def _starts_anew(
+    profile: Profile, before: Section, gap: Integers, heading: list[int], data: Integers
+) -> bool:
+    """Whether a heading opens another table, rather than being stray text or a page's header."""
+    earlier = data[np.searchsorted(data, before.start) : np.searchsorted(data, gap[0])]
+    lead = gap[gap < heading[0]]
+    names = profile.cells(heading[-1])
+    if before.heading and names == profile.cells(before.heading[-1]):
+        return _repeats_under_new_title(profile, earlier, lead, int(gap[-1]) + 1)
+    width = profile.filled[heading].max()
+    if len(earlier) <= _LONGEST_PREAMBLE:
+        widest = profile.filled[before.heading + earlier.tolist()].max()
+        dates_begin = profile.dated[gap[-1] + 1] and not profile.dated[earlier].all()
+        if not before.heading or widest < width or dates_begin:
+            return bool(width >= widest or lead.size)
+    return bool(lead.size) and width > 1 and len(set(names)) > min(2, len(names) - 1)
+
+
+def _repeats_under_new_title(
+    profile: Profile, earlier: Integers, lead: Integers, next_row: int
+) -> bool:
+    if not lead.size:
+        return False
+    grid, column = profile.grid, profile.date_column or profile.used_columns[0]
+    if grid.text(next_row, column) == grid.text(int(earlier[0]), column):
+        return True
+    titles = [profile.label(row) for row in lead[profile.filled[lead] > 0]]
+    # A report's pages repeat its header under a page number or its first title.
+    known = {profile.label(row) for row in range(earlier[0]) if profile.filled[row]}
+    return any(
+        title not in known and not title.lower().startswith("page") and not FOOTNOTE.match(title)
+        for title in titles
+    )

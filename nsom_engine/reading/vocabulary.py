@@ -1,0 +1,49 @@
+"""Words that say what a row or a column of a sheet is for."""
+
+import re
+import unicodedata
+
+DATE_NAME = re.compile(
+    r"(?i)(?:^|[\W_])(?:dates?|datum|fecha|month|months|period|periode?|période|periodo|monat|mois"
+    r"|day|week|quarter|year|jahr|time|timestamp|datetime|as ?of|asofdate|yyyymm(?:dd)?|caldt"
+    r"|stichtag)(?:$|[\W_])|^data$|(?-i:[a-z]Date$)"
+)
+YEAR_NAME = re.compile(r"(?i)(?:fiscal |calendar )?(?:year|yr|yyyy|jahr|année|annee|año|anno|ano)")
+MONTH_NAME = re.compile(r"(?i)month|mon|mo|mm|monat|mois|mes|mese")
+QUARTER_NAME = re.compile(r"(?i)quarter|qtr|quartal|trimestre")
+DAY_NAME = re.compile(r"(?i)day|dd|tag|jour|día|dia|giorno")
+HOUR_NAME = re.compile(r"(?i)hour|hr|stunde|heure")
+SERIES_NAME = re.compile(r"(?i)name|fund|fonds|series|ticker|symbol|security|asset|portfolio")
+ID_NAME = re.compile(r"(?i)(?:id|code|key|permno|no\.?|number|isin|cusip|sedol)$")
+
+SURE_SUMMARY = re.compile(r"(?i)(?:sub[- ]?|grand )totals?\b.*|.*\bsub-?total")
+SUMMARY = re.compile(
+    SURE_SUMMARY.pattern + r"|(?:.+ )?totals?|totals? ?(?:\(.*|all.*|\d+.*)?|sum|summe|gesamt"
+    r"|totale|average|avg\.?|mean|median|mittelwert|moyenne|minimum|maximum|count|variance"
+    r"|st(?:d|andard)?\.? ?dev(?:iation)?\.?|std\.?|volatility|sharpe(?: ratio)?|ytd"
+)
+SUMMARY_IN_COMPANY = re.compile(r"(?i)min\.?|max\.?|n|sd|all")
+"""Also names, so they label a summary only beside another summary."""
+
+FOOTNOTE = re.compile(
+    r"(?i)[*†‡#©`]|\(?\d\)|(?:sources?|notes?|copyright|disclaimer|quelle|end of|generated"
+    r"|exported|data as)\b|(?:\S+\s+){5}"
+)
+UNIT = re.compile(
+    r"(?i)[\W_]*|[(\[].*[)\]]|(?:in )?(?:%|pct|percent|per cent|bps?|units?|decimal|usd|eur|gbp"
+    r"|chf|jpy|[$€£¥]|kg|g|mm|cm|m|km|s|°c|years?|days?)(?: ?(?:m|mn|bn|k|p\.a\.|000s?))?"
+)
+
+_GUARD = re.compile(r"^'(?=[=+\-@])")
+
+
+def tidy(text: str) -> str:
+    """Text as its writer meant it, whichever program saved it."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\ufeff", ""))
+    # The apostrophe only keeps a spreadsheet from taking the text for a formula.
+    return _GUARD.sub("", text)
+
+
+def tidy_name(text: str) -> str:
+    return " ".join(tidy(text).split())

@@ -1,0 +1,230 @@
+"""A workbook's sheets as grids of their stored values."""
+
+import datetime
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import python_calamine as calamine
+from lxml import etree
+
+from nsom_engine.arrays import Integers
+from nsom_engine.errors import ReadError
+from nsom_engine.progress import Progress
+from nsom_engine.reading import limits
+from nsom_engine.reading.addresses import address, column_position, position_of
+from nsom_engine.reading.grid import Grid, build_grid, text_array
+from nsom_engine.reading.package import Package, tag_prefix
+from nsom_engine.reading.phrases import some
+from nsom_engine.reading.source import Format, Source, damaged, encrypted
+from nsom_engine.reading.waiting import patiently
+from nsom_engine.wording import counted
+
+FILLS_SHEET = "NSOM fills"
+MASK_SHEET = "NSOM mask"
+UNCOMPUTED = "(formula with no stored value)"
+
+_CELLS_PER_PIECE = 1 << 16
+_FORMATS_FROM_BYTES = 1 << 23
+_AREA_ALWAYS_READ = 1 << 21
+_FAR_ROWS, _FAR_COLUMNS = 1000, 100
+
+
+class Workbook:
+    def __init__(self, source: Source, progress: Progress) -> None:
+        self._source, self._progress = source, progress
+        with self._explained():
+            self._book = self._open(source.data)
+            zipped = source.format in (Format.XLSX, Format.XLSM)
+            self._package = Package(source.data) if zipped else None
+        self._sheets = [
+            sheet
+            for sheet in self._book.sheets_metadata
+            if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        self.sheet_names = tuple(sheet.name for sheet in self._sheets)
+
+    def candidates(self) -> list[str]:
+        """The sheets that may hold the data, in order."""
+        names = [
+            name for name in self.sheet_names if not name.startswith((FILLS_SHEET, MASK_SHEET))
+        ]
+        if self._package and len(names) < len(self.sheet_names):
+            # An export is saved with its data sheet in front.
+            with self._explained():
+                if self._package.active_sheet in names:
+                    return [self._package.active_sheet]
+        shown = {s.name for s in self._sheets if s.visible == calamine.SheetVisibleEnum.Visible}
+        return [name for name in names if name in shown] or names
+
+    def grid(self, name: str) -> Grid:
+        if (cached := self._source.grids.get(name)) is None:
+            with self._explained():
+                cached = self._source.grids[name] = self._load(name)
+        return cached
+
+    def values(self, name: str) -> Iterator[tuple[int, int, list[object]]]:
+        """Each row's number, first column and typed values."""
+        with self._explained():
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+            yield from _rows(sheet)
+
+    def _open(self, data: bytes) -> calamine.CalamineWorkbook:
+        return patiently(lambda: calamine.load_workbook(io.BytesIO(data)), self._progress)
+
+    def _load(self, name: str) -> Grid:
+        book, package, progress = self._book, self._package, self._progress
+        notes: tuple[str, ...] = ()
+        formulas, number_format = [], None
+        if package:
+            part = package.sheet_parts[name]
+            xml = package.read(part, progress)
+            if _spanned_area(xml) > max(_AREA_ALWAYS_READ, len(xml) // 8):
+                xml, far = _without_far_cells(xml)
+                book = self._open(package.with_part(part, xml))
+                if far:
+                    notes = (
+                        f"Left out {counted(len(far), 'cell')} far from the table: {some(far, str)}.",
+                    )
+            formulas = _uncomputed_formulas(xml)
+            number_format = partial(package.number_format, xml[:_FORMATS_FROM_BYTES])
+            del xml
+        can_merge = self._source.format is not Format.ODS
+        sheet = patiently(
+            lambda: book.get_sheet_by_name(name, load_merged_cells=can_merge), progress
+        )
+        grid = _grid_of(sheet, formulas, f"Sheet {name} of {self._source.name}", progress)
+        if formulas:
+            notes += (
+                f"The workbook holds no value for {counted(len(formulas), 'formula')} "
+                f"({some(formulas, lambda cell: address(*cell))}). Open it in a spreadsheet "
+                "program and save it, so that they are calculated.",
+            )
+        merged = tuple(sheet.merged_cell_ranges) if can_merge else ()
+        return replace(grid, merged=merged, number_format=number_format, notes=notes)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        name = self._source.name
+        try:
+            yield
+        except calamine.PasswordError as error:
+            raise encrypted(name) from error
+        except (
+            calamine.CalamineError,
+            zipfile.BadZipFile,
+            zlib.error,
+            etree.XMLSyntaxError,
+            KeyError,
+            OSError,
+            EOFError,
+        ) as error:
+            if "limit exceeded" in str(error):
+                raise ReadError(
+                    f"A sheet of {name} spans more than the limit of {limits.CELLS:,} cells. "
+                    "Press Ctrl+End in it to find any cell far from the table, and delete that."
+                ) from error
+            raise damaged(name, error) from error
+
+
+def _rows(sheet: calamine.CalamineSheet) -> Iterator[tuple[int, int, list[object]]]:
+    if sheet.start is None:
+        return
+    # Rows come from the sheet's top, but columns from the first one that is used.
+    for row, values in enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True)):
+        yield row, sheet.start[1], list(values)
+
+
+def _grid_of(
+    sheet: calamine.CalamineSheet, formulas: list[tuple[int, int]], name: str, progress: Progress
+) -> Grid:
+    corners = [*formulas, sheet.end or (-1, -1)]
+    height, width = (max(corner[axis] for corner in corners) + 1 for axis in (0, 1))
+    limits.require_cells(name, height, width)
+    stored = np.full((height, width), np.nan)
+    texts = {row * width + column: UNCOMPUTED for row, column in formulas}
+    rows = _rows(sheet)
+    while piece := list(islice(rows, max(1, _CELLS_PER_PIECE // max(width, 1)))):
+        progress.check()
+        top, left, first = piece[0]
+        values = np.array(list(chain.from_iterable(row[2] for row in piece)), object)
+        types = np.fromiter(map(id, map(type, values)), np.intp, len(values))
+        is_number = (types == id(float)) | (types == id(int))
+        numbers = np.full(len(values), np.nan)
+        numbers[is_number] = values[is_number]
+        stored[top : top + len(piece), left : left + len(first)] = numbers.reshape(len(piece), -1)
+        others = np.flatnonzero(~is_number & (types != id(type(None))))
+        down, across = np.divmod(others, len(first))
+        places = ((top + down) * width + left + across).tolist()
+        texts |= {
+            at: text for at, v in zip(places, values[others], strict=True) if (text := _text(v))
+        }
+    order = sorted(texts)
+    dense = pa.array([texts[at] for at in order], pa.large_string())
+    offsets = np.zeros(height * width + 1, np.int64)
+    offsets[np.array(order, np.intp) + 1] = np.diff(
+        np.frombuffer(dense.buffers()[1], np.int64)[: len(dense) + 1]
+    )
+    cells = text_array(np.cumsum(offsets, out=offsets), dense.buffers()[2] or b"")
+    return build_grid(cells, width, progress, stored)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, calamine.CellError):
+        return value.value if value.value.startswith("#") else "#ERROR!"
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return str(value.date())
+    return str(value)
+
+
+def _spanned_area(xml: bytes) -> int:
+    """Of the rectangle from A1 to the last cell, for all of which the reader sets memory aside."""
+    tail = xml[max(0, xml.rfind(b"<%srow " % tag_prefix(xml))) :][:200]
+    last_row = re.search(rb'\sr="(\d+)"', tail)
+    stated = re.search(rb'dimension ref="\w+:([A-Z]+)\d+"', xml[:2000])
+    letters = {stated[1]} if stated else set(re.findall(rb' r="([A-Z]+)', xml))
+    width = max((column_position(text.decode()) + 1 for text in letters), default=0)
+    return width * int(last_row[1]) if last_row else 0
+
+
+def _without_far_cells(xml: bytes) -> tuple[bytes, list[str]]:
+    prefix = tag_prefix(xml)
+    filled = re.compile(rb'<%sc\s[^>]*?\br="(\w+)"[^>]*(?<!/)>.*?</%sc>' % (prefix, prefix), re.S)
+    references = [reference.decode() for reference in filled.findall(xml)]
+    if not references:
+        return xml, []
+    rows, columns = np.array([position_of(reference) for reference in references]).T
+    near = (rows <= _last_near(rows, _FAR_ROWS)) & (columns <= _last_near(columns, _FAR_COLUMNS))
+    far = [references[at] for at in np.flatnonzero(~near)]
+    dropped = {reference.encode() for reference in far}
+    return filled.sub(lambda cell: b"" if cell[1] in dropped else cell[0], xml), far
+
+
+def _last_near(positions: Integers, far: int) -> int:
+    """The last position before the first long empty stretch beyond the bulk of the cells."""
+    beyond = np.unique(positions[positions >= np.quantile(positions, 0.5, method="lower")])
+    return int(beyond[np.argmax(np.append(np.diff(beyond) > far, True))])
+
+
+def _uncomputed_formulas(xml: bytes) -> list[tuple[int, int]]:
+    """Programs that do not calculate leave these. They read as blanks, but are not gaps."""
+    p = tag_prefix(xml)
+    cells = []
+    pattern = rb"<%sf(?:\s[^>]*)?(?:/>|>[^<]*</%sf>)\s*(?:<%sv\s*/>|<%sv></%sv>)?\s*</%sc>"
+    for match in re.finditer(pattern % ((p,) * 6), xml):
+        tag = xml[xml.rfind(b"<%sc " % p, 0, match.start()) : match.start()]
+        if b't="str"' not in tag and (reference := re.search(rb'\br="(\w+)"', tag)):
+            cells.append(position_of(reference[1].decode()))
+    return cells
