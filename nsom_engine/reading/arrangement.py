@@ -38,7 +38,7 @@ class Arrangement:
     """For each series, a number that it shares with the series on the same lines."""
     group_columns: tuple[int, ...] = ()
     """The columns that name or describe a group, which an inserted line must repeat."""
-    group_lines: Integers | None = None
+    group_lines: Integers = field(default_factory=lambda: np.empty((0, 0), np.intp))
     """For each group and each of `group_columns`, a line that spells the cell out."""
     resolved: dict[str, Any] = field(default_factory=dict)
     """The reading options that the layout has settled."""
@@ -47,6 +47,11 @@ class Arrangement:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.lines), len(self.names)
+
+    @property
+    def file_grid(self) -> Grid:
+        """The grid the right way round."""
+        return self.grid.transpose() if self.grid.transposed else self.grid
 
     def take(self, cells: NDArray[Any], blank: float) -> NDArray[Any]:
         """One of the grid's arrays in the frame's shape. It may be a view of the grid's."""

@@ -63,7 +63,6 @@ class Grid:
             numbers=self.numbers.T,
             codes=self.codes.T,
             transposed=not self.transposed,
-            fields=None,
             merged=tuple(((left, top), (right, end)) for (top, left), (end, right) in self.merged),
         )
 

@@ -47,12 +47,21 @@ class Notation:
 
     def write(self, value: float) -> str:
         """For a file: like the column's other cells, with more decimals if the value needs them."""
-        decimals = self.decimals
-        if not self.exponent and value * self._scale % 1:
-            decimals = max(decimals, self.accurate_decimals)
-            # In a column of whole numbers, 1,234 could be taken for thousands.
-            decimals += decimals == 3 > self.decimals
-        return self._spell(value, decimals, self.trims_zeros)
+        return self._spell(value, self._decimals_for(value), self.trims_zeros)
+
+    def rounded(self, value: float) -> float:
+        """The number that `write` spells."""
+        if self.exponent:
+            return float(f"{value:.{max(self.decimals, 3)}e}")
+        figure = f"{value * self._scale:.{self._decimals_for(value)}f}"
+        return float(figure + "e-2" * self.percent)
+
+    def _decimals_for(self, value: float) -> int:
+        if not value * self._scale % 1:
+            return self.decimals
+        decimals = max(self.decimals, self.accurate_decimals)
+        # Where no other cell has three decimals, 1,234 could be taken for thousands.
+        return decimals + (decimals == 3 > self.decimals)
 
     @property
     def _scale(self) -> int:

@@ -34,18 +34,23 @@ class Numbers:
         classes[(classes > 2) & (np.abs(self.values) < 1)] -= 2
         points, commas, *doubts = (np.count_nonzero(classes == k, 0) for k in range(1, 5))
         own = np.select([points > commas, commas > 0], [".", ","], "")
-        shown = set(own[is_number]) - {""}
-        usual = chosen or (shown.pop() if len(shown) == 1 else "")
-        marks = [str(chosen or mark or usual) for mark in own]
+        for_point, for_comma = (np.count_nonzero(own[is_number] == mark) for mark in ".,")
+        usual = "." if for_point > 4 * for_comma else "," if for_comma > 4 * for_point else ""
+        marks = [str(mark or chosen or usual) for mark in own]
         for column in np.flatnonzero(is_number & (doubts[0] + doubts[1] > 0)).tolist():
-            marks[column] = marks[column] or self._judge(column, classes[:, column])
+            if for_point and for_comma and usual and not (chosen or own[column]):
+                self.notes.append(
+                    f"The columns differ in their decimal marks. {self.arrangement.names[column]} "
+                    f"is read like most of them, with {quoted(usual)}."
+                )
+            marks[column] = chosen or marks[column] or self._judge(column, classes[:, column])
             grouped = classes[:, column] == (4 if marks[column] == "." else 3)
             self.values[grouped, column] = np.rint(self.values[grouped, column] * 1000)
         if (mixed := np.flatnonzero(is_number & (points > 0) & (commas > 0))).size:
             names = some(mixed, self.arrangement.names.__getitem__)
             self.notes.append(f"Both points and commas are read as decimal marks in {names}.")
         used = {mark for mark, counts in zip(marks, is_number, strict=True) if mark and counts}
-        decimal = None if len(used) > 1 else next(iter(used), ".")
+        decimal = chosen or (None if len(used) > 1 else next(iter(used), "."))
         return decimal, [mark or decimal or "." for mark in marks]
 
     def _may_use_commas(self) -> bool:

@@ -14,6 +14,9 @@ from nsom_engine.reading.addresses import address
 
 Element = etree._Element
 
+TABLE_NAME = "NSOM_table"
+"""A defined name that points to the completed sheet of an export."""
+
 _PIECE = 1 << 22
 
 # The built-in formats that bear on how a number is shown (ECMA-376 part 1, 18.8.30).
@@ -73,11 +76,11 @@ class Package:
         }
 
     @property
-    def active_sheet(self) -> str:
-        view = self.parse(self.workbook_part).find("{*}bookViews/{*}workbookView")
-        position = 0 if view is None else int(view.get("activeTab", "0"))
-        names = list(self.sheet_parts)
-        return names[position if position < len(names) else 0]
+    def table_sheet(self) -> str | None:
+        """The sheet that was filled, if this workbook is an export."""
+        mark = self.parse(self.workbook_part).findtext(f".//{{*}}definedName[@name='{TABLE_NAME}']")
+        name = (mark or "").rpartition("!")[0]
+        return name[1:-1].replace("''", "'") if name.startswith("'") else name or None
 
     @cached_property
     def number_formats(self) -> list[str]:

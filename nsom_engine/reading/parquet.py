@@ -47,7 +47,7 @@ def parquet_grid(source: Source, progress: Progress) -> Grid:
     for position, at in enumerate(shown):
         progress.check()
         column = table.column(at).combine_chunks()
-        if _holds_numbers(column.type):
+        if holds_numbers(column.type):
             stored[1:, position] = column.cast(pa.float64(), safe=False).to_numpy(False)
         else:
             places[1:, position] = sum(map(len, pieces)) + np.arange(height - 1)
@@ -57,7 +57,7 @@ def parquet_grid(source: Source, progress: Progress) -> Grid:
     return grid
 
 
-def _holds_numbers(kind: Any) -> bool:
+def holds_numbers(kind: Any) -> bool:
     return bool(
         pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
     )

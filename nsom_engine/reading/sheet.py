@@ -45,10 +45,12 @@ class Sheet:
     def name(self) -> str:
         return self.source.name
 
-    @property
-    def percent(self) -> bool:
-        """Whether the frame's returns are in percent. A cell written 1.2% holds 0.012."""
-        return bool(self.options.percent)
+    @cached_property
+    def percent(self) -> Mask:
+        """The columns of `frame` in which 1.2 stands for 1.2%. A cell written 1.2% holds 0.012."""
+        found = ~self.contents.shows_percent & bool(self.options.percent)
+        found[list(self.contents.texts)] = False
+        return found
 
     @property
     def locked(self) -> Mask:

@@ -51,19 +51,18 @@ class Workbook:
             if sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
         self.sheet_names = tuple(sheet.name for sheet in self._sheets)
+        visible = calamine.SheetVisibleEnum.Visible
+        self.hidden_names = {sheet.name for sheet in self._sheets if sheet.visible != visible}
 
     def candidates(self) -> list[str]:
         """The sheets that may hold the data, in order."""
-        names = [
-            name for name in self.sheet_names if not name.startswith((FILLS_SHEET, MASK_SHEET))
-        ]
-        if self._package and len(names) < len(self.sheet_names):
-            # An export is saved with its data sheet in front.
-            with self._explained():
-                if self._package.active_sheet in names:
-                    return [self._package.active_sheet]
-        shown = {s.name for s in self._sheets if s.visible == calamine.SheetVisibleEnum.Visible}
-        return [name for name in names if name in shown] or names
+        names = [n for n in self.sheet_names if not n.startswith((FILLS_SHEET, MASK_SHEET))]
+        with self._explained():
+            if self._package and (filled := self._package.table_sheet) in names:
+                return [str(filled)]
+        if MASK_SHEET in self.sheet_names:
+            return names[:1]
+        return [name for name in names if name not in self.hidden_names] or names
 
     def grid(self, name: str) -> Grid:
         if (cached := self._source.grids.get(name)) is None:

@@ -1,0 +1,104 @@
+"""Puts a set of files on disk, all of them or none."""
+
+import errno
+import os
+import secrets
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from nsom_engine.errors import WriteError
+from nsom_engine.progress import Progress
+
+_PIECE = 1 << 23
+_CLOSE_IT = "If it is open in Excel or another program, close it there; or choose another name."
+_CAUSES = {
+    errno.ENOSPC: "the disk is full. Free some space, or choose another disk.",
+    errno.EDQUOT: "your share of the disk is full. Free some space, or choose another disk.",
+    errno.EROFS: "its folder is read-only. Choose another folder.",
+    errno.ENOENT: "its folder does not exist. Create it, or choose another.",
+    errno.ENAMETOOLONG: "its name is too long.",
+}
+
+
+def require_writable(path: Path) -> None:
+    """Fail before the work of composing a file that could not be kept."""
+    try:
+        cause = _obstacle(path)
+    except OSError as error:
+        cause = _cause(error)
+    if cause:
+        raise WriteError(f"{path} cannot be written: {cause}")
+
+
+def _obstacle(path: Path) -> str:
+    if not path.parent.is_dir():
+        return _CAUSES[errno.ENOENT]
+    if not os.access(path.parent, os.W_OK):
+        return _CAUSES[errno.EROFS]
+    if not path.exists():
+        return ""
+    if not path.is_file():
+        return "it is a folder or a device. Give a file's name."
+    if not os.access(path, os.W_OK):
+        return "it is read-only. Choose another name."
+    # Only Windows stops an open file being replaced, but the program's next save would undo ours.
+    for lock in (f"~${path.name}", f".~lock.{path.name}#"):
+        if os.path.lexists(path.with_name(lock)):
+            return (
+                "it is open in a spreadsheet program. Close it there, or choose another name. "
+                f"If it is not open, delete {lock} beside it."
+            )
+    return ""
+
+
+def _cause(error: OSError) -> str:
+    if isinstance(error, PermissionError):
+        return f"it is locked, or its folder is read-only. {_CLOSE_IT}"
+    return _CAUSES.get(error.errno or 0, f"{error.strerror or error}.")
+
+
+def write_all(contents: dict[Path, bytes], progress: Progress) -> None:
+    """The first file is the one that matters most, so it is the last to be replaced."""
+    staged: dict[Path, Path] = {}
+    replaced: dict[Path, Path | None] = {}
+    path = main = next(iter(contents)).resolve()
+    try:
+        for path, content in zip(map(Path.resolve, contents), contents.values(), strict=True):
+            staged[path] = _beside(path)
+            _write(staged[path], content, progress)
+            with suppress(OSError):  # There may be no such file, or no permissions on this disk.
+                shutil.copymode(path, staged[path])
+        progress.check()
+        for path in reversed(staged):
+            if path != main:
+                replaced[path] = path.replace(_beside(path)) if path.exists() else None
+            staged[path].replace(path)
+    except BaseException as error:
+        for earlier, backup in replaced.items():
+            with suppress(OSError):
+                _ = backup.replace(earlier) if backup else earlier.unlink()
+        _remove(list(staged.values()))
+        if isinstance(error, OSError):
+            raise WriteError(f"{path} cannot be written: {_cause(error)}") from error
+        raise
+    _remove([backup for backup in replaced.values() if backup])
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".nsom-{secrets.token_hex(6)}.tmp")
+
+
+def _write(path: Path, content: bytes, progress: Progress) -> None:
+    with path.open("xb") as file:
+        for start in range(0, len(content), _PIECE):
+            progress.check()
+            file.write(content[start : start + _PIECE])
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()

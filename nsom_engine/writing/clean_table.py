@@ -1,0 +1,107 @@
+"""The completed frame alone, with a mask of its fills, as text or Parquet."""
+
+import io
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.completion import Completion
+from nsom_engine.progress import Progress
+from nsom_engine.reading.headers import distinct
+from nsom_engine.reading.sheet import Sheet
+from nsom_engine.reading.waiting import patiently
+from nsom_engine.writing.fills import Fills, fills_of
+from nsom_engine.writing.placing import Cells
+from nsom_engine.writing.plain_csv import encoded, guarded
+
+_CELLS_PER_PIECE = 20_000
+_LARGEST_EXACT = 2.0**53
+
+
+def cells_of(fills: Fills) -> Cells:
+    """Where the fills are in a clean table, below its header and beside its dates."""
+    return fills.rows + 1, fills.columns + (fills.sheet.arrangement.dates is not None)
+
+
+def titles_of(sheet: Sheet) -> list[str]:
+    names = [str(name) for name in sheet.frame.columns]
+    if sheet.arrangement.dates is None:
+        return names
+    # A title such as "Year" or "Date (DD/MM/YY)" would misdescribe the dates that are written.
+    title = str(sheet.frame.index.name)
+    return [distinct([*names, title if title.lower() == "date" else "Date"])[-1], *names]
+
+
+def completed(fills: Fills) -> pd.DataFrame:
+    """The sheet's own cells, with the fills put in."""
+    frame, result = fills.sheet.frame, fills.completion.frame
+    filled = np.zeros(frame.shape, bool)
+    filled[fills.rows, fills.columns] = True
+    return frame.mask(filled, result)
+
+
+def as_text(fills: Fills, delimiter: str, progress: Progress) -> tuple[bytes, bytes]:
+    table = _printable(fills, ".")
+    mask = fills.completion.filled.astype(np.uint8)
+    first, second = (
+        _delimited(fills.sheet, part, delimiter, ".", progress) for part in (table, mask)
+    )
+    return encoded(first), encoded(second)
+
+
+def as_clipboard_text(
+    sheet: Sheet, completion: Completion, progress: Progress | None = None
+) -> str:
+    """Separated by tabs, with the file's own decimal mark, to paste into a spreadsheet."""
+    mark = sheet.options.decimal or "."
+    table = _printable(fills_of(sheet, completion), mark)
+    return _delimited(sheet, table, "\t", mark, progress or Progress())
+
+
+def as_parquet(fills: Fills, progress: Progress) -> tuple[bytes, bytes]:
+    def packed(table: pd.DataFrame) -> bytes:
+        is_panel = fills.sheet.arrangement.dates is not None
+        table = table.rename_axis(titles_of(fills.sheet)[0]) if is_panel else table
+        return patiently(lambda: table.to_parquet(index=is_panel), progress)
+
+    return packed(completed(fills)), packed(fills.completion.filled)
+
+
+def _printable(fills: Fills, mark: str) -> pd.DataFrame:
+    sheet, table = fills.sheet, completed(fills)
+    for at, (_, column) in enumerate(list(table.items())):
+        if at in sheet.contents.texts:
+            table.isetitem(at, column.map(guarded, na_action="ignore").array)
+            continue
+        known = column.dropna().to_numpy()
+        if (np.abs(known) < _LARGEST_EXACT).all() and not (known % 1).any():
+            column = column.astype("Int64")
+        if (rows := np.flatnonzero(sheet.locked[:, at])).size:
+            column = column.astype("str").str.replace(".", mark)
+            column.iloc[rows] = [guarded(sheet.stray[row, at]) for row in rows.tolist()]
+        if column.dtype != float:
+            table.isetitem(at, column.array)
+    return table
+
+
+def _delimited(
+    sheet: Sheet, table: pd.DataFrame, delimiter: str, mark: str, progress: Progress
+) -> str:
+    text, dates = io.StringIO(), sheet.arrangement.dates
+    titles = pd.DataFrame([list(map(guarded, titles_of(sheet)))])
+    titles.to_csv(text, sep=delimiter, header=False, index=False, lineterminator="\n")
+    if dates is not None:
+        has_time = "%H" in sheet.date_format
+        table = table.set_axis(dates.astype(str) if has_time else dates.strftime("%Y-%m-%d"))
+    step = max(1, _CELLS_PER_PIECE // table.shape[1])
+    for start in range(0, len(table), step):
+        progress.check()
+        table.iloc[start : start + step].to_csv(
+            text,
+            sep=delimiter,
+            decimal=mark,
+            header=False,
+            index=dates is not None,
+            lineterminator="\n",
+        )
+    return text.getvalue()

@@ -1,0 +1,70 @@
+"""The completed frame as a new workbook, with its mask and its list of fills."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.progress import Progress
+from nsom_engine.reading.notation import Notation
+from nsom_engine.reading.workbooks import FILLS_SHEET, MASK_SHEET
+from nsom_engine.writing.clean_table import cells_of, completed, titles_of
+from nsom_engine.writing.composing import Composer, composing, require_sheet_size
+from nsom_engine.writing.fills import Fills
+from nsom_engine.writing.listing import COLUMN_WIDTHS, entries, listing_pages
+
+_TABLE_SHEET = "Filled"
+_WIDTHS = (11, 30)
+
+
+def clean_workbook(fills: Fills, progress: Progress) -> bytes:
+    sheet = fills.sheet
+    require_sheet_size(len(sheet.frame) + 1, len(titles_of(sheet)))
+    with composing(progress) as (composer, output):
+        _add_table(composer, _TABLE_SHEET, fills, completed(fills), progress)
+        _add_table(composer, MASK_SHEET, fills, None, progress)
+        listed = entries(fills, cells_of(fills), progress)
+        for number, rows in enumerate(listing_pages(fills, listed, _TABLE_SHEET), 1):
+            page = composer.book.add_worksheet(FILLS_SHEET + f" {number}" * (number > 1))
+            page.freeze_panes(1, 0)
+            for column, width in enumerate(COLUMN_WIDTHS):
+                page.set_column(column, column, width)
+            for row, entry in enumerate(rows):
+                for column, value in enumerate(entry):
+                    composer.put(page, row, column, value, composer.style(bold=not row))
+    return output.getvalue()
+
+
+def _add_table(
+    composer: Composer, name: str, fills: Fills, table: pd.DataFrame | None, progress: Progress
+) -> None:
+    """Without a table, the mask is written: 1 for a fill and 0 for any other cell."""
+    sheet, dates = fills.sheet, fills.sheet.arrangement.dates
+    page, left = composer.book.add_worksheet(name), int(dates is not None)
+    page.freeze_panes(1, left)
+    for column, title in enumerate(titles_of(sheet)):
+        is_time = column < left and "%H" in sheet.date_format
+        page.set_column(column, column, int(np.clip(20 if is_time else len(title) + 2, *_WIDTHS)))
+        composer.put(page, 0, column, title, composer.style(bold=True))
+    filled = fills.completion.filled.to_numpy()
+    width = filled.shape[1]
+    codes = [""] * width if table is None else [_format(sheet.notation(j)) for j in range(width)]
+    styles: list[Any] = [(composer.style(code), composer.style(code, True)) for code in codes]
+    cells = filled.view(np.uint8) if table is None else table.to_numpy()
+    for row in range(len(filled)):
+        progress.check()
+        values = cells[row].tolist()
+        if dates is not None:
+            composer.put(page, row + 1, 0, dates[row])
+        for column in np.flatnonzero(sheet.locked[row]).tolist() if table is not None else ():
+            values[column] = sheet.stray[row, column]
+        for column, (value, is_fill) in enumerate(zip(values, filled[row].tolist(), strict=True)):
+            composer.put(page, row + 1, column + left, value, styles[column][is_fill])
+
+
+def _format(notation: Notation) -> str:
+    if notation.number_format or notation.exponent:
+        return notation.number_format
+    if not notation.shown_decimals and not notation.percent:
+        return ""
+    return ("0." + "0" * notation.shown_decimals).rstrip(".") + "%" * notation.percent

@@ -1,0 +1,135 @@
+"""Chooses what to write from the name of the file that is asked for."""
+
+import gzip
+import os
+from pathlib import Path
+
+from nsom_engine.completion import Completion
+from nsom_engine.errors import WriteError
+from nsom_engine.progress import Progress
+from nsom_engine.reading.sheet import Sheet
+from nsom_engine.reading.source import Format
+from nsom_engine.reading.waiting import patiently
+from nsom_engine.writing import clean_table
+from nsom_engine.writing.atomic import require_writable, write_all
+from nsom_engine.writing.clean_workbook import clean_workbook
+from nsom_engine.writing.fills import Fills, fills_of
+from nsom_engine.writing.listing import listing_csv
+from nsom_engine.writing.parquet_copy import parquet_copy
+from nsom_engine.writing.placing import place
+from nsom_engine.writing.text_copy import text_copy
+from nsom_engine.writing.workbook_copy import workbook_copy
+
+_WORKBOOKS = (".xlsx", ".xlsm")
+_PARQUET = (".parquet", ".pq")
+_TEXT = (".csv", ".tsv", ".tab", ".txt")
+_READ_ONLY = (".xls", ".ods", ".xlsb")
+_SUFFIXES = {Format.XLSM: ".xlsm", Format.PARQUET: ".parquet"}
+
+
+class SourceOverwrite(WriteError):
+    """The export would replace the file that was read. Ask, then pass `overwrite_source`."""
+
+
+def suggested_path(sheet: Sheet) -> Path:
+    """Beside the source, in the format that keeps the most of it."""
+    stem, suffix, packing = _name_parts(Path(sheet.name))
+    kind = sheet.source.format
+    if kind is not Format.TEXT:
+        suffix, packing = _SUFFIXES.get(kind, ".xlsx"), ""
+    elif not suffix or suffix.lower() in _WORKBOOKS + _PARQUET + _READ_ONLY:
+        suffix = ".tsv" if sheet.options.delimiter == "\t" else ".csv"
+    return (sheet.path.parent if sheet.path else Path()) / f"{stem}.filled{suffix}{packing}"
+
+
+def write(
+    sheet: Sheet,
+    completion: Completion,
+    path: str | os.PathLike[str],
+    *,
+    clean: bool = False,
+    overwrite_source: bool = False,
+    progress: Progress | None = None,
+) -> list[Path]:
+    """Write a copy of the source, or a clean table if `path` names another format.
+
+    Returns `path` and then the files that were written beside it.
+    """
+    path, progress = Path(path), progress or Progress()
+    stem, suffix, packing = _name_parts(path)
+    suffix = suffix.lower()
+    is_copy = _is_copy(sheet, path, suffix, clean)
+    paths = [path]
+    if suffix not in _WORKBOOKS:
+        paths.append(path.with_name(f"{stem}.fills.csv"))
+        if not is_copy:
+            paths.append(path.with_name(f"{stem}.mask{suffix}"))
+    for target in paths:
+        require_writable(target)
+        if _is_source(sheet, target) and not (overwrite_source and target == path):
+            raise SourceOverwrite(f"{target} is the file that was read. Choose another name.")
+
+    progress.begin(f"Writing {path.name}", until=0)
+    fills = fills_of(sheet, completion)
+    contents = _copy(fills, progress) if is_copy else _clean(fills, suffix, progress)
+    if packing:
+        main = contents[0]
+        contents[0] = patiently(lambda: gzip.compress(main, 6, mtime=0), progress)
+    write_all(dict(zip(paths, contents, strict=True)), progress)
+    return paths
+
+
+def _name_parts(path: Path) -> tuple[str, str, str]:
+    """Such as "funds", ".csv" and ".gz"."""
+    packing = path.suffix if path.suffix.lower() == ".gz" else ""
+    inner = Path(path.stem) if packing else path
+    return inner.stem, inner.suffix, packing
+
+
+def _is_source(sheet: Sheet, path: Path) -> bool:
+    try:
+        return sheet.path is not None and path.samefile(sheet.path)
+    except OSError:
+        return False
+
+
+def _is_copy(sheet: Sheet, path: Path, suffix: str, clean: bool) -> bool:
+    kind, own = sheet.source.format, _name_parts(Path(sheet.name))[1].lower()
+    if suffix in _WORKBOOKS:
+        has_macros = kind is Format.XLSM and not clean
+        if has_macros and suffix == ".xlsx":
+            raise WriteError(
+                f"{sheet.name} may hold macros, which an xlsx file cannot. End the name in .xlsm, "
+                "or save a clean table."
+            )
+        if suffix == ".xlsm" and not has_macros:
+            raise WriteError(f"{path.name} would hold no macros. End its name in .xlsx.")
+        return kind.is_workbook and not clean
+    if suffix in _PARQUET:
+        return kind is Format.PARQUET and not clean
+    is_own = kind is Format.TEXT and suffix in (own, ".txt", ".dat") and suffix not in _READ_ONLY
+    if suffix not in _TEXT and not is_own:
+        raise WriteError(f"{path.name} cannot be written. End its name in .xlsx, .csv or .parquet.")
+    delimiters = (",", ";") if suffix == ".csv" else ("\t",)
+    return not clean and (is_own or sheet.options.delimiter in delimiters)
+
+
+def _copy(fills: Fills, progress: Progress) -> list[bytes]:
+    kind, placement = fills.sheet.source.format, place(fills)
+    if kind.is_workbook:
+        return [workbook_copy(placement, progress)]
+    if kind is Format.PARQUET:
+        return [parquet_copy(placement, progress), listing_csv(fills, placement.cells, progress)]
+    copy = text_copy(placement, progress)
+    return [copy, listing_csv(fills.as_written(progress), placement.cells, progress)]
+
+
+def _clean(fills: Fills, suffix: str, progress: Progress) -> list[bytes]:
+    if suffix in _WORKBOOKS:
+        return [clean_workbook(fills, progress)]
+    if suffix in _PARQUET:
+        table, mask = clean_table.as_parquet(fills, progress)
+    else:
+        delimiter = "\t" if suffix in (".tsv", ".tab") else ","
+        table, mask = clean_table.as_text(fills, delimiter, progress)
+    return [table, listing_csv(fills, clean_table.cells_of(fills), progress), mask]

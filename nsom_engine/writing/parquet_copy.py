@@ -1,0 +1,104 @@
+"""A copy of a Parquet file with its own columns, types and order."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from nsom_engine.errors import WriteError
+from nsom_engine.progress import Progress
+from nsom_engine.reading.parquet import holds_numbers, parquet_table
+from nsom_engine.reading.waiting import patiently
+from nsom_engine.writing.date_spelling import DateSpelling
+from nsom_engine.writing.placing import Placement
+
+_SAVE_CLEAN = "Save a clean table instead."
+
+
+def parquet_copy(placement: Placement, progress: Progress) -> bytes:
+    fills = placement.fills
+    if placement.new_lines and placement.is_across:
+        raise WriteError(f"Periods cannot be added to {fills.sheet.name} as columns. {_SAVE_CLEAN}")
+    table, shown = parquet_table(fills.sheet.source)
+    rows, columns = placement.cells
+    by_column = defaultdict(list)
+    for at in np.flatnonzero(placement.lines >= 0).tolist():
+        by_column[shown[columns[at]]].append(at)
+    try:
+        if placement.new_lines:
+            table = _with_new_rows(table, shown, placement)
+        for position, cells in by_column.items():
+            progress.check()
+            column = table.column(position).combine_chunks()
+            if holds_numbers(column.type) or pa.types.is_null(column.type):
+                new = pa.array([fills.values[at] for at in cells])
+                # A column of whole numbers or fixed decimals is widened only if it has to be.
+                if not pa.types.is_floating(column.type) and not _fits(new, column.type):
+                    column = column.cast(pa.float64())
+            else:
+                new = pa.array([fills.text(at) for at in cells])
+            column = _replaced(column, rows[cells] - 1, new)
+            table = table.set_column(position, table.field(position).with_type(column.type), column)
+    except pa.ArrowException as error:
+        raise WriteError(
+            f"The columns' types cannot take the fills ({error}). {_SAVE_CLEAN}"
+        ) from error
+    output = pa.BufferOutputStream()
+    patiently(lambda: pq.write_table(_with_true_metadata(table), output), progress)
+    return bytes(output.getvalue())
+
+
+def _fits(values: Any, kind: Any) -> bool:
+    try:
+        return bool(values.cast(kind).cast(values.type).equals(values))
+    except pa.ArrowException:
+        return False
+
+
+def _replaced(column: Any, rows: np.ndarray, new: Any) -> Any:
+    positions = np.arange(len(column))
+    positions[rows] = len(column) + np.arange(len(rows))
+    return pa.concat_arrays([column, new.cast(column.type)]).take(positions)
+
+
+def _with_true_metadata(table: Any) -> Any:
+    """pandas would turn a widened column back into whole numbers, and fail."""
+    about = table.schema.pandas_metadata
+    for column in about["columns"] if about else ():
+        name = column["field_name"]
+        is_float = name in table.column_names and pa.types.is_floating(table.field(name).type)
+        if is_float and "int" in column["pandas_type"]:
+            column |= {"pandas_type": "float64", "numpy_type": "Float64"}
+    if not about:
+        return table
+    return table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(about)})
+
+
+def _with_new_rows(table: Any, shown: list[int], placement: Placement) -> Any:
+    spelling, lines = DateSpelling(placement.arrangement), placement.new_lines
+    befores, new_rows = [line.before - 1 for line in lines], np.array(list(placement.inserted)) - 1
+    columns = []
+    for position, column in enumerate(table.columns):
+        at = shown.index(position) if position in shown else -1
+        sources = np.insert(
+            np.arange(len(table)), befores, [n.copied.get(at, 0) - 1 for n in lines]
+        )
+        grown = column.take(pa.array(sources, mask=sources < 0)).combine_chunks()
+        if at in placement.arrangement.date_columns:
+            models = column.take([spelling.source(line, at) - 1 for line in lines]).combine_chunks()
+            if pa.types.is_temporal(column.type):
+                days = np.array([spelling.days_later(line) for line in lines], "timedelta64[D]")
+                moments = (
+                    models if pa.types.is_timestamp(column.type) else models.cast("timestamp[s]")
+                )
+                dates = pc.add(moments, pa.array(days.astype("timedelta64[s]")))
+            else:
+                dates = pa.array([spelling.texts(line)[at] for line in lines])
+            grown = _replaced(grown, new_rows, dates)
+        columns.append(grown)
+    fields = [field.with_nullable(True) for field in table.schema]
+    return pa.table(columns, schema=pa.schema(fields, table.schema.metadata))

@@ -1,0 +1,155 @@
+"""Where each fill goes in a copy of the file, and which lines must be inserted for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.arrays import Integers
+from nsom_engine.reading.arrangement import ABSENT, Arrangement
+from nsom_engine.reading.options import Layout
+from nsom_engine.writing.fills import Fills
+
+Cells = tuple[Integers, Integers]
+"""Rows and columns of a file, from 0. Negative for a cell that the file has no place for."""
+
+
+@dataclass(frozen=True)
+class NewLine:
+    before: int
+    """The source's line that it goes in front of."""
+    model: int
+    """A nearby line, whose look it takes."""
+    date: pd.Timestamp
+    copied: dict[int, int]
+    """For the columns that name its series, the line to copy the cell from."""
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Lines are rows of the file, or its columns if its periods run across."""
+
+    fills: Fills
+    lines: Integers
+    """Each fill's line in the copy; negative if it has none."""
+    columns: Integers
+    new_lines: list[NewLine]
+    """In the copy's order."""
+
+    @property
+    def arrangement(self) -> Arrangement:
+        return self.fills.sheet.arrangement
+
+    @property
+    def is_across(self) -> bool:
+        return self.arrangement.grid.transposed
+
+    @property
+    def cells(self) -> Cells:
+        return (self.columns, self.lines) if self.is_across else (self.lines, self.columns)
+
+    @cached_property
+    def inserted(self) -> dict[int, NewLine]:
+        """By line of the copy."""
+        return {line.before + count: line for count, line in enumerate(self.new_lines)}
+
+    def moved(self, count: int) -> Integers:
+        """Where the source's first `count` lines are in the copy."""
+        return _moved(np.arange(count), self.new_lines)
+
+    def by_row(self) -> dict[int, Integers]:
+        """The fills in each row of the copy, as positions in `fills`."""
+        placed = np.flatnonzero(self.lines >= 0)
+        rows = self.cells[0][placed]
+        order = np.argsort(rows, kind="stable")
+        distinct, starts = np.unique(rows[order], return_index=True)
+        return dict(zip(distinct.tolist(), np.split(placed[order], starts[1:]), strict=False))
+
+
+def _moved(lines: Integers, new_lines: list[NewLine]) -> Integers:
+    return lines + np.searchsorted([line.before for line in new_lines], lines, side="right")
+
+
+def place(fills: Fills) -> Placement:
+    arrangement = fills.sheet.arrangement
+    lines, columns = arrangement.places(fills.rows, fills.columns)
+    if not (arrangement.lines == ABSENT).any():
+        return Placement(fills, lines, columns, [])
+    groups = arrangement.groups
+    if groups is None:
+        groups = np.zeros(len(arrangement.names), np.intp)
+    times, periods = pd.factorize(_line_periods(arrangement), sort=True)
+    grouped = np.broadcast_to(arrangement.lines, arrangement.shape)
+    grouped = grouped[:, np.unique(groups, return_index=True)[1]]
+    order = _Order(grouped, times)
+
+    is_new = lines == ABSENT
+    wanted = order.key(times[fills.rows[is_new]], groups[fills.columns[is_new]])
+    # A period that the user added appears even where nothing could be filled in.
+    added = times[(grouped == ABSENT).all(axis=1)] if arrangement.groups is None else times[:0]
+    keys = np.unique(np.concatenate([wanted, order.key(added, added * 0)]))
+    befores, models = order.neighbours(keys)
+    ranked = np.lexsort((keys, befores))
+    new_lines = []
+    for at in ranked.tolist():
+        time, group = order.parts(int(keys[at]))
+        names = () if not arrangement.group_columns else arrangement.group_lines[group].tolist()
+        copied = dict(zip(arrangement.group_columns, names, strict=True))
+        new_lines.append(NewLine(int(befores[at]), int(models[at]), periods[time], copied))
+    in_copy = np.empty(len(keys), np.intp)
+    in_copy[ranked] = befores[ranked] + np.arange(len(keys))
+    lines = np.where(lines >= 0, _moved(lines, new_lines), lines)
+    lines[is_new] = in_copy[np.searchsorted(keys, wanted)]
+    return Placement(fills, lines, columns, new_lines)
+
+
+def _line_periods(arrangement: Arrangement) -> pd.DatetimeIndex:
+    """For each row of the frame, the date of the line that holds it."""
+    dates, line_dates = arrangement.dates, arrangement.line_dates
+    assert dates is not None and line_dates is not None
+    if arrangement.layout is not Layout.YEAR_BY_MONTH:
+        return dates
+    ahead = (line_dates[0].month - dates.month.to_numpy()) % 12
+    months = dates.to_numpy().astype("datetime64[M]") + ahead.astype("timedelta64[M]")
+    return pd.DatetimeIndex(months.astype(dates.dtype)) + pd.offsets.MonthEnd(0)
+
+
+class _Order:
+    """The order of a file's lines: by series or by date, and oldest or newest first."""
+
+    def __init__(self, grouped: Integers, times: Integers) -> None:
+        rows, groups = np.nonzero(grouped >= 0)
+        lines, firsts = np.unique(grouped[rows, groups], return_index=True)
+        self._time_count, self._group_count = int(times.max()) + 1, grouped.shape[1]
+        times, groups = times[rows[firsts]], groups[firsts]
+        steps, stays = np.diff(times), np.diff(groups) == 0
+        self._by_series = stays.sum() >= (steps == 0).sum()
+        self._newest_first = np.sign(steps[stays] if self._by_series else steps).sum() < 0
+        keys = self.key(times, groups)
+        ranked = np.argsort(keys, kind="stable")
+        self._keys, self._lines = keys[ranked], lines[ranked]
+
+    def key(self, times: Integers, groups: Integers) -> Integers:
+        times = self._time_count - 1 - times if self._newest_first else times
+        if self._by_series:
+            return groups * self._time_count + times
+        return times * self._group_count + groups
+
+    def parts(self, key: int) -> tuple[int, int]:
+        if self._by_series:
+            group, time = divmod(key, self._time_count)
+        else:
+            time, group = divmod(key, self._group_count)
+        return self._time_count - 1 - time if self._newest_first else time, group
+
+    def neighbours(self, keys: Integers) -> tuple[Integers, Integers]:
+        """For new lines, the line to go in front of and the line to look like."""
+        block = self._time_count if self._by_series else self._group_count
+        position = np.searchsorted(self._keys, keys)
+        earlier, later = np.maximum(position - 1, 0), np.minimum(position, len(self._keys) - 1)
+        opens_block = self._keys[later] // block == keys // block
+        opens_block &= self._keys[earlier] // block != keys // block
+        leads = (position == 0) | opens_block
+        models = self._lines[np.where(leads, later, earlier)]
+        return models + ~leads, models

@@ -1,0 +1,119 @@
+"""A worksheet's XML, taken apart only as far as the rows that change.
+
+A tree of the whole sheet would take gigabytes at 30,000 × 400, and its rows and cells cannot
+nest, so they are found by their tags.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from xml.sax.saxutils import escape
+
+from nsom_engine.progress import Progress
+from nsom_engine.reading.addresses import address, column_position
+from nsom_engine.reading.package import tag_prefix
+from nsom_engine.writing.fills import Value
+
+Row = dict[int, bytes]
+"""Each cell's XML, by column."""
+
+_LONGEST_TEXT = 32_767
+# XML cannot hold most control characters, so a workbook spells them _xHHHH_ (ECMA-376, ST_Xstring).
+_UNSPEAKABLE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def attribute(xml: bytes, name: bytes) -> bytes | None:
+    """Of the first tag."""
+    match = re.search(rb"""\s%s=["']([^"']*)""" % name, xml[: xml.find(b">")])
+    return match[1] if match else None
+
+
+def without_attribute(xml: bytes, name: bytes) -> bytes:
+    end = xml.find(b">")
+    return re.sub(rb"""\s%s=["'][^"']*["']""" % name, b"", xml[:end]) + xml[end:]
+
+
+def style_of(cell: bytes) -> int:
+    return int(attribute(cell, b"s") or 0)
+
+
+def cell_xml(row: int, column: int, value: Value, style: int = 0, prefix: bytes = b"") -> bytes:
+    """Text is stored as text, so it is never run as a formula."""
+    p = prefix.decode()
+    start = f'<{p}c r="{address(row, column)}"' + (f' s="{style}"' if style else "")
+    if not isinstance(value, str):
+        return f"{start}><{p}v>{repr(value).removesuffix('.0')}</{p}v></{p}c>".encode()
+    if not value:
+        return f"{start}/>".encode()
+    text = _UNSPEAKABLE.sub(lambda m: f"_x{ord(m[0]):04X}_", escape(value[:_LONGEST_TEXT]))
+    space = "" if value == value.strip() else ' xml:space="preserve"'
+    return f'{start} t="inlineStr"><{p}is><{p}t{space}>{text}</{p}t></{p}is></{p}c>'.encode()
+
+
+def new_sheet(
+    namespace: str, widths: Iterable[int], rows: Iterator[tuple[Value, ...]], bold: int
+) -> bytes:
+    """A plain list under a frozen header."""
+    columns = "".join(
+        f'<col min="{n}" max="{n}" width="{width}" customWidth="1"/>'
+        for n, width in enumerate(widths, 1)
+    )
+    pieces = [
+        f'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n<worksheet xmlns="{namespace}">'
+        '<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" '
+        'activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>'
+        f"<cols>{columns}</cols><sheetData>".encode()
+    ]
+    for row, values in enumerate(rows):
+        cells = [cell_xml(row, at, v, 0 if row else bold) for at, v in enumerate(values) if v != ""]
+        pieces.append(b'<row r="%d">%s</row>' % (row + 1, b"".join(cells)))
+    return b"".join([*pieces, b"</sheetData></worksheet>"])
+
+
+class SheetXml:
+    def __init__(self, xml: bytes, progress: Progress) -> None:
+        self.xml = xml
+        self.prefix = p = tag_prefix(xml)
+        self._cell = re.compile(
+            rb"""(<%sc\b(?:[^>]*?\sr=["']([A-Z]+))?[^>]*?(?:/>|>.*?</%sc>))""" % (p, p), re.S
+        )
+        self.formula = re.compile(rb"<%sf\b[^>]*?(?:/>|>([^<]*)</%sf>)" % (p, p))
+        self.start = xml.index(b">", xml.index(b"<%ssheetData" % p)) + 1
+        self.stop = xml.rindex(b"</%ssheetData>" % p)
+        self.spans: dict[int, tuple[int, int]] = {}
+        """Where each row's XML lies."""
+        opening, closing = b"<%srow" % p, b"</%srow>" % p
+        row, end = -1, self.start
+        while (start := xml.find(opening, end, self.stop)) >= 0:
+            progress.check()
+            end = xml.index(b">", start) + 1
+            row = int(attribute(xml[start:end], b"r") or row + 2) - 1
+            if xml[end - 2 : end] != b"/>":
+                end = xml.index(closing, end) + len(closing)
+            self.spans[row] = start, end
+
+    def row_xml(self, row: int) -> bytes:
+        return self.xml[slice(*self.spans.get(row, (0, 0)))]
+
+    def cells(self, row: int) -> Row:
+        cells, column = {}, -1
+        for cell, letters in self._cell.findall(self.row_xml(row)):
+            column = column_position(letters.decode()) if letters else column + 1
+            cells[column] = cell if letters else self.moved(cell, row, column)
+        return cells
+
+    def moved(self, cell: bytes, row: int, column: int) -> bytes:
+        cell, name = without_attribute(cell, b"r"), len(self.prefix) + 2
+        return b'%s r="%s"%s' % (cell[:name], address(row, column).encode(), cell[name:])
+
+    def joined(self, row: int, cells: Row, model: int) -> bytes:
+        """A row with these cells, and the height and style of the row `model`."""
+        source, p = self.row_xml(model), self.prefix
+        tag = without_attribute(without_attribute(source[: source.find(b">") + 1], b"r"), b"spans")
+        kept = tag[len(p) + 4 :].rstrip(b"/>")
+        content = b"".join(cells[column] for column in sorted(cells))
+        return b'<%srow r="%d"%s>%s</%srow>' % (p, row + 1, kept, content, p)
+
+    def with_rows(self, rows: dict[int, bytes]) -> bytes:
+        """The sheet with these rows replaced or added."""
+        ordered = [rows.get(row) or self.row_xml(row) for row in sorted({*self.spans, *rows})]
+        return b"".join([self.xml[: self.start], *ordered, self.xml[self.stop :]])

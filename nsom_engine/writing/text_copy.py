@@ -1,0 +1,173 @@
+"""A copy of a text file in which every byte outside the filled cells is unchanged."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+
+import numpy as np
+
+from nsom_engine.errors import WriteError
+from nsom_engine.progress import Progress
+from nsom_engine.reading.delimited import Fields
+from nsom_engine.writing.date_spelling import DateSpelling
+from nsom_engine.writing.placing import NewLine, Placement
+from nsom_engine.writing.plain_csv import guarded
+
+_SAMPLED = 25
+_PADDED = re.compile(rb"([ \t]*)(.*?)([ \t]*)", re.S)
+
+
+@dataclass(frozen=True)
+class _Look:
+    """How a column's cells are quoted and padded."""
+
+    quoted: bool = False
+    before: bytes = b""
+    after: bytes = b""
+    width: int = 0
+    """Of cells that are padded to line up; negative if they are padded on the right."""
+
+    @classmethod
+    def of(cls, cells: list[bytes]) -> "_Look":
+        parts = [match.groups() for match in map(_PADDED.fullmatch, cells) if match]
+        if not parts:
+            return cls()
+        quoted = all(text.startswith(b'"') for _, text, _ in parts)
+        before, after = (min((part[side] for part in parts), key=len) for side in (0, 2))
+        width, alike = Counter(map(len, cells)).most_common(1)[0]
+        leads, trails = ({part[side] for part in parts} for side in (0, 2))
+        if alike < 0.8 * len(cells) or max(map(len, leads | trails)) < 2 > len(leads) * len(trails):
+            return cls(quoted, before, after)
+        if len(trails) > 1 or len(after) > len(before) + 1:
+            return cls(quoted, before, b"", -width)
+        return cls(quoted, b"", after, width)
+
+    def dress(self, text: str, delimiter: str) -> bytes:
+        if self.quoted or any(mark in text for mark in (delimiter, '"', "\n", "\r")):
+            text = '"' + text.replace('"', '""') + '"'
+        cell = self.before + text.encode() + self.after
+        return cell.rjust(self.width).ljust(-self.width)
+
+
+def text_copy(placement: Placement, progress: Progress) -> bytes:
+    fields = placement.arrangement.grid.fields
+    assert fields is not None
+    try:
+        return fields.encode(_Copy(placement, fields).text(progress))
+    except UnicodeError:
+        raise WriteError(
+            f"A fill cannot be written in {fields.encoding}. Save a clean table instead."
+        ) from None
+
+
+class _Copy:
+    def __init__(self, placement: Placement, fields: Fields) -> None:
+        self._placement, self._fields = placement, fields
+        self._delimiter = fields.delimiter.encode()
+        self._blank = b"NA" if fields.delimiter == " " else b""
+        self._starts = np.append(fields.spans(fields.firsts[:-1])[0], len(fields.text))
+        self._stops = fields.spans(fields.firsts[1:] - 1)[1]
+        self._look = cache(self._find_look)
+        if placement.new_lines:
+            self._spelling = DateSpelling(placement.arrangement)
+
+    def text(self, progress: Progress) -> bytes:
+        placement, source = self._placement, self._fields.text
+        by_row, height = placement.by_row(), len(self._stops)
+        added = {} if placement.is_across else placement.inserted
+        new_columns = self._new_columns() if placement.is_across else {}
+        moved = np.arange(height) if placement.is_across else placement.moved(height)
+        pieces, done = [], 0
+        for row in sorted({*by_row, *added, *new_columns}):
+            progress.check()
+            if line := added.get(row):
+                start = stop = int(self._starts[line.before])
+                cells = [self._blank] * self._fields.lengths[line.model]
+                self._put(cells, self._key_cells(line))
+                marks = []
+            else:
+                own = int(np.searchsorted(moved, row))
+                start, stop = int(self._starts[own]), int(self._stops[own])
+                cells, marks = self._split(own)
+                for column, cell in new_columns.get(row, {}).items():
+                    cells += [self._blank] * (column - len(cells))
+                    cells.insert(column, cell)
+            if row in by_row:
+                self._put(cells, self._filled_cells(by_row[row].tolist()))
+            text = self._join(cells, marks)
+            if line:
+                is_open_ended = start == len(source) and source[-1:] not in b"\r\n"
+                end = self._line_end(line.model)
+                text = end + text if is_open_ended else text + end
+            pieces += [source[done:start], text]
+            done = stop
+        return b"".join([*pieces, source[done:]])
+
+    def _split(self, row: int) -> tuple[list[bytes], list[bytes]]:
+        """The row's cells as they stand, and the delimiters between them if those may differ."""
+        fields = self._fields
+        line = fields.text[self._starts[row] : self._stops[row]]
+        if b'"' not in line and fields.delimiter != " ":
+            return line.split(self._delimiter), []
+        starts, stops = fields.spans(np.arange(fields.firsts[row], fields.firsts[row + 1]))
+        cells = [fields.text[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
+        return cells, [fields.text[at : at + 1] for at in stops[:-1].tolist()]
+
+    def _join(self, cells: list[bytes], marks: list[bytes]) -> bytes:
+        if len(marks) != len(cells) - 1:
+            return self._delimiter.join(cells)
+        return b"".join(chain.from_iterable(zip(cells, [*marks, b""], strict=True)))
+
+    def _put(self, cells: list[bytes], changes: dict[int, bytes]) -> None:
+        cells += [self._blank] * (max(changes) + 1 - len(cells))
+        for column, cell in changes.items():
+            cells[column] = cell
+
+    def _line_end(self, row: int) -> bytes:
+        ends = (self._fields.text[self._stops[r] : self._starts[r + 1]] for r in (row, 0))
+        return next(filter(None, ends), b"\n")
+
+    def _raw(self, line: int, column: int) -> bytes:
+        row, column = (column, line) if self._placement.is_across else (line, column)
+        fields = self._fields
+        if column >= fields.lengths[row]:
+            return b""
+        starts, stops = fields.spans(np.array([fields.firsts[row] + column]))
+        return fields.text[starts[0] : stops[0]]
+
+    def _find_look(self, series: int) -> _Look:
+        sheet = self._placement.fills.sheet
+        rows = np.flatnonzero(sheet.frame.iloc[:, series].notna())
+        lines, columns = sheet.arrangement.places(rows[:: max(1, len(rows) // _SAMPLED)], series)
+        return _Look.of(list(map(self._raw, lines, columns)))
+
+    def _filled_cells(self, positions: list[int]) -> dict[int, bytes]:
+        fills, columns, cells = self._placement.fills, self._placement.cells[1], {}
+        for at in positions:
+            text = guarded(fills.text(at)) if isinstance(fills.values[at], str) else fills.text(at)
+            cells[columns[at]] = self._look(fills.columns[at]).dress(text, self._fields.delimiter)
+        return cells
+
+    def _key_cells(self, line: NewLine) -> dict[int, bytes]:
+        cells = {column: self._raw(source, column) for column, source in line.copied.items()}
+        for column, text in self._spelling.texts(line).items():
+            look = _Look.of([self._raw(self._spelling.source(line, column), column)])
+            cells[column] = look.dress(text, self._fields.delimiter)
+        return cells
+
+    def _new_columns(self) -> dict[int, dict[int, bytes]]:
+        """By row, the cells to insert. Rows beside the table's own move along with them."""
+        placement = self._placement
+        arrangement, options = placement.arrangement, placement.fills.sheet.options
+        top, bottom = min(arrangement.date_columns), options.last_row or 0
+        cells: dict[int, dict[int, bytes]] = defaultdict(dict)
+        for position, line in placement.inserted.items():
+            keys = self._key_cells(line)
+            for row, length in enumerate(self._fields.lengths.tolist()):
+                if length > max(line.before, 1) or (
+                    top <= row < bottom and length >= line.before > 1
+                ):
+                    cells[row][position] = keys.get(row, self._blank)
+        return cells
