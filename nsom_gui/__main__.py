@@ -1,0 +1,5 @@
+import sys
+
+from nsom_gui.start import main
+
+sys.exit(main())

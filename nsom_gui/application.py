@@ -1,0 +1,61 @@
+"""Makes the Qt application and its window, and runs them."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from nsom_engine import __version__
+from nsom_engine.folders import FOLDERS
+from nsom_gui.collecting import Collector
+from nsom_gui.faults import Faults
+from nsom_gui.icons import application_icon
+from nsom_gui.main_window import MainWindow
+from nsom_gui.preferences import Preferences
+from nsom_gui.system_advice import platform_advice
+
+# Each call from Qt into Python waits this long for a busy worker to give up the interpreter, and
+# one repaint makes hundreds. The default of 5 ms would freeze the window while kernels compile.
+_SECONDS_BETWEEN_THREAD_SWITCHES = 0.0002
+
+
+def run(file: Path | None) -> int:
+    application = create_application()
+    window = create_window(FOLDERS.user_config_path, FOLDERS.user_log_path)
+    Collector(application)
+    window.faults.catch_unhandled()
+    # Qt's event loop would swallow Ctrl+C in the terminal.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.show()
+    application.processEvents()
+    window.prepare_engine()
+    if file is not None:
+        QTimer.singleShot(0, window, lambda: window.opener.open(file))
+    return application.exec()
+
+
+def create_application() -> QApplication:
+    """Exits with advice where Qt would abort for want of a screen or a library."""
+    complaints: list[str] = []
+
+    def listen(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:
+            print(platform_advice(complaints or [message]), file=sys.stderr, flush=True)
+            os._exit(1)
+        complaints.append(message)
+
+    qInstallMessageHandler(listen)
+    application = QApplication(["nsom"])
+    qInstallMessageHandler(None)
+    application.setApplicationName("NSOM")
+    application.setApplicationVersion(__version__)
+    application.setWindowIcon(application_icon())
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
+    return application
+
+
+def create_window(settings_folder: Path, log_folder: Path) -> MainWindow:
+    return MainWindow(Preferences(settings_folder), Faults(log_folder))

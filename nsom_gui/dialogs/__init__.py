@@ -1,0 +1,1 @@
+"""Questions, messages and the reading options. None of them blocks the event loop."""

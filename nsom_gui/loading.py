@@ -1,0 +1,51 @@
+"""Imports the heavy libraries and compiles the engine, off the window's thread."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+from nsom_engine.progress import Progress
+
+_SECONDS_BETWEEN_CHECKS = 0.05
+_LIBRARIES = (
+    "numpy",
+    "pandas",
+    "nsom_engine.reading.reader",
+    "pyqtgraph",
+    "nsom_gui.workspace",
+    "nsom_gui.dialogs.reading_options",
+    "nsom_engine.writing.exporting",
+)
+_importing = threading.Lock()
+_compiling = threading.Lock()
+
+
+def load_libraries(progress: Progress) -> None:
+    """Two threads that import one package by different doors can each see it half made."""
+    with _holding(_importing, progress):
+        for module in _LIBRARIES:
+            import_module(module)
+            progress.check()
+
+
+def load_method(name: str, progress: Progress) -> None:
+    load_libraries(progress)
+    progress.begin("Preparing the engine", until=0)
+    with _holding(_compiling, progress):
+        from nsom_engine.imputing import prepare_method
+
+        prepare_method(name, progress)
+
+
+@contextmanager
+def _holding(lock: threading.Lock, progress: Progress) -> Iterator[None]:
+    """Waits for another thread's turn to end, and can be cancelled meanwhile."""
+    while not lock.acquire(timeout=_SECONDS_BETWEEN_CHECKS):
+        progress.check()
+    try:
+        yield
+    finally:
+        lock.release()

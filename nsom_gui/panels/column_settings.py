@@ -1,0 +1,69 @@
+"""What the chosen columns are for and what they measure: guesses that the user can change."""
+
+from collections.abc import Iterable
+
+from PySide6.QtWidgets import QWidget
+
+from nsom_engine.settings import Quantity, Role
+from nsom_gui.document import Document
+from nsom_gui.widgets import Dropdown, ElidedLabel, Form, column, emphasised
+from nsom_gui.words import QUANTITIES, role_choices
+
+_ROLE_TIP = "What the column is for. Select several columns to change them together."
+_QUANTITY_TIP = (
+    "What the numbers measure, which decides how they are filled. Counts get whole numbers, and "
+    "a yes-or-no column gets 0 or 1."
+)
+
+
+class ColumnSettings(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.title = emphasised(ElidedLabel())
+        self.role = Dropdown("Role")
+        self.quantity = Dropdown("Holds")
+        self._form = Form()
+        self._form.add("Role", _ROLE_TIP, self.role)
+        self._form.add("Holds", _QUANTITY_TIP, self.quantity)
+        for field in (self.role, self.quantity):
+            field.setPlaceholderText("Mixed")
+        self.setLayout(column(self.title, self._form))
+        self.role.chosen.connect(self._on_role)
+        self.quantity.chosen.connect(self._on_quantity)
+        for signal in (document.sheet_changed, document.survey_changed, document.selection_changed):
+            signal.connect(self._refresh)
+        # A reading that was cancelled or refused leaves the role as it was.
+        document.tasks.busy_changed.connect(self._refresh)
+
+    def _on_role(self, role: Role) -> None:
+        self._document.set_role(self._document.selection.columns, role)
+
+    def _on_quantity(self, quantity: Quantity | None) -> None:
+        self._document.set_quantity(self._document.selection.columns, quantity)
+
+    def _refresh(self) -> None:
+        document, columns = self._document, self._document.selection.columns
+        if not columns:
+            return
+        survey, chosen = document.survey, document.settings.quantities
+        name = document.column_name(columns[0])
+        self.title.say(f"Column: {name}" if len(columns) == 1 else f"{len(columns):,} columns")
+        roles = {survey.roles[each] for each in columns}
+        self.role.offer(role_choices(roles))
+        self.role.show_value(_shared(roles))
+
+        is_guessed = not any(each in chosen for each in columns)
+        guess = _shared(survey.quantities[each] for each in columns) if is_guessed else _MIXED
+        automatic = f"{QUANTITIES[guess]} (guess)" if isinstance(guess, Quantity) else "Automatic"
+        self.quantity.offer({None: automatic, **QUANTITIES})
+        self.quantity.show_value(_shared(chosen.get(each) for each in columns))
+        self._form.setRowVisible(self.quantity, any(map(document.holds_numbers, columns)))
+
+
+_MIXED = object()
+
+
+def _shared(values: Iterable[object]) -> object:
+    distinct = set(values)
+    return distinct.pop() if len(distinct) == 1 else _MIXED

@@ -1,0 +1,154 @@
+"""A read-only table of figures that sorts by any column, with a title above it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QAbstractTableModel, QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
+
+from nsom_gui.faults import guarded
+from nsom_gui.plain_text import as_tooltip, shortened
+from nsom_gui.sheet.model import ROOT, Index
+from nsom_gui.widgets import ElidedLabel, column, emphasised, with_look
+
+_ROLE = Qt.ItemDataRole
+_ROWS_MEASURED = 100
+_PADDING = 22
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One column of the table."""
+
+    caption: str
+    tip: str
+    values: NDArray[Any]
+    write: Callable[[int], str]
+    """The text for a position in `values`."""
+
+    @classmethod
+    def of(cls, caption: str, tip: str, values: Sequence[Any], form: str = "") -> "Figures":
+        return cls(caption, tip, np.array(values), lambda at: format(values[at], form))
+
+    @property
+    def alignment(self) -> Qt.AlignmentFlag:
+        is_text = self.values.dtype.kind in "OU"
+        side = Qt.AlignmentFlag.AlignLeft if is_text else Qt.AlignmentFlag.AlignRight
+        return side | Qt.AlignmentFlag.AlignVCenter
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.columns: Sequence[Figures] = ()
+        self.order: list[int] = []
+        self._arrows: dict[int, str] = {}
+
+    def show(self, columns: Sequence[Figures], by: int, order: Qt.SortOrder) -> None:
+        self.beginResetModel()
+        self.columns, self.order = columns, list(range(len(columns[0].values)))
+        self._arrows = {by: "▾" if order == Qt.SortOrder.DescendingOrder else "▴"}
+        if 0 <= by < len(columns):
+            values = columns[by].values
+            self.order = np.argsort(values, kind="stable").tolist()
+            if order == Qt.SortOrder.DescendingOrder:
+                self.order.reverse()
+                # NaN, which is unequal to itself, stays at the bottom.
+                self.order.sort(key=lambda at: values[at] != values[at])
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.columns)
+
+    @guarded
+    def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
+        figures = self.columns[index.column()]
+        if role == _ROLE.DisplayRole:
+            return shortened(figures.write(self.order[index.row()]))
+        return figures.alignment if role == _ROLE.TextAlignmentRole else None
+
+    @guarded
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = _ROLE.DisplayRole
+    ) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        figures = self.columns[section]
+        by_role: dict[int, Any] = {
+            _ROLE.DisplayRole: figures.caption + self._arrows.get(section, ""),
+            _ROLE.ToolTipRole: as_tooltip(figures.tip),
+            _ROLE.TextAlignmentRole: figures.alignment,
+        }
+        return by_role.get(role)
+
+
+class FigureTable(QWidget):
+    chosen = Signal(int)
+    """The user chose a row, given by its position before sorting."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.title = emphasised(ElidedLabel())
+        self.view = view = with_look(QTableView(), "figures")
+        self._model = _Model(self)
+        view.setModel(self._model)
+        view.setFrameShape(QFrame.Shape.NoFrame)
+        view.setShowGrid(False)
+        view.setWordWrap(False)
+        view.setTabKeyNavigation(False)
+        view.setAlternatingRowColors(True)
+        view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        view.verticalHeader().hide()
+        view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+        header = view.horizontalHeader()
+        # Qt's arrow would need room in every heading, so the model marks the one in use.
+        header.setSectionsClickable(True)
+        header.setHighlightSections(False)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(self._sort)
+        view.selectionModel().currentRowChanged.connect(self._on_row)
+        self._current: int | None = None
+        self.setLayout(column(self.title, view, spacing=4))
+
+    def show_figures(self, title: str, explanation: str, columns: Sequence[Figures]) -> None:
+        self.title.say(title, explanation)
+        self.view.setAccessibleName(title)
+        self._model.columns = columns
+        self._sort()
+        self._fit_columns(columns)
+
+    def _fit_columns(self, columns: Sequence[Figures]) -> None:
+        metrics = self.fontMetrics()
+        for at, figures in enumerate(columns):
+            rows = range(min(len(figures.values), _ROWS_MEASURED))
+            texts = [figures.caption, *(shortened(figures.write(row), 24) for row in rows)]
+            self.view.setColumnWidth(at, max(map(metrics.horizontalAdvance, texts)) + _PADDING)
+
+    def choose(self, position: int | None) -> None:
+        self._current = position
+        with QSignalBlocker(self):
+            if position is None or position not in self._model.order:
+                self.view.clearSelection()
+            else:
+                self.view.selectRow(self._model.order.index(position))
+
+    def _sort(self) -> None:
+        header = self.view.horizontalHeader()
+        by, order = header.sortIndicatorSection(), header.sortIndicatorOrder()
+        self._model.show(self._model.columns, by, order)
+        self.choose(self._current)
+        self.view.scrollToTop()
+
+    def _on_row(self, current: Index) -> None:
+        if current.isValid():
+            self._current = self._model.order[current.row()]
+            self.chosen.emit(self._current)

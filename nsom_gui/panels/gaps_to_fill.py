@@ -1,0 +1,84 @@
+"""Counts the sheet's gaps by kind, and lets the user choose which kinds to fill."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from nsom_engine.cells import Status
+from nsom_engine.summary import blank_lines
+from nsom_gui.document import Document
+from nsom_gui.widgets import column, label, with_look, with_tip
+
+_KINDS = {
+    "late": (
+        "Reported late",
+        "A series’ last blanks, if they span at most three periods and three months. "
+        "Their fills are marked “assumed late”.",
+        (Status.FILLED_LATE, Status.BLANK_LATE),
+    ),
+    "edges": (
+        "Before launch, after closure",
+        "Blanks before a series starts or after it ends. Filling them invents history.",
+        (
+            Status.FILLED_BEFORE_START,
+            Status.FILLED_AFTER_END,
+            Status.BLANK_BEFORE_START,
+            Status.BLANK_AFTER_END,
+        ),
+    ),
+    "holidays": (
+        "Possible holidays",
+        "Days on which no series reported anything.",
+        (Status.FILLED_HOLIDAY, Status.BLANK_HOLIDAY),
+    ),
+}
+_CHOSEN_HERE = {status for *_, statuses in _KINDS.values() for status in statuses}
+
+
+class GapsToFill(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._inner = with_look(QCheckBox(), "fixed")
+        self._inner.setChecked(True)
+        self._inner.setEnabled(False)
+        with_tip(self._inner, "These are always filled.")
+        self.boxes = {
+            kind: with_tip(QCheckBox(caption), tip) for kind, (caption, tip, _) in _KINDS.items()
+        }
+        self.figures = {kind: label() for kind in ("inner", *_KINDS)}
+        self.others = label(look="muted", wrap=True)
+        grid = QGridLayout()
+        grid.setSpacing(4)
+        grid.setColumnStretch(0, 1)
+        for place, (kind, box) in enumerate({"inner": self._inner, **self.boxes}.items()):
+            grid.addWidget(box, place, 0)
+            grid.addWidget(self.figures[kind], place, 1, Qt.AlignmentFlag.AlignRight)
+        self.setLayout(column(grid, self.others, spacing=4))
+
+        change = document.change
+        self.boxes["late"].clicked.connect(lambda on: change(edges="late" if on else "none"))
+        self.boxes["edges"].clicked.connect(lambda on: change(edges="all" if on else "late"))
+        self.boxes["holidays"].clicked.connect(lambda on: change(holidays=on))
+        for signal in (document.sheet_changed, document.survey_changed, document.settings_changed):
+            signal.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        if not self._document.has_sheet:
+            return
+        survey, settings = self._document.survey, self._document.settings
+        self._inner.setText("Inside a series" if survey.is_panel else "In columns of numbers")
+        self.figures["inner"].setText(f"{survey.counts.get(Status.FILLED, 0):,}")
+        ticked = {
+            "late": settings.edges != "none",
+            "edges": settings.edges == "all",
+            "holidays": bool(settings.holidays),
+        }
+        for kind, box in self.boxes.items():
+            count = sum(survey.counts.get(status, 0) for status in _KINDS[kind][2])
+            box.setChecked(ticked[kind])
+            self.figures[kind].setText(f"{count:,}")
+            for widget in (box, self.figures[kind]):
+                widget.setVisible(survey.is_panel and (count > 0 or kind != "holidays"))
+        rest = {status: n for status, n in survey.counts.items() if status not in _CHOSEN_HERE}
+        self.others.setText("\n".join(blank_lines(rest)))
+        self.others.setVisible(bool(self.others.text()))

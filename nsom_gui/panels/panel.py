@@ -1,0 +1,58 @@
+"""What the panels below the sheet have in common."""
+
+from PySide6.QtCore import Qt, QTimer, SignalInstance
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QLayout, QStackedLayout
+
+from nsom_gui.document import Document
+from nsom_gui.faults import guarded
+from nsom_gui.theme import theme
+from nsom_gui.widgets import framed, label, with_look
+
+_MILLISECONDS_TO_GATHER_CHANGES = 15
+MARGINS = (10, 6, 10, 4)
+
+
+class Panel(QFrame):
+    """Draws itself once for a burst of changes, and only while it can be seen."""
+
+    def __init__(self, document: Document, *signals: SignalInstance) -> None:
+        super().__init__()
+        with_look(self, "paper")
+        self.document = document
+        self.is_behind = True
+        self.message = label(look="muted", wrap=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.message)
+        self._timer = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_GATHER_CHANGES)
+        self._timer.timeout.connect(self._catch_up)
+        always = (document.sheet_changed, document.result_changed, theme().changed)
+        for signal in (*always, *signals):
+            signal.connect(self.refresh)
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    def hold(self, layout: QLayout) -> None:
+        """Set the panel's contents."""
+        self._pages.setCurrentIndex(self._pages.addWidget(framed(layout)))
+
+    def say(self, message: str) -> None:
+        """Show a message in place of the contents; or the contents, if it is empty."""
+        self.message.setText(message)
+        self._pages.setCurrentIndex(0 if message else 1)
+
+    def refresh(self) -> None:
+        self.is_behind = True
+        if not self._timer.isActive():
+            self._timer.start()
+
+    @guarded
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self.is_behind and self.isVisible() and self.document.has_sheet:
+            self.is_behind = False
+            self.draw()

@@ -1,0 +1,58 @@
+"""The columns of the Validation panel's two tables."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from nsom_engine.arrays import Floats, Integers
+from nsom_engine.evidence import MapErrors, Ranking
+from nsom_gui.document import Document
+from nsom_gui.panels.figures import Figures
+from nsom_gui.panels.verdicts import gain_text
+from nsom_gui.words import column_nouns
+
+
+def series_figures(document: Document, ranking: Ranking, columns: Integers) -> list[Figures]:
+    """One row for each of `columns`."""
+
+    def write_error(errors: Floats, at: int) -> str:
+        return document.unit(int(columns[at])).write_in_column(errors[at])
+
+    names = [document.column_name(each) for each in columns]
+    hidden = np.bincount(ranking.columns)[columns].tolist()
+    figures = [
+        Figures.of(column_nouns(document.survey)[0].capitalize(), "", names),
+        Figures.of("Hidden", "How many of its known cells were hidden for the test.", hidden, ","),
+    ]
+    if ranking.used is not ranking.mean:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            gains = 1 - (ranking.used.column_errors / ranking.mean.column_errors)[columns]
+        tip = "How far the error is below that of filling with the column’s own mean."
+        figures.append(Figures("Against mean", tip, gains, lambda at: _gain(gains[at])))
+    for score in sorted(ranking.scores, key=lambda score: score is not ranking.used):
+        errors = score.column_errors[columns]
+        tip = f"The typical error of {score.title} on those cells, in the column’s own unit."
+        figures.append(Figures(score.title, tip, errors, partial(write_error, errors)))
+    return figures
+
+
+def _gain(gain: float) -> str:
+    return f"{share} better" if (share := gain_text(gain)) else "no better"
+
+
+def map_figures(rows: Sequence[MapErrors]) -> list[Figures]:
+    grids = [" and ".join(f"{side} × {side}" for side in row.sides) for row in rows]
+    stages = {
+        "learning": "On the cells that the map was trained on.",
+        "validation": "On the hidden cells that chose the map’s size.",
+        "test": "On other hidden cells, which chose nothing.",
+    }
+    return [
+        Figures.of("Method", "", [row.title for row in rows]),
+        Figures.of("Units", "Each method is at its own best size.", grids),
+        *(
+            Figures.of(stage.capitalize(), tip, [getattr(row, stage) for row in rows], ".3f")
+            for stage, tip in stages.items()
+        ),
+    ]

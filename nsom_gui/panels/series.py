@@ -1,0 +1,229 @@
+"""The chosen series with its fills, and what the maps and its peers make of it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox
+
+from nsom_engine.arrays import Floats
+from nsom_engine.settings import Quantity
+from nsom_engine.wording import listed
+from nsom_gui.document import Document
+from nsom_gui.panels.panel import MARGINS, Panel
+from nsom_gui.panels.traces import GROWING, Trace, growth, nearest_peers, row_places, trace_of
+from nsom_gui.panels.verdicts import column_verdict
+from nsom_gui.plain_text import shortened
+from nsom_gui.plots.plot import Plot, span_of
+from nsom_gui.plots.series import draw_fills, draw_reported
+from nsom_gui.plots.style import DASH_DOTTED, DOTTED, NO_LINE, SOLID, Style
+from nsom_gui.theme import theme
+from nsom_gui.widgets import STRETCH, Choices, Dropdown, column, row, with_tip
+
+_VIEWS = {
+    "values": ("Values", "The numbers as they are in the sheet."),
+    "growth": ("Growth of 100", "What 100 invested at the start grows to. For returns and NAVs."),
+}
+_OVERLAYS = {
+    "l_som": ("Series map", "The L-SOM’s reconstruction, from a group of similar series."),
+    "x_som": ("Date map", "The X-SOM’s reconstruction, from groups of similar dates."),
+    "nested": ("Both blended", "The Nested SOM’s reconstruction."),
+    "peers": (
+        "Nearest peers",
+        "The series near this one on the series map that move most like it.",
+    ),
+}
+_AXIS_NAMES = {Quantity.RETURN: "Return", Quantity.LEVEL: "NAV or price", Quantity.COUNT: "Count"}
+_HOW_TO_USE = "Select several columns to compare them. Scroll to zoom, and double-click to see all."
+_PEERS = 3
+
+
+class SeriesPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.selection_changed, document.survey_changed)
+        self.chooser = Dropdown("Series")
+        self.chooser.setMinimumContentsLength(14)
+        self.chooser.chosen.connect(lambda each: document.select((each,), document.selection.row))
+        self.view = Choices(_VIEWS)
+        self.view.changed.connect(self.refresh)
+        self.overlays = {
+            key: with_tip(QCheckBox(name), tip) for key, (name, tip) in _OVERLAYS.items()
+        }
+        for box in self.overlays.values():
+            box.toggled.connect(self.refresh)
+        self.plot = Plot()
+        self.plot.view.setMouseEnabled(True, False)
+        self.plot.clicked.connect(self._select_row)
+        self.plot.double_clicked.connect(self._show_all)
+        self._traces: dict[int, Trace] = {}
+        self._is_zoomed = False
+        self.plot.view.sigRangeChangedManually.connect(self._on_zoomed)
+        document.sheet_changed.connect(self._show_all)
+        document.survey_changed.connect(self._show_all)
+        controls = row(self.chooser, self.view, STRETCH, *self.overlays.values(), spacing=10)
+        self.hold(column(controls, self.plot, margins=MARGINS))
+
+    def draw(self) -> None:
+        document, survey = self.document, self.document.survey
+        numeric = document.numeric_columns
+        self.chooser.offer({each: shortened(document.column_name(each)) for each in numeric})
+        chosen = list(filter(document.holds_numbers, document.selection.columns))
+        shown = chosen[: len(theme().colours.series)]
+        self.chooser.show_value(shown[0] if shown else None)
+        can_grow = survey.is_panel and all(survey.quantities[each] in GROWING for each in shown)
+        self.view.buttons["growth"].setEnabled(can_grow)
+        self.view.setVisible(survey.is_panel)
+        if not can_grow:
+            self.view.show_value("values")
+        evidence = document.evidence
+        for key, box in self.overlays.items():
+            source = evidence and (evidence.l_map if key == "peers" else evidence.reconstruction)
+            box.setEnabled(source is not None and len(shown) == 1)
+
+        self._traces = {each: self._trace(each) for each in shown}
+        if not any(np.isfinite(trace.values).any() for trace in self._traces.values()):
+            names = listed(
+                shortened(document.column_name(each)) for each in document.selection.columns
+            )
+            self.plot.say(names, "There are no numbers here to draw. Choose another column.")
+            return
+        self._begin(shown, len(chosen))
+        heights = [*self._draw_traces(), *self._draw_overlays(shown[0])]
+        self._finish(np.concatenate(heights))
+
+    def _trace(self, column: int) -> Trace:
+        trace = trace_of(self.document.survey, self.document.completion, column)
+        return replace(trace, values=self._as_viewed(trace.values, column))
+
+    def _as_viewed(self, values: Floats, column: int) -> Floats:
+        unit = self.document.unit(column)
+        if self.view.value == "values":
+            return unit.scale * values
+        return growth(unit.scale * values, self.document.survey.quantities[column], unit.is_percent)
+
+    def _begin(self, shown: list[int], selected: int) -> None:
+        document, survey = self.document, self.document.survey
+        title = listed(
+            shortened(document.column_name(each), 60 // len(shown) + 14) for each in shown
+        )
+        if selected > len(shown):
+            title = f"The first {len(shown)} of {selected:,} selected columns"
+        kinds = {survey.quantities[each] for each in shown}
+        quantity = kinds.pop() if len(kinds) == 1 else Quantity.OTHER
+        up = document.unit(*shown).name_axis(_AXIS_NAMES.get(quantity, "Value"))
+        by_date = survey.dates is not None
+        up = "Growth of 100" if self.view.value == "growth" else up
+        self.plot.begin(title, "Date" if by_date else "Row", up, _HOW_TO_USE, by_date)
+        if any(self._stops_at_a_gap(each) for each in shown):
+            self.plot.remark("The path stops at the first gap that is not filled.")
+        elif len(shown) == 1 and document.current is not None:
+            self.plot.remark(column_verdict(document, shown[0]))
+
+    def _stops_at_a_gap(self, column: int) -> bool:
+        trace = self._traces[column]
+        reported = np.isfinite(self.document.survey.values[trace.rows, column])
+        return bool((reported & np.isnan(trace.values)).any())
+
+    def _draw_traces(self) -> Iterator[Floats]:
+        document, colours, plot = self.document, theme().colours, self.plot
+        is_joined, is_alone = document.survey.is_panel, len(self._traces) == 1
+        filled = "Filled (out of date)" if document.is_out_of_date else "Filled"
+        for (each, trace), colour in zip(self._traces.items(), colours.series, strict=False):
+            name = "Reported" if is_alone else self._unique_name(each)
+            reported = np.where(trace.is_filled, np.nan, trace.values)
+            draw_reported(plot, trace.x, reported, Style(colour), name, is_joined)
+            ink = (
+                colours.muted if document.is_out_of_date else colours.orange if is_alone else colour
+            )
+            label = filled if is_alone else ""
+            draw_fills(plot, trace.x, trace.values, trace.is_filled, Style(ink), label, is_joined)
+            yield trace.values
+        if not is_alone and any(trace.is_filled.any() for trace in self._traces.values()):
+            plot.legend.add(filled, Style(colours.text, NO_LINE, "d", size=9, is_hollow=True))
+
+    def _draw_overlays(self, column: int) -> Iterator[Floats]:
+        document, colours, trace = self.document, theme().colours, self._traces[column]
+        wanted = {key for key, box in self.overlays.items() if box.isChecked() and box.isEnabled()}
+        evidence, is_joined = document.evidence, document.survey.is_panel
+        if evidence is None:
+            return
+        if "peers" in wanted and evidence.l_map is not None:
+            peers = nearest_peers(document.survey, evidence.l_map, column, _PEERS)
+            name = f"Peers: {listed(shortened(document.column_name(each), 24) for each in peers)}"
+            faint = Style(colours.tint(colours.muted, 0.55).name(), width=1, is_behind=True)
+            for peer in map(self._trace, peers):
+                reported = np.where(peer.is_filled, np.nan, peer.values)
+                draw_reported(self.plot, peer.x, reported, faint, name, is_joined)
+                draw_fills(self.plot, peer.x, peer.values, peer.is_filled, faint, "", is_joined)
+                yield peer.values
+        if (made := evidence.reconstruction) is None:
+            return
+        alive = np.isfinite(trace.values)
+        weights = made.l_weight[
+            trace.rows[trace.is_filled if trace.is_filled.any() else alive], column
+        ]
+        share = float(np.nanmean(weights)) if np.isfinite(weights).any() else 0.5
+        for key, name, style in (
+            (
+                "l_som",
+                f"Series map, {share:.0%} of the two",
+                Style(colours.purple, DASH_DOTTED, "s"),
+            ),
+            ("x_som", f"Date map, {1 - share:.0%} of the two", Style(colours.green, DOTTED, "t1")),
+            ("nested", "Both blended", Style(colours.text, SOLID, "x")),
+        ):
+            if key in wanted:
+                estimates = np.where(alive, getattr(made, key)[trace.rows, column], np.nan)
+                heights = self._as_viewed(estimates, column)
+                style = replace(style, symbol=None) if is_joined else replace(style, line=NO_LINE)
+                width = 1 if key == "nested" else 1.5
+                style = replace(style, width=width, size=5, is_behind=True)
+                self.plot.draw(trace.x, heights, style, name)
+                yield heights
+
+    def _unique_name(self, column: int) -> str:
+        name = shortened(self.document.column_name(column), 30)
+        return f"{name} (column {column + 1})" if name in self.plot.legend.names else name
+
+    def _finish(self, heights: Floats) -> None:
+        plot, colours, survey = self.plot, theme().colours, self.document.survey
+        low, high = span_of(heights)
+        room = 0.07 * (high - low)
+        if len(self._traces) == 1:
+            (trace,) = self._traces.values()
+            gaps = trace.x[trace.is_missing]
+            marks = Style(colours.red, NO_LINE, "t1", size=8)
+            plot.draw(gaps, np.full(len(gaps), low - 0.55 * room), marks, "Missing")
+        level = 100 if self.view.value == "growth" else 0
+        plot.rule((0, level), 0, Style(colours.line, width=1))
+        places = row_places(survey)
+        if (row := self.document.selection.row) is not None and np.isfinite(places[row]):
+            plot.rule((places[row], 0), 90, Style(colours.accent, width=5, opacity=0.2))
+        left, right = span_of(places)
+        margin = 0.01 * (right - left)
+        closest = min(8 * (right - left) / len(places), right - left)
+        plot.view.setLimits(xMin=left - margin, xMax=right + margin, minXRange=closest)
+        plot.view.setYRange(low - room, high + room, padding=0)
+        if not self._is_zoomed:
+            plot.view.setXRange(left - margin, right + margin, padding=0)
+        plot.describe = self._describe
+
+    def _row_at(self, x: float) -> int:
+        return int(np.nanargmin(np.abs(row_places(self.document.survey) - x)))
+
+    def _describe(self, x: float, _: float) -> str:
+        row, contents = self._row_at(x), self.document.contents
+        return "\n".join(
+            f"{shortened(contents.place(row, each), 60)}: {contents.explanation(row, each)}"
+            for each in self._traces
+        )
+
+    def _select_row(self, x: float, _: float) -> None:
+        self.document.select(self.document.selection.columns, self._row_at(x))
+
+    def _on_zoomed(self) -> None:
+        self._is_zoomed = True
+
+    def _show_all(self) -> None:
+        self._is_zoomed = False
+        self.refresh()

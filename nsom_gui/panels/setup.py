@@ -1,0 +1,155 @@
+"""The panel on the left: what is missing, how it will be filled, and the button that does it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QToolButton, QWidget
+
+from nsom_engine.cells import Status
+from nsom_engine.methods import METHODS
+from nsom_engine.settings import Quantity
+from nsom_engine.wording import counted
+from nsom_gui.document import Document
+from nsom_gui.panels.advanced import AdvancedSettings, differs_from_defaults
+from nsom_gui.panels.column_settings import ColumnSettings
+from nsom_gui.panels.gaps_to_fill import GapsToFill
+from nsom_gui.progress_strip import ProgressStrip
+from nsom_gui.widgets import (
+    STRETCH,
+    Dropdown,
+    Form,
+    button,
+    column,
+    emphasised,
+    framed,
+    label,
+    scrolling,
+    with_look,
+    with_tip,
+)
+from nsom_gui.words import QUANTITIES, column_nouns
+
+_METHODS_WITH_EFFORT = ("auto",)
+_EFFORTS = {"quick": "Quick", "normal": "Normal", "thorough": "Thorough"}
+_LAYOUTS = {"panel": "In time order", "table": "In no order"}
+_LAYOUT_TIP = (
+    "A panel has one row for each date, so a series has a history, a start and an end. "
+    "In a table, the order of the rows means nothing."
+)
+_WIDTH_IN_DIGITS = 37
+_SECTION_GAP = 10
+
+
+class SetupPanel(QWidget):
+    def __init__(self, document: Document, export: Callable[[], None]) -> None:
+        super().__init__()
+        self._document = document
+        self.size_line = emphasised(label(wrap=True), 1.15)
+        self.contents_line = label(look="muted", wrap=True)
+        self.gaps = GapsToFill(document)
+        self.columns = ColumnSettings(document)
+        self.advanced = AdvancedSettings(document)
+        self.advanced.hide()
+        self.advanced_toggle = with_look(QToolButton(), "section")
+        self.advanced_toggle.setCheckable(True)
+        self.advanced_toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.advanced_toggle.setArrowType(Qt.ArrowType.RightArrow)
+        self.advanced_toggle.toggled.connect(self._unfold)
+        with_tip(emphasised(self.advanced_toggle), "The seed, and the parameters of the maps.")
+        settings = column(
+            column(self.size_line, self.contents_line, spacing=2),
+            _SECTION_GAP,
+            emphasised(label("Gaps to fill")),
+            self.gaps,
+            _SECTION_GAP,
+            emphasised(label("How to fill them")),
+            self._method_form(),
+            _SECTION_GAP,
+            self.columns,
+            _SECTION_GAP - 4,
+            self.advanced_toggle,
+            self.advanced,
+            STRETCH,
+            margins=(12, 12, 12, 6),
+        )
+        self._scroller = scrolling(framed(settings))
+        self.fill_button = button("", document.fill, "primary")
+        self.export_button = button("Export…", export, "primary")
+        self.progress = ProgressStrip(document.tasks)
+        foot = column(self.fill_button, self.export_button, self.progress, margins=(12, 8, 12, 10))
+        self.setLayout(column(self._scroller, foot, spacing=0))
+        self.setMinimumWidth(_WIDTH_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
+        for signal in document.state_signals:
+            signal.connect(self._refresh)
+
+    def _method_form(self) -> Form:
+        change = self._document.change
+        self.method = Dropdown("Method", {name: each.title for name, each in METHODS.items()})
+        self.method.explain([each.description for each in METHODS.values()])
+        self.method.chosen.connect(lambda method: change(method=method))
+        self.method_line = label(look="muted", wrap=True)
+        self.effort = Dropdown("Effort", _EFFORTS)
+        self.effort.chosen.connect(lambda effort: change(effort=effort))
+        self.layout_choice = Dropdown("Rows")
+        self.layout_choice.chosen.connect(lambda layout: change(layout=layout))
+        self._form = Form()
+        self._form.add("Method", "", self.method)
+        self._form.addRow(self.method_line)
+        self._form.add("Effort", "More effort takes longer, and is a little nearer.", self.effort)
+        self._form.add("Rows", _LAYOUT_TIP, self.layout_choice)
+        return self._form
+
+    def _unfold(self, is_open: bool) -> None:
+        arrows = Qt.ArrowType
+        self.advanced_toggle.setArrowType(arrows.DownArrow if is_open else arrows.RightArrow)
+        self.advanced.setVisible(is_open)
+        if is_open:
+            # The scroll bar learns its new length only after the layout has settled.
+            QTimer.singleShot(30, self, self._scroll_to_advanced)
+
+    def _scroll_to_advanced(self) -> None:
+        self._scroller.verticalScrollBar().setValue(self.advanced_toggle.y())
+
+    def _refresh(self) -> None:
+        document, settings = self._document, self._document.settings
+        if not document.has_sheet:
+            return
+        self._describe_sheet()
+        self.method.show_value(settings.method)
+        self.method_line.setText(METHODS[settings.method].description)
+        self.effort.show_value(settings.effort)
+        self._form.setRowVisible(self.effort, settings.method in _METHODS_WITH_EFFORT)
+        guess = _LAYOUTS["panel" if document.survey.is_panel else "table"]
+        is_guessed = settings.layout == document.opened.settings.layout == "auto"
+        self.layout_choice.offer(
+            {"auto": f"{guess} (guess)" if is_guessed else "Automatic", **_LAYOUTS}
+        )
+        self.layout_choice.show_value(settings.layout)
+        is_changed = differs_from_defaults(settings)
+        self.advanced_toggle.setText("Advanced (changed)" if is_changed else "Advanced")
+
+        count = document.cells_to_fill
+        self.fill_button.setText(f"Fill {counted(count, 'gap')}" if count else "Nothing to fill")
+        self.fill_button.setEnabled(document.can_fill)
+        is_idle, is_filled = not document.tasks.is_busy, document.current is not None
+        self.fill_button.setVisible(is_idle and not is_filled)
+        self.export_button.setVisible(is_idle and is_filled)
+
+    def _describe_sheet(self) -> None:
+        document, survey = self._document, self._document.survey
+        height, width = survey.status.shape
+        numeric = document.numeric_columns
+        period = survey.frequency.period_name if survey.frequency else "row"
+        across = counted(len(numeric) if survey.is_panel else width, *column_nouns(survey))
+        self.size_line.setText(f"{across} × {counted(height, period)}")
+
+        blanks = survey.status.size - survey.counts.get(Status.OBSERVED, 0)
+        share = blanks / survey.status.size
+        share_text = "under 1%" if share < 0.01 else f"{share:.0%}"
+        missing = f"{counted(blanks, 'cell')} missing ({share_text})."
+        sentences = [missing if blanks else "Nothing is missing."]
+        quantities = {survey.quantities[each] for each in numeric}
+        if len(quantities) == 1 and (quantity := quantities.pop()) != Quantity.OTHER:
+            unit = " in %" if document.unit().is_percent else ""
+            sentences.insert(0, f"{QUANTITIES[quantity]}{unit}.")
+        self.contents_line.setText(" ".join(sentences))

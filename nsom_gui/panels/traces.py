@@ -1,0 +1,90 @@
+"""One column as the Series panel draws it: oldest first, and with its fills kept apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.cells import Status
+from nsom_engine.completion import Completion, filled_cells
+from nsom_engine.evidence import MapEvidence
+from nsom_engine.preparing.columns import numbers_in
+from nsom_engine.preparing.survey import Survey
+from nsom_engine.settings import Quantity
+
+GROWING = (Quantity.RETURN, Quantity.LEVEL)
+_PEER_CANDIDATES = 24
+_FEWEST_SHARED_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Trace:
+    rows: Integers
+    """Positions in the frame."""
+    x: Floats
+    values: Floats
+    """Reported or filled; NaN for a blank."""
+    is_filled: Mask
+    is_missing: Mask
+    """Waiting to be filled."""
+
+
+def row_places(survey: Survey) -> Floats:
+    """Where each row of the frame is on the axis: its date in seconds, or else its number."""
+    if survey.dates is None:
+        return np.arange(1, len(survey.values) + 1, dtype=float)
+    moments = survey.dates.tz_localize(None).to_numpy().astype("datetime64[s]")
+    return np.where(np.isnat(moments), np.nan, moments.astype(float))
+
+
+def trace_of(survey: Survey, completion: Completion | None, column: int) -> Trace:
+    # Holidays left blank are no gap in the line.
+    rows = survey.order[survey.status[survey.order, column] != Status.BLANK_HOLIDAY]
+    values, wanted = survey.values[rows, column], filled_cells(survey.status[rows, column])
+    is_filled = np.zeros_like(wanted)
+    if completion is not None:
+        is_filled = wanted & filled_cells(completion.status[rows, column])
+        values[is_filled] = numbers_in(completion.frame.iloc[:, column])[rows[is_filled]]
+    return Trace(rows, row_places(survey)[rows], values, is_filled, wanted & ~is_filled)
+
+
+def growth(values: Floats, quantity: Quantity, is_percent: bool) -> Floats:
+    """What 100 grows to. A blank is no zero return, so returns compound only up to the first."""
+    known = np.isfinite(values)
+    if not known.any():
+        return values
+    first = int(known.argmax())
+    if quantity == Quantity.LEVEL:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.asarray(100 * values / values[first])
+    path = np.full(len(values), np.nan)
+    with np.errstate(over="ignore", invalid="ignore"):
+        path[first:] = 100 * np.cumprod(1 + values[first:] / (100 if is_percent else 1))
+    return np.where(np.isfinite(path), path, np.nan)
+
+
+def nearest_peers(survey: Survey, map_: MapEvidence, column: int, count: int) -> list[int]:
+    """Of the series that lie nearest on the series map, those that move most like this one."""
+    own = np.flatnonzero(map_.samples == column)
+    if not own.size or map_.best_units[own[0]] < 0:
+        return []
+    units = np.column_stack(np.divmod(map_.best_units, map_.side))
+    steps = np.abs(units - units[own[0]]).max(axis=1)
+    others = np.flatnonzero((map_.samples != column) & (map_.best_units >= 0))
+    near = map_.samples[others[np.argsort(steps[others], kind="stable")][:_PEER_CANDIDATES]]
+    moves = _moves(survey, column)
+    return sorted(near.tolist(), key=lambda peer: -_likeness(moves, _moves(survey, peer)))[:count]
+
+
+def _moves(survey: Survey, column: int) -> Floats:
+    values: Floats = survey.values[survey.order, column]
+    is_level = survey.quantities[column] == Quantity.LEVEL
+    return np.diff(values, prepend=np.nan) if is_level else values
+
+
+def _likeness(ours: Floats, theirs: Floats) -> float:
+    both = np.isfinite(ours) & np.isfinite(theirs)
+    if both.sum() < _FEWEST_SHARED_ROWS:
+        return -1.0
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(np.corrcoef(ours[both], theirs[both])[0, 1], nan=-1))

@@ -1,0 +1,162 @@
+"""How far the fills can be trusted: the test on hidden cells, and how the maps were sized."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QStackedLayout
+
+from nsom_engine.arrays import Integers
+from nsom_engine.evidence import Evidence, Ranking
+from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE
+from nsom_engine.preparing.scaling import Scaling
+from nsom_gui.document import Document
+from nsom_gui.panels.figures import FigureTable
+from nsom_gui.panels.panel import MARGINS, Panel
+from nsom_gui.panels.score_tables import map_figures, series_figures
+from nsom_gui.plain_text import shortened
+from nsom_gui.plots.plot import Plot
+from nsom_gui.plots.ranking import SCALED, draw_estimates, draw_ranking, draw_weights
+from nsom_gui.plots.search import draw_curves, draw_surface
+from nsom_gui.widgets import STRETCH, Choices, column, framed, label, row
+from nsom_gui.words import column_nouns
+
+_VIEWS = {
+    "ranking": ("Overall", "Every method’s error on known cells that were hidden from it."),
+    "series": ("Each series", "The same test, column by column."),
+    "sizes": ("Map sizes", "Monte Carlo validation of the two grid sizes."),
+    "maps": ("Map errors", "Learning, validation and test errors: the paper’s table 1."),
+}
+_ABOUT_MAP_ERRORS = (
+    "Each figure is a mean squared error divided by the column’s variance: 0 is perfect, and "
+    "filling with the column’s mean scores about 1.\n\n"
+    "Learning is measured on the cells that a map was trained on, and validation on the hidden "
+    "cells that chose its size. The test error is the one to trust, since its cells chose nothing."
+)
+_MOST_ROWS_FOR_SPREAD = 2000
+_SPACING = 20
+
+
+class ValidationPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.search_changed)
+        self.view = Choices(_VIEWS)
+        self.view.changed.connect(self._on_view_chosen)
+        self._chosen_view = self.view.value
+        self.ranking, self.estimates, self.weights = Plot(), Plot(), Plot()
+        self.by_series, self.series_estimates = FigureTable(), Plot()
+        self.curves, self.surface = Plot(), Plot()
+        self.map_errors = FigureTable()
+        self._listed: Integers = np.zeros(0, dtype=int)
+        self._listed_from: Ranking | None = None
+        self.by_series.chosen.connect(self._select_series)
+        document.selection_changed.connect(self._on_selection)
+
+        each_series = row(spacing=_SPACING)
+        each_series.addWidget(self.by_series, 72)
+        each_series.addWidget(self.series_estimates, 28)
+        about_map_errors = label(_ABOUT_MAP_ERRORS, "muted", wrap=True)
+        about_map_errors.setAlignment(Qt.AlignmentFlag.AlignTop)
+        about_map_errors.setContentsMargins(0, 22, 0, 0)
+        self.map_errors.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        about_map_errors.setSizePolicy(self.map_errors.sizePolicy())
+        self._views = QStackedLayout()
+        for page in (
+            row(self.ranking, self.estimates, self.weights, spacing=_SPACING),
+            each_series,
+            row(self.curves, self.surface, spacing=_SPACING),
+            row(self.map_errors, about_map_errors, spacing=_SPACING),
+        ):
+            self._views.addWidget(framed(page))
+        self.hold(column(row(self.view, STRETCH), self._views, margins=MARGINS))
+
+    def draw(self) -> None:
+        document = self.document
+        evidence = Evidence() if document.is_searching else document.evidence or Evidence()
+        ranking, search = evidence.ranking, document.search
+        present = {"ranking": ranking, "series": ranking, "sizes": search}
+        offered = [key for key, part in {**present, "maps": evidence.map_errors}.items() if part]
+        if not offered:
+            untested = "Fill the gaps to see how near NSOM comes to known cells hidden from it."
+            self.say(TOO_LITTLE_TO_VALIDATE if document.evidence else untested)
+            return
+        self.say("")
+        self.view.buttons["series"].setText(f"Each {column_nouns(document.survey)[0]}")
+        for key, each in self.view.buttons.items():
+            each.setEnabled(key in offered)
+            each.setVisible(key in offered or key == "ranking" or key == "series")
+        view = self._chosen_view if self._chosen_view in offered else offered[0]
+        self.view.show_value(view)
+        self._views.setCurrentIndex(list(_VIEWS).index(view))
+        if view == "ranking" and ranking:
+            self._draw_overall(ranking, evidence)
+        elif view == "series" and ranking:
+            self._draw_each_series(ranking)
+        elif view == "sizes" and search:
+            draw_curves(self.curves, search)
+            draw_surface(self.surface, search)
+        else:
+            title = "Each map’s error, as in the paper’s table 1"
+            self.map_errors.show_figures(title, "", map_figures(evidence.map_errors))
+
+    def _draw_overall(self, ranking: Ranking, evidence: Evidence) -> None:
+        document = self.document
+        unit = document.unit()
+        draw_ranking(self.ranking, ranking, unit)
+        truth, estimates = ranking.truth, ranking.used.estimates
+        if not ranking.one_unit:
+            values = document.survey.values
+            scaling = Scaling.of(values[:: len(values) // _MOST_ROWS_FOR_SPREAD + 1])
+            scaling, unit = scaling.for_columns(ranking.columns), SCALED
+            truth, estimates = ((v - scaling.centre) / scaling.spread for v in (truth, estimates))
+        draw_estimates(
+            self.estimates,
+            "Estimates of hidden cells",
+            unit,
+            truth,
+            estimates,
+            lambda at: self._describe_cell(ranking, at),
+        )
+        self.weights.setVisible(bool(evidence.weights))
+        if evidence.weights:
+            draw_weights(self.weights, evidence.weights)
+
+    def _draw_each_series(self, ranking: Ranking) -> None:
+        document, chosen = self.document, self.document.selection.column
+        if ranking is not self._listed_from:
+            self._listed, self._listed_from = np.unique(ranking.columns), ranking
+            self.by_series.show_figures(
+                "Typical error on hidden cells",
+                "The root mean square. Click a heading to sort.",
+                series_figures(document, ranking, self._listed),
+            )
+        places = np.flatnonzero(self._listed == chosen)
+        self.by_series.choose(int(places[0]) if places.size else None)
+        name = "" if chosen is None else shortened(document.column_name(chosen))
+        if chosen is None or not places.size:
+            self.series_estimates.say(name, "None of this column’s cells was hidden for the test.")
+            return
+        cells = np.flatnonzero(ranking.columns == chosen)
+        draw_estimates(
+            self.series_estimates,
+            name,
+            document.unit(chosen),
+            ranking.truth[cells],
+            ranking.used.estimates[cells],
+            lambda at: self._describe_cell(ranking, int(cells[at])),
+        )
+
+    def _describe_cell(self, ranking: Ranking, at: int) -> str:
+        cell, contents = (int(ranking.rows[at]), int(ranking.columns[at])), self.document.contents
+        estimate = self.document.sheet.display(*cell, float(ranking.used.estimates[at]))
+        place = shortened(contents.place(*cell), 60)
+        return f"{place}\nReported {contents.text(*cell)}, estimated {estimate}"
+
+    def _on_view_chosen(self) -> None:
+        self._chosen_view = self.view.value
+        self.refresh()
+
+    def _on_selection(self) -> None:
+        if self.view.value == "series":
+            self.refresh()
+
+    def _select_series(self, position: int) -> None:
+        self.document.select((int(self._listed[position]),), self.document.selection.row)

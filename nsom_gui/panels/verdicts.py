@@ -1,0 +1,27 @@
+"""How well one column can be filled, in words."""
+
+import numpy as np
+
+from nsom_engine.wording import counted
+from nsom_gui.document import Document
+
+
+def column_verdict(document: Document, column: int) -> str:
+    """Empty if none of the column's cells was hidden for the test."""
+    ranking = document.evidence.ranking if document.evidence else None
+    if ranking is None or np.isnan(error := float(ranking.used.column_errors[column])):
+        return ""
+    cells = counted(int(np.count_nonzero(ranking.columns == column)), "hidden cell")
+    text = f"Typical error {document.unit(column).write(error)} on {cells}"
+    if ranking.used is ranking.mean:
+        return text
+    mean_error = float(ranking.mean.column_errors[column])
+    gain = gain_text(1 - error / mean_error if mean_error > 0 else 0)
+    return f"{text}, {f'{gain} below' if gain else 'no better than'} filling with its mean"
+
+
+def gain_text(gain: float) -> str:
+    """Empty if there is no gain to speak of."""
+    if gain >= 0.995:
+        return "over 99%"
+    return f"{gain:.0%}" if gain >= 0.005 else ""

@@ -1,0 +1,1 @@
+"""Plots. Each draws what it is given and knows nothing of the document."""

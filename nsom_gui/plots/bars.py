@@ -1,0 +1,51 @@
+"""Named bars, each with its figure at its end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyqtgraph as pg
+
+from nsom_gui.plots.plot import Plot
+from nsom_gui.plots.style import NO_LINE, Style
+from nsom_gui.theme import theme
+
+_ROOM_FOR_FIGURES = 1.45
+_FEWEST_PLACES = 3
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    length: float
+    figure: str
+    colour: str
+    kind: str
+    """What its colour stands for, in the legend."""
+    tip: str
+
+
+def draw_bars(plot: Plot, bars: Sequence[Bar]) -> None:
+    """The first is on top."""
+    places = [-place for place in range(len(bars))]
+    plot.item.addItem(
+        pg.BarGraphItem(
+            x0=0,
+            y=places,
+            height=0.62,
+            width=[bar.length for bar in bars],
+            brushes=[bar.colour for bar in bars],
+            pen=pg.mkPen(None),
+        )
+    )
+    for place, bar in zip(places, bars, strict=True):
+        plot.write(bar.length, place, bar.figure, (0, 0.5), theme().colours.text)
+        plot.legend.add(bar.kind, Style(bar.colour, NO_LINE, "s", size=11))
+    names = plot.item.getAxis("left")
+    names.setTicks([[(place, bar.name) for place, bar in zip(places, bars, strict=True)], []])
+    names.setTextPen(theme().colours.text)
+    names.setWidth(max(plot.fontMetrics().horizontalAdvance(bar.name) for bar in bars) + 14)
+    longest = max(bar.length for bar in bars) or 1
+    lowest = 0.5 - max(len(bars), _FEWEST_PLACES)
+    plot.view.setRange(xRange=(0, longest * _ROOM_FOR_FIGURES), yRange=(lowest, 0.5), padding=0)
+    tips = dict(zip(places, (bar.tip for bar in bars), strict=True))
+    plot.describe = lambda _, y: tips.get(round(y), "")

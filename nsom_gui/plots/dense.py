@@ -1,0 +1,66 @@
+"""Draws tens of thousands of points fast enough to follow the cursor."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter, QPen
+
+from nsom_engine.arrays import Floats
+from nsom_gui.faults import guarded
+
+_STRIPS = 700
+_LEVELS = 250
+
+
+def outline(x: Floats, y: Floats, left: float, right: float) -> tuple[Floats, Floats]:
+    """The part of a line from `left` to `right`, as the extremes of each narrow strip.
+
+    `x` is in order. No peak is lost, and a strip with nothing in it still breaks the line.
+    """
+    first, last = max(int(np.searchsorted(x, left)) - 1, 0), int(np.searchsorted(x, right)) + 1
+    x, y = x[first:last], y[first:last]
+    if len(x) <= 2 * _STRIPS:
+        return x, y
+    starts = np.linspace(0, len(x), _STRIPS, endpoint=False).astype(int)
+    extremes = np.column_stack([np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)])
+    across = np.repeat(x[starts], 2)
+    across[-1] = x[-1]
+    return across, extremes.ravel()
+
+
+class LongLine(pg.PlotCurveItem):  # type: ignore[misc]
+    """Shows more of its detail as the view narrows."""
+
+    def __init__(self, x: Floats, y: Floats, pen: QPen) -> None:
+        super().__init__(*outline(x, y, -np.inf, np.inf), pen=pen, connect="finite")
+        self._whole = x, y
+
+    def viewRangeChanged(self) -> None:
+        left, right = self.getViewBox().viewRange()[0]
+        self.setData(*outline(*self._whole, left, right), connect="finite")
+
+
+class Cloud(pg.GraphicsObject):  # type: ignore[misc]
+    """Plain dots, of which only one is drawn where several would cover each other."""
+
+    def __init__(self, x: Floats, y: Floats, pen: QPen) -> None:
+        super().__init__()
+        self._x, self._y, self._pen = x, y, pen
+        self._bounds = QRectF(x.min(), y.min(), np.ptp(x) or 1, np.ptp(y) or 1)
+
+    def boundingRect(self) -> QRectF:
+        # The dots at the edges reach a little beyond their centres.
+        across, up = self._bounds.width(), self._bounds.height()
+        return self._bounds.adjusted(-across, -up, across, up)
+
+    @guarded
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        (left, right), (bottom, top) = self.getViewBox().viewRange()
+        across, up = (self._x - left) / (right - left), (self._y - bottom) / (top - bottom)
+        seen = np.flatnonzero((across >= 0) & (across <= 1) & (up >= 0) & (up <= 1))
+        spots = np.round(across[seen] * _STRIPS) * (_LEVELS + 1) + np.round(up[seen] * _LEVELS)
+        kept = seen[np.unique(spots, return_index=True)[1]]
+        painter.setPen(self._pen)
+        painter.drawPointsNp(self._x[kept], self._y[kept])  # type: ignore[arg-type]

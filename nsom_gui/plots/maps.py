@@ -1,0 +1,122 @@
+"""One trained map, in each of the ways to look at it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nsom_engine.arrays import Floats
+from nsom_engine.evidence import MapEvidence
+from nsom_engine.som.measures import hits, u_matrix, unit_means
+from nsom_gui.plots.plot import Plot, diverging_colours, sequential_colours, span_of
+from nsom_gui.plots.style import NO_LINE, Style
+from nsom_gui.theme import theme
+
+_MOST_POINTS_IN_ALL_CURVES = 12_000
+_LARGEST_SIDE_WITH_FIGURES = 9
+
+
+@dataclass(frozen=True)
+class MapWords:
+    name: str
+    """As in "Similar series"."""
+    term: str
+    members: str
+    """What the map groups, in the plural."""
+    components: str
+
+
+def _begin(plot: Plot, map_: MapEvidence, words: MapWords, view: str, explanation: str) -> None:
+    side = map_.side
+    detail = f"A self-organizing map of {side} × {side} units. {explanation}"
+    plot.begin(f"{words.name} ({words.term}): {view}", "Unit’s column", "Unit’s row", detail)
+    for axis in ("bottom", "left"):
+        plot.name_ticks(axis, range(1, side + 1))
+
+
+def draw_distances(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
+    explanation = "The U-matrix: dark areas are alike, and light ridges part different groups."
+    _begin(plot, map_, words, "groups and their borders", explanation)
+    grid = u_matrix(map_.codebook, map_.side)
+    plot.draw_grid(grid, sequential_colours(), "Distance (SD)", span_of(grid))
+    rows, columns = np.nonzero(hits(map_.best_units, map_.side))
+    dots = Style(theme().colours.text, NO_LINE, "o", size=5, is_hollow=True)
+    plot.draw(columns, rows, dots, f"Holds {words.members}")
+
+
+def draw_members(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
+    explanation = f"Hits: how many {words.members} have each unit as their best match."
+    _begin(plot, map_, words, "how many in each unit", explanation)
+    counts = hits(map_.best_units, map_.side)
+    most = max(int(counts.max()), 2)
+    grid = np.where(counts > 0, counts, np.nan)
+    plot.draw_grid(grid, sequential_colours(), words.members.capitalize(), (0, most))
+    if map_.side <= _LARGEST_SIDE_WITH_FIGURES and most < 1000:
+        for row, column in np.argwhere(counts).tolist():
+            count = counts[row, column]
+            ink = "black" if count > 0.55 * most else "white"
+            plot.write(column, row, str(count), (0.5, 0.5), ink)
+    _name_clear_units(plot, grid, "Empty")
+
+
+def draw_curves(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
+    explanation = (
+        f"Each unit’s code vector: its typical value across the {words.components}, "
+        "in standard deviations, all on one scale."
+    )
+    _begin(plot, map_, words, "each unit’s pattern", explanation)
+    side, colours = map_.side, theme().colours
+    curves = _thinned(map_.codebook.astype(float), _MOST_POINTS_IN_ALL_CURVES // side**2)
+    reach = np.quantile(np.abs(curves), 0.995) or 1
+    rows, columns = np.divmod(np.arange(side * side), side)
+    x = columns[:, None] + np.linspace(-0.44, 0.44, curves.shape[1])
+    y = rows[:, None] + 0.44 * np.clip(curves / reach, -1, 1)
+    # A NaN after each curve lets one line draw them all.
+    x, y = (np.pad(part, ((0, 0), (0, 1)), constant_values=np.nan) for part in (x, y))
+    for edge in np.arange(side + 1) - 0.5:
+        for angle in (0, 90):
+            plot.rule((edge, edge), angle, Style(colours.line, width=1))
+    is_held = hits(map_.best_units, side).ravel() > 0
+    for units, style, name in (
+        (is_held, Style(colours.blue, width=1), f"Pattern across {words.components}"),
+        (~is_held, Style(colours.muted, width=1, opacity=0.5), "Empty unit"),
+    ):
+        plot.draw(x[units].ravel(), y[units].ravel(), style, name)
+    plot.frame_grid(side, side)
+
+
+def draw_component(plot: Plot, map_: MapEvidence, words: MapWords, place: int, name: str) -> None:
+    explanation = "A component plane: what each unit expects here, in standard deviations."
+    _begin(plot, map_, words, name, explanation)
+    grid = map_.codebook[:, place].reshape(map_.side, map_.side).astype(float)
+    reach = float(np.abs(grid).max()) or 1
+    plot.draw_grid(grid, diverging_colours(), "From mean (SD)", (-reach, reach))
+
+
+def draw_stability(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
+    view = "how firm the neighbours are"
+    if map_.stability is None:
+        message = "Stability is measured only when “Robust maps” is on, under Advanced."
+        plot.say(f"{words.name} ({words.term}): {view}", message)
+        return
+    explanation = (
+        f"Neighbourhood stability: how often {words.members} that are neighbours here were so "
+        "on the bootstrap maps, which were trained on parts of the sheet."
+    )
+    _begin(plot, map_, words, view, explanation)
+    grid = 100 * unit_means(map_.stability, map_.best_units, map_.side)
+    plot.draw_grid(grid, sequential_colours(), "Stability (%)", (0, 100))
+    _name_clear_units(plot, grid, "Empty or alone")
+
+
+def _name_clear_units(plot: Plot, grid: Floats, name: str) -> None:
+    rows, columns = np.nonzero(np.isnan(grid))
+    plot.draw(columns, rows, Style(theme().colours.muted, NO_LINE, "x", size=4), name)
+
+
+def _thinned(curves: Floats, most_points: int) -> Floats:
+    """Means of neighbouring components, where there are more than a unit's box can show."""
+    count = curves.shape[1]
+    if count == 1:
+        return np.repeat(curves, 2, axis=1)
+    starts = np.unique(np.linspace(0, count, max(most_points, 2), endpoint=False).astype(int))
+    return np.asarray(np.add.reduceat(curves, starts, axis=1) / np.diff(starts, append=count))

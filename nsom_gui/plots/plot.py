@@ -1,0 +1,236 @@
+"""What every plot has: a title, labelled axes, a legend, the theme's colours and a tooltip."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QToolTip, QWidget
+
+from nsom_engine.arrays import Floats
+from nsom_gui.plain_text import as_html, as_tooltip
+from nsom_gui.plots.axis import Axis
+from nsom_gui.plots.dense import Cloud, LongLine
+from nsom_gui.plots.legend import Legend
+from nsom_gui.plots.style import NO_LINE, SOLID, Style
+from nsom_gui.theme import theme
+from nsom_gui.widgets import ElidedLabel, column, emphasised, label, row
+
+# Qt takes seconds to draw a long line that is wide, dashed or smoothed.
+_MOST_POINTS_DRAWN_FINELY = 1500
+_MOST_TICKS = 10
+
+
+class Plot(QWidget):
+    clicked = Signal(float, float)
+    double_clicked = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.title = emphasised(ElidedLabel())
+        self.aside = ElidedLabel(look="muted")
+        self.aside.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.legend = Legend()
+        self.describe: Callable[[float, float], str] | None = None
+        """Gives the tooltip for a point, in the plot's coordinates."""
+        self.message = label(look="muted", wrap=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.canvas = pg.PlotWidget(
+            enableMenu=False, axisItems={side: Axis(side) for side in ("bottom", "left")}
+        )
+        self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.canvas.setMinimumSize(140, 90)
+        self.item = self.canvas.getPlotItem()
+        self.item.layout.setContentsMargins(1, 7, 8, 3)
+        self.item.hideButtons()
+        self.view = self.item.getViewBox()
+        self.view.setMouseEnabled(False, False)
+        self.view.disableAutoRange()
+        self._colour_bar: Any = None
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self.canvas)
+        self._pages.addWidget(self.message)
+        self.setLayout(column(row(self.title, self.aside), self._pages, self.legend, spacing=2))
+        self.canvas.scene().sigMouseMoved.connect(self._on_hover)
+        self.canvas.scene().sigMouseClicked.connect(self._on_click)
+
+    @property
+    def is_drawn(self) -> bool:
+        return self._pages.currentWidget() is self.canvas
+
+    def begin(
+        self, title: str, across: str, up: str, explanation: str = "", by_date: bool = False
+    ) -> None:
+        """Clear the plot for a new drawing. `explanation` is the title's tooltip."""
+        self.item.getAxis("bottom").shows_dates = by_date
+        self._clear(title, explanation)
+        self._pages.setCurrentWidget(self.canvas)
+        self.canvas.setBackground(theme().colours.base)
+        for side, words in (("bottom", across), ("left", up)):
+            self._dress(self.item.getAxis(side), words)
+
+    def say(self, title: str, message: str) -> None:
+        """Show why there is nothing to draw."""
+        self._clear(title)
+        self.message.setText(message)
+        self._pages.setCurrentWidget(self.message)
+
+    def remark(self, text: str) -> None:
+        """A few words beside the title."""
+        self.aside.say(text)
+        self.aside.setVisible(bool(text))
+
+    def draw(self, x: ArrayLike, y: ArrayLike, style: Style, name: str = "") -> None:
+        """NaN breaks a line. With nothing to draw, the legend gets no entry."""
+        xs, ys = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+        known = np.isfinite(xs) & np.isfinite(ys)
+        if not known.any():
+            return
+        is_fine = int(known.sum()) <= _MOST_POINTS_DRAWN_FINELY
+        if style.line != NO_LINE:
+            pen = style.pen if is_fine else replace(style, width=1, line=SOLID).pen
+            if is_fine or not (np.diff(xs) >= 0).all():
+                line = pg.PlotCurveItem(xs, ys, pen=pen, connect="finite", antialias=is_fine)
+            else:
+                line = LongLine(xs, ys, pen)
+            self._add(line, style)
+        if style.symbol and is_fine:
+            looks = {"symbol": style.symbol, "pen": style.outline, "brush": style.brush}
+            dots = pg.ScatterPlotItem(
+                xs[known], ys[known], size=style.size, antialias=True, **looks
+            )
+            self._add(dots, style)
+        elif style.symbol:
+            style = replace(style, symbol="s", size=max(style.size // 2, 2), is_hollow=False)
+            pen = replace(style, width=style.size, line=SOLID).pen
+            self._add(Cloud(xs[known], ys[known], pen), style)
+        if name:
+            self.legend.add(name, style)
+
+    def rule(self, through: tuple[float, float], angle: float, style: Style) -> Any:
+        """An endless line behind the data, which does not stretch the axes."""
+        line = pg.InfiniteLine(through, angle, style.pen)
+        line.setZValue(-1)
+        self.item.addItem(line, ignoreBounds=True)
+        return line
+
+    def write(self, x: float, y: float, text: str, anchor: tuple[float, float], ink: str) -> None:
+        words = pg.TextItem(color=ink, anchor=anchor)
+        words.setPlainText(text)
+        words.setPos(x, y)
+        self.item.addItem(words, ignoreBounds=True)
+
+    def draw_grid(
+        self, grid: Floats, colour_map: Any, meaning: str, levels: tuple[float, float]
+    ) -> None:
+        """Cell `[i, j]` is centred on x = j, y = i. NaN is left clear."""
+        image = pg.ImageItem(np.nan_to_num(grid, nan=levels[0]), axisOrder="row-major")
+        colours = colour_map.map((image.image - levels[0]) / (levels[1] - levels[0]), mode="byte")
+        colours[np.isnan(grid), 3] = 0
+        image.setImage(colours, levels=(0, 255))
+        image.setRect(QRectF(-0.5, -0.5, grid.shape[1], grid.shape[0]))
+        image.setZValue(-2)
+        self.item.addItem(image)
+        bar = pg.ColorBarItem(
+            levels, width=12, colorMap=colour_map, interactive=False, colorMapMenu=False
+        )
+        bar.layout.setContentsMargins(8, 0, 0, 0)
+        self._dress(bar.axis, meaning)
+        self.item.layout.addItem(bar, 2, 3)
+        self._colour_bar = bar
+        self.frame_grid(*grid.shape)
+
+    def frame_grid(self, rows: int, columns: int) -> None:
+        self.view.setRange(xRange=(-0.5, columns - 0.5), yRange=(-0.5, rows - 0.5), padding=0)
+
+    def outline_cell(self, row: int, column: int, ink: str) -> None:
+        """Two-toned, so that it shows on any colour."""
+        x = column + 0.5 * np.array([-1, 1, 1, -1, -1])
+        y = row + 0.5 * np.array([-1, -1, 1, 1, -1])
+        self.draw(x, y, Style(theme().colours.base, width=5))
+        self.draw(x, y, Style(ink, width=2.5))
+
+    def name_ticks(
+        self, side: str, names: Sequence[object], at: Sequence[float] | None = None
+    ) -> None:
+        """Label the positions `at` (0, 1, 2... by default), or as many of them as will fit."""
+        ticks = list(zip(at or range(len(names)), map(str, names), strict=True))
+        self.item.getAxis(side).setTicks([ticks[:: ceil(len(ticks) / _MOST_TICKS)], []])
+
+    def _add(self, item: Any, style: Style) -> None:
+        item.setZValue(-0.5 if style.is_behind else 0)
+        # Every plot sets its own range, so pyqtgraph need not measure the data.
+        self.item.addItem(item, ignoreBounds=True)
+
+    def _clear(self, title: str, explanation: str = "") -> None:
+        self.item.clear()
+        self.legend.clear()
+        self.describe = None
+        self.title.say(title, explanation)
+        self.remark("")
+        self.canvas.setAccessibleName(title)
+        if self._colour_bar is not None:
+            self.item.layout.removeItem(self._colour_bar)
+            self.canvas.scene().removeItem(self._colour_bar)
+            self._colour_bar = None
+
+    def _dress(self, axis: Any, words: str) -> None:
+        colours = theme().colours
+        # Switching the prefix off is not enough: 0.6 would still be labelled 600.
+        axis.setSIPrefixEnableRanges(((np.inf, np.inf),))
+        axis.enableAutoSIPrefix(False)
+        axis.setPen(colours.tint(colours.muted, 0.6))
+        axis.setTextPen(colours.muted)
+        axis.setStyle(tickLength=4, maxTickLevel=1, tickTextOffset=3)
+        axis.setTicks(None)
+        if axis.orientation == "bottom":
+            axis.setHeight(2 * self.fontMetrics().height() + 7)
+        else:
+            axis.setWidth(None)
+        axis.setLabel(as_html(words), color=colours.muted)
+
+    def _point_at(self, position: QPointF) -> QPointF | None:
+        is_inside = self.view.sceneBoundingRect().contains(position)
+        return self.view.mapSceneToView(position) if is_inside else None
+
+    def _on_hover(self, position: QPointF) -> None:
+        point = self._point_at(position)
+        text = self.describe(point.x(), point.y()) if self.describe and point is not None else ""
+        QToolTip.showText(QCursor.pos(), as_tooltip(text), self.canvas)
+
+    def _on_click(self, event: Any) -> None:
+        point = self._point_at(event.scenePos())
+        if point is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if event.double():
+            self.double_clicked.emit()
+        else:
+            self.clicked.emit(point.x(), point.y())
+
+
+def span_of(values: Floats) -> tuple[float, float]:
+    """The range of the finite values, widened if it would be empty."""
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
+    return (low, high) if high > low else (low, low + (abs(low) or 1))
+
+
+def sequential_colours(light_is_low: bool = False) -> Any:
+    colours = pg.colormap.get("viridis")
+    return _reversed(colours) if light_is_low else colours
+
+
+def diverging_colours() -> Any:
+    """Red is below the mean, as a loss is in a spreadsheet."""
+    return _reversed(pg.colormap.get("CET-D1"))
+
+
+def _reversed(colours: Any) -> Any:
+    # A copy, since pyqtgraph gives every caller the same colour map.
+    return pg.ColorMap(colours.pos, colours.getColors()[::-1])

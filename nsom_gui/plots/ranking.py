@@ -1,0 +1,85 @@
+"""The test on hidden known cells: the methods ranked, the estimates, and a blend's weights."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from nsom_engine.arrays import Floats
+from nsom_engine.evidence import MemberWeight, Ranking
+from nsom_engine.summary import error_text
+from nsom_engine.wording import counted
+from nsom_gui.plots.bars import Bar, draw_bars
+from nsom_gui.plots.plot import Plot, span_of
+from nsom_gui.plots.style import DASHED, NO_LINE, Style
+from nsom_gui.theme import theme
+from nsom_gui.units import Unit
+
+SCALED = Unit("SD")
+_FEW_POINTS = 60
+
+
+def draw_ranking(plot: Plot, ranking: Ranking, unit: Unit) -> None:
+    colours, cells = theme().colours, counted(len(ranking.truth), "known cell")
+    explanation = f"Each method estimated {cells} that were hidden from it. Shorter is better. "
+    explanation += "The typical error is the root mean square"
+    explanation += "." if ranking.one_unit else ", in standard deviations (SD) of each column."
+    axis = (unit if ranking.one_unit else SCALED).name_axis("Typical error")
+    plot.begin("The methods, best first", axis, "", explanation)
+    others = colours.tint(colours.muted, 0.5).name()
+    bars = [
+        Bar(
+            score.title,
+            unit.scale * score.error if ranking.one_unit else score.scaled_error,
+            error_text(ranking, score, unit.write_in_column),
+            colours.blue if score is ranking.used else others,
+            "Used for the fills" if score is ranking.used else "For comparison",
+            f"{score.title}: {error_text(ranking, score, unit.write_in_column)}",
+        )
+        for score in ranking.scores
+    ]
+    draw_bars(plot, bars)
+
+
+def draw_weights(plot: Plot, weights: Sequence[MemberWeight]) -> None:
+    explanation = "Each member’s weight in the blend, averaged over the cells that were filled."
+    plot.begin("What the fills are made of", "Share of the blend (%)", "", explanation)
+    bars = [
+        Bar(
+            member.title,
+            100 * member.weight,
+            "under 1%" if 0 < member.weight < 0.005 else f"{member.weight:.0%}",
+            theme().colours.green,
+            "A member of the blend",
+            f"{member.title}: {member.weight:.1%}\n{member.description}",
+        )
+        for member in sorted(weights, key=lambda member: -member.weight)
+    ]
+    draw_bars(plot, bars)
+
+
+def draw_estimates(
+    plot: Plot,
+    title: str,
+    unit: Unit,
+    truth: Floats,
+    estimates: Floats,
+    describe_cell: Callable[[int], str],
+) -> None:
+    """`describe_cell` takes a position in `truth`."""
+    colours = theme().colours
+    explanation = "Each dot is a known cell that was hidden. The nearer the line, the better."
+    plot.begin(title, unit.name_axis("Hidden value"), unit.name_axis("Estimate"), explanation)
+    truth, estimates = unit.scale * truth, unit.scale * estimates
+    is_few = len(truth) <= _FEW_POINTS
+    dots = Style(colours.blue, NO_LINE, "o", size=7 if is_few else 4, opacity=1 if is_few else 0.5)
+    plot.draw(truth, estimates, dots, counted(len(truth), "hidden cell"))
+    low, high = span_of(np.concatenate([truth, estimates]))
+    plot.draw([low, high], [low, high], Style(colours.muted, DASHED, width=1), "Exactly right")
+    plot.view.setRange(xRange=(low, high), yRange=(low, high), padding=0.05)
+
+    def describe(x: float, y: float) -> str:
+        distances = np.hypot(truth - x, estimates - y)
+        nearest = int(distances.argmin())
+        return describe_cell(nearest) if distances[nearest] < 0.04 * (high - low) else ""
+
+    plot.describe = describe

@@ -1,0 +1,98 @@
+"""The search for map sizes: the paper's figure 2, and the error of every pair of sizes."""
+
+import numpy as np
+
+from nsom_engine.arrays import Floats
+from nsom_engine.evidence import SizeSearch
+from nsom_engine.wording import counted
+from nsom_gui.plots.plot import Plot, sequential_colours, span_of
+from nsom_gui.plots.style import DASHED, DOTTED, NO_LINE, SOLID, Style
+from nsom_gui.theme import theme
+
+_ERROR = "Error (÷ variance)"
+
+
+def draw_curves(plot: Plot, search: SizeSearch) -> None:
+    colours = theme().colours
+    plot.begin(
+        "Error for each size of map",
+        "Side of the map (units)",
+        _ERROR,
+        f"Monte Carlo validation over {counted(search.folds, 'fold')}: the mean squared error on "
+        "hidden cells, divided by each column’s variance. Lower is better, and the column mean "
+        "scores about 1. The blend is shown at each side of the series map, with the date map "
+        "that suits it best.",
+    )
+    blended = np.fmin.reduce(search.surface, axis=1)
+    curves = {
+        "Series map (L-SOM)": (search.l_sides, search.l_errors, colours.purple, DASHED, "s"),
+        "Date map (X-SOM)": (search.x_sides, search.x_errors, colours.green, DOTTED, "t1"),
+        "Both": (search.l_sides, blended, colours.blue, SOLID, "o"),
+    }
+    for name, (sides, errors, colour, line, symbol) in curves.items():
+        tried = np.isfinite(errors)
+        plot.draw(sides[tried], errors[tried], Style(colour, line, symbol, size=6), name)
+    if (chosen := _chosen_place(search)) is not None:
+        star = Style(colours.text, NO_LINE, "star", size=15)
+        plot.draw([search.l_sides[chosen[0]]], [search.surface[chosen]], star, "Chosen")
+
+    every_side = np.union1d(search.l_sides, search.x_sides)
+    plot.name_ticks("bottom", every_side.tolist(), every_side.tolist())
+    plot.view.setXRange(every_side[0] - 0.5, every_side[-1] + 0.5, padding=0)
+    plot.view.setYRange(*span_of(np.concatenate([c[1] for c in curves.values()])), padding=0.1)
+
+    def describe(x: float, _: float) -> str:
+        side = every_side[np.abs(every_side - x).argmin()]
+        lines = [
+            f"{name}: {error:.3f}"
+            for name, (sides, errors, *_) in curves.items()
+            for error in errors[(sides == side) & np.isfinite(errors)]
+        ]
+        return "\n".join((f"{side} × {side} units", *lines))
+
+    plot.describe = describe
+
+
+def draw_surface(plot: Plot, search: SizeSearch) -> None:
+    plot.begin(
+        "Error for each pair of sizes",
+        "Side of the series map",
+        "Side of the date map",
+        "The Nested SOM’s validation error for each side of the L-SOM and of the X-SOM. "
+        "Lighter is better.",
+    )
+    colour_map = sequential_colours(light_is_low=True)
+    plot.draw_grid(search.surface.T, colour_map, _ERROR, _levels(search.surface))
+    plot.name_ticks("bottom", search.l_sides.tolist())
+    plot.name_ticks("left", search.x_sides.tolist())
+    if search.chosen and (chosen := _chosen_place(search)) is not None:
+        ink = theme().colours.text
+        plot.outline_cell(chosen[1], chosen[0], ink)
+        name = "Chosen: series {0} × {0}, dates {1} × {1}".format(*search.chosen)
+        plot.legend.add(name, Style(ink, NO_LINE, "s", size=11, is_hollow=True))
+
+    def describe(x: float, y: float) -> str:
+        across, up = np.clip(np.round([x, y]), 0, np.array(search.surface.shape) - 1).astype(int)
+        error = search.surface[across, up]
+        sides = f"Series map {search.l_sides[across]}, date map {search.x_sides[up]}"
+        return f"{sides}: " + ("not tried" if np.isnan(error) else f"{error:.3f}")
+
+    plot.describe = describe
+
+
+def _levels(surface: Floats) -> tuple[float, float]:
+    """The few worst sizes would otherwise take most of the colours."""
+    low, high = span_of(surface)
+    tried = surface[np.isfinite(surface)]
+    usual = float(np.quantile(tried, 0.9)) if tried.size else high
+    return low, usual if usual > low else high
+
+
+def _chosen_place(search: SizeSearch) -> tuple[int, int] | None:
+    if search.chosen is None:
+        return None
+    l_side, x_side = search.chosen
+    return (
+        int(np.abs(search.l_sides - l_side).argmin()),
+        int(np.abs(search.x_sides - x_side).argmin()),
+    )

@@ -1,0 +1,46 @@
+"""A series over time: reported values solid, and fills marked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nsom_engine.arrays import Floats, Mask
+from nsom_gui.plots.plot import Plot
+from nsom_gui.plots.style import DASHED, NO_LINE, Style
+
+_MOST_POINTS_WITH_LARGE_MARKS = 400
+
+
+def draw_reported(
+    plot: Plot, x: Floats, y: Floats, line: Style, name: str, is_joined: bool
+) -> None:
+    dots = replace(line, line=NO_LINE, symbol="o", size=4, opacity=1 if is_joined else 0.75)
+    if not is_joined:
+        plot.draw(x, y, dots, name)
+        return
+    known = np.isfinite(y)
+    plot.draw(x, y, line, name)
+    alone = known & ~_beside(known)
+    plot.draw(x[alone], y[alone], dots)
+
+
+def draw_fills(
+    plot: Plot, x: Floats, y: Floats, is_filled: Mask, line: Style, name: str, is_joined: bool
+) -> None:
+    if is_joined:
+        # Each step into or out of a fill, and never one between two reported values.
+        steps = np.flatnonzero(is_filled[:-1] | is_filled[1:])
+        ends = np.column_stack([steps, steps + 1, steps + 1])
+        heights = y[ends]
+        heights[:, 2] = np.nan
+        plot.draw(
+            x[ends].ravel(), heights.ravel(), replace(line, line=DASHED, width=min(line.width, 1.3))
+        )
+    size = 7 if line.is_behind or len(x) > _MOST_POINTS_WITH_LARGE_MARKS else 9
+    marks = replace(line, line=NO_LINE, symbol="d", size=size, is_hollow=True)
+    plot.draw(x[is_filled], y[is_filled], marks, name)
+
+
+def _beside(mask: Mask) -> Mask:
+    padded = np.pad(mask, 1)
+    return padded[:-2] | padded[2:]

@@ -1,0 +1,1 @@
+"""The grid of cells, with its marks and legend."""

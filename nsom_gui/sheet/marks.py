@@ -1,0 +1,92 @@
+"""How a cell that is not simply a reported value is marked: by shape as well as by colour."""
+
+from enum import IntEnum
+
+import numpy as np
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+
+from nsom_engine.arrays import Codes
+from nsom_engine.cells import Status
+from nsom_gui.theme import Colours
+
+_CORNER = 7
+
+
+class Mark(IntEnum):
+    NONE = 0
+    MISSING = 1
+    FILLED = 2
+    LATE = 3
+    OUT_OF_DATE = 4
+    BLANK = 5
+    STRAY = 6
+
+    @property
+    def shows_a_fill(self) -> bool:
+        return self in (Mark.FILLED, Mark.LATE, Mark.OUT_OF_DATE)
+
+
+CAPTIONS = {
+    Mark.MISSING: "Missing",
+    Mark.FILLED: "Filled",
+    Mark.LATE: "Assumed late",
+    Mark.OUT_OF_DATE: "Out of date",
+    Mark.BLANK: "Left blank",
+    Mark.STRAY: "Stray text",
+}
+
+
+def marks_by_status(is_filled: bool) -> Codes:
+    """A table to index with `Status` codes. Before a run, the cells to fill are only missing."""
+    table = np.full(max(Status) + 1, Mark.NONE, dtype=np.uint8)
+    for status in Status:
+        if status.is_filled:
+            table[status] = Mark.FILLED if is_filled else Mark.MISSING
+        elif status.is_blank:
+            table[status] = Mark.BLANK
+    table[Status.BLANK_STRAY_TEXT] = Mark.STRAY
+    if is_filled:
+        table[Status.FILLED_LATE] = Mark.LATE
+    return table
+
+
+class MarkPainter:
+    """Holds its pens and brushes ready, since one repaint marks hundreds of cells."""
+
+    def __init__(self, colours: Colours) -> None:
+        self._grounds = {
+            Mark.NONE: QColor(colours.base),
+            Mark.MISSING: colours.tint(colours.red, 0.10),
+            Mark.FILLED: colours.tint(colours.orange, 0.24),
+            Mark.LATE: colours.tint(colours.purple, 0.22),
+            Mark.OUT_OF_DATE: colours.tint(colours.muted, 0.14),
+            Mark.BLANK: QColor(colours.base),
+            Mark.STRAY: colours.tint(colours.green, 0.16),
+        }
+        self._dashes = QPen(colours.tint(colours.red, 0.85), 1, Qt.PenStyle.DashLine)
+        self._frame = QPen(QColor(colours.green), 1)
+        self._hatching = QBrush(colours.tint(colours.muted, 0.45), Qt.BrushStyle.BDiagPattern)
+        self._corners = {
+            Mark.FILLED: QColor(colours.orange),
+            Mark.LATE: QColor(colours.purple),
+            Mark.OUT_OF_DATE: QColor(colours.muted),
+        }
+
+    def paint(self, painter: QPainter, area: QRect, mark: Mark) -> None:
+        painter.fillRect(area, self._grounds[mark])
+        if mark == Mark.BLANK:
+            painter.fillRect(area, self._hatching)
+        elif mark in (Mark.MISSING, Mark.STRAY):
+            painter.setPen(self._dashes if mark == Mark.MISSING else self._frame)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(area.adjusted(1, 1, -2, -2))
+        elif mark in self._corners:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self._corners[mark])
+            self._paint_corner(painter, area.topLeft(), _CORNER)
+            if mark == Mark.LATE:
+                self._paint_corner(painter, area.bottomLeft() + QPoint(0, 1), -_CORNER)
+
+    def _paint_corner(self, painter: QPainter, at: QPoint, down: int) -> None:
+        painter.drawPolygon([at, at + QPoint(_CORNER, 0), at + QPoint(0, down)])

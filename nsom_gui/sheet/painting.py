@@ -1,0 +1,115 @@
+"""Paints the sheet's cells and headers, with one call into Python for each."""
+
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPen
+from PySide6.QtWidgets import (
+    QAbstractItemDelegate,
+    QHeaderView,
+    QStyle,
+    QStyleOptionViewItem,
+    QTableView,
+)
+
+from nsom_gui.faults import guarded
+from nsom_gui.plain_text import shortened
+from nsom_gui.sheet.marks import Mark, MarkPainter
+from nsom_gui.sheet.model import Index, SheetModel
+from nsom_gui.theme import theme
+from nsom_gui.words import NUMERIC_ROLES
+
+PADDING = 6
+_LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+_RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+_SELECTED = QStyle.StateFlag.State_Selected
+_MOST_LETTERS = 300
+
+
+def _write(painter: QPainter, area: QRect, text: str, alignment: int) -> None:
+    room = area.adjusted(PADDING, 0, -PADDING, 0)
+    text = shortened(text, _MOST_LETTERS)
+    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room.width() + 2)
+    painter.drawText(room, alignment | int(Qt.TextFlag.TextDontClip), shown)
+
+
+class CellPainter(QAbstractItemDelegate):
+    def __init__(self, view: QTableView, model: SheetModel) -> None:
+        super().__init__(view)
+        self._view, self._model = view, model
+        self.restyle()
+
+    def restyle(self) -> None:
+        colours = theme().colours
+        self._marks = MarkPainter(colours)
+        self._ink, self._muted = QColor(colours.text), QColor(colours.muted)
+        self._wash = QColor(colours.accent)
+        self._wash.setAlphaF(0.16)
+        self._cursor = QPen(QColor(colours.accent), 2, j=Qt.PenJoinStyle.MiterJoin)
+        self._fonts = {mark: QFont(self._view.font()) for mark in Mark}
+        for mark, font in self._fonts.items():
+            font.setItalic(mark.shows_a_fill)
+            font.setStrikeOut(mark == Mark.OUT_OF_DATE)
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        text = index.data() or ""
+        return option.fontMetrics.size(0, shortened(text, 80)) + QSize(2 * PADDING + 2, 0)
+
+    @guarded
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        if (contents := self._model.contents) is None:
+            return
+        row, column, area = index.row(), index.column(), option.rect
+        mark, is_selected = contents.mark(row, column), option.state & _SELECTED
+        # The view has already painted a selected cell in solid colour.
+        if mark or is_selected:
+            self._marks.paint(painter, area, mark)
+        if is_selected:
+            painter.fillRect(area, self._wash)
+        if text := contents.text(row, column):
+            is_number = contents.survey.roles[column] in NUMERIC_ROLES
+            is_faint = mark == Mark.OUT_OF_DATE or contents.survey.roles[column] == "ignored"
+            painter.setFont(self._fonts[mark])
+            painter.setPen(self._muted if is_faint else self._ink)
+            _write(painter, area, text, _RIGHT if is_number else _LEFT)
+        if index == self._view.currentIndex():
+            painter.setPen(self._cursor)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(area.adjusted(1, 1, -1, -1))
+
+
+class Header(QHeaderView):
+    """Qt's own painting asks whether each whole column is selected, which takes a second."""
+
+    def __init__(self, orientation: Qt.Orientation, view: QTableView, model: SheetModel) -> None:
+        super().__init__(orientation, view)
+        self._view, self._model = view, model
+        self._is_across = orientation == Qt.Orientation.Horizontal
+        self.setSectionsClickable(True)
+        self.setHighlightSections(False)
+        self.setResizeContentsPrecision(0)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.minimumWidth(), 2 * self.fontMetrics().height() + 6)
+
+    @guarded
+    def paintSection(self, painter: QPainter, area: QRect, section: int) -> None:
+        if (contents := self._model.contents) is None:
+            return
+        colours, current = theme().colours, self._view.currentIndex()
+        is_current = section == (current.column() if self._is_across else current.row())
+        painter.fillRect(area, colours.tint(colours.accent, 0.16) if is_current else colours.window)
+        painter.setPen(colours.line)
+        painter.drawLine(area.bottomLeft(), area.bottomRight())
+        painter.drawLine(area.topRight(), area.bottomRight())
+        font = self._view.font()
+        painter.setFont(font)
+        painter.setPen(colours.text)
+        if not self._is_across:
+            _write(painter, area, contents.sheet.row_label(section), _RIGHT)
+            return
+        alignment = _RIGHT if contents.survey.roles[section] in NUMERIC_ROLES else _LEFT
+        half = area.height() // 2
+        _write(painter, area.adjusted(0, 3, 0, -half), contents.name(section), alignment)
+        font.setPointSizeF(0.88 * font.pointSizeF())
+        painter.setFont(font)
+        painter.setPen(colours.muted)
+        _write(painter, area.adjusted(0, half, 0, -3), contents.kind(section), alignment)

@@ -1,0 +1,55 @@
+"""The window's plain words for the engine's terms."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from nsom_engine.settings import Quantity, Role
+
+if TYPE_CHECKING:
+    from nsom_engine.preparing.survey import Survey
+
+NUMERIC_ROLES = (Role.NUMBER, Role.USED)
+
+_ROLES = {
+    Role.NUMBER: "Numbers to fill",
+    Role.USED: "Used, not filled",
+    Role.CATEGORY: "Category",
+    Role.LABEL: "Label or id",
+    Role.DATE: "Date",
+    Role.IGNORED: "Ignored",
+}
+QUANTITIES = {
+    Quantity.RETURN: "Returns",
+    Quantity.LEVEL: "NAVs or prices",
+    Quantity.COUNT: "Counts",
+    Quantity.YES_NO: "Yes or no",
+    Quantity.OTHER: "Other numbers",
+}
+_KINDS: dict[Role | Quantity, str] = {
+    Role.USED: "not filled",
+    Quantity.LEVEL: "NAV or price",
+    Quantity.YES_NO: "yes or no",
+    Quantity.OTHER: "number",
+}
+
+
+def role_choices(current: Collection[Role]) -> dict[Role, str]:
+    """Which column holds the dates is a matter for reading, so that role is only ever shown."""
+    return {role: words for role, words in _ROLES.items() if role != Role.DATE or role in current}
+
+
+def column_kind(role: Role, quantity: Quantity) -> str:
+    """A word or two, to stand under the column's name."""
+    kind = quantity if role == Role.NUMBER else role
+    return _KINDS.get(kind, str(kind))
+
+
+def column_nouns(survey: Survey) -> tuple[str, str]:
+    """What to call one column of numbers, and several."""
+    return ("series", "series") if survey.is_panel else ("column", "columns")
+
+
+def row_nouns(survey: Survey) -> tuple[str, str]:
+    return ("row", "rows") if survey.dates is None else ("date", "dates")

@@ -1,0 +1,86 @@
+"""The window's contents once a sheet is open: the set-up, the sheet and the panels below it."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QSplitter, QTabWidget
+
+from nsom_gui.commands import PANELS
+from nsom_gui.document import FILLING, Document
+from nsom_gui.exporting import Exporter
+from nsom_gui.notices import Notices
+from nsom_gui.outcome_line import OutcomeLine
+from nsom_gui.panels.maps import MapsPanel
+from nsom_gui.panels.series import SeriesPanel
+from nsom_gui.panels.setup import SetupPanel
+from nsom_gui.panels.validation import ValidationPanel
+from nsom_gui.sheet.pane import SheetPane
+from nsom_gui.widgets import column, framed, label, row
+
+# A quick run would only make the panels flicker.
+_MILLISECONDS_BEFORE_WATCHING = 600
+
+
+class Workspace(QSplitter):
+    def __init__(self, document: Document, exporter: Exporter) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._document = document
+        self.setup = SetupPanel(document, exporter.export_copy)
+        self.notices = Notices(document)
+        exporter.exported.connect(self.notices.show_receipt)
+        self.sheet = SheetPane(document)
+        self.outcome = OutcomeLine(document)
+        self.series, self.maps = SeriesPanel(document), MapsPanel(document)
+        self.validation = ValidationPanel(document)
+        self.tabs = QTabWidget()
+        for name, panel in zip(PANELS, (self.series, self.maps, self.validation), strict=True):
+            self.tabs.addTab(panel, name)
+        self.out_of_date = framed(row(label("Out of date"), margins=(12, 4, 12, 4)), "caution")
+        self.tabs.setCornerWidget(self.out_of_date)
+
+        self.stack = QSplitter(Qt.Orientation.Vertical)
+        self.stack.addWidget(framed(column(self.notices, self.sheet, spacing=0)))
+        self.stack.addWidget(self.tabs)
+        self.stack.setSizes([4500, 5500])
+        self.addWidget(self.setup)
+        self.addWidget(self.stack)
+        self.setStretchFactor(1, 1)
+        self.setSizes([self.setup.minimumWidth(), 10_000])
+        for splitter in (self, self.stack):
+            splitter.setHandleWidth(1)
+            splitter.setChildrenCollapsible(False)
+
+        self._panel_to_return_to: int | None = None
+        self._has_watched = False
+        self._watching = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_WATCHING)
+        self._watching.timeout.connect(self._watch_search)
+        self.tabs.currentChanged.connect(self._stop_steering)
+        document.search_changed.connect(self._on_search)
+        for signal in document.state_signals:
+            signal.connect(self._tag_panels)
+
+    def _tag_panels(self) -> None:
+        self.out_of_date.setVisible(
+            self._document.is_out_of_date and not self._document.is_searching
+        )
+
+    def _on_search(self) -> None:
+        """Shows the curves as they grow, then goes back, unless the user chooses a panel."""
+        self._tag_panels()
+        if self._document.is_searching:
+            if not self._has_watched:
+                self._has_watched = True
+                self._watching.start()
+            return
+        self._has_watched = False
+        if self._panel_to_return_to is not None:
+            self.tabs.setCurrentIndex(self._panel_to_return_to)
+        self._stop_steering()
+
+    def _watch_search(self) -> None:
+        if self._document.tasks.activity == FILLING:
+            before = self.tabs.currentIndex()
+            self.tabs.setCurrentWidget(self.validation)
+            self._panel_to_return_to = before
+
+    def _stop_steering(self) -> None:
+        self._watching.stop()
+        self._panel_to_return_to = None

@@ -1,0 +1,68 @@
+"""The program as a whole, in a process of its own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from nsom_gui.system_advice import import_advice, platform_advice
+from tests.gui import sheets
+
+_WATCH_THE_LAUNCH = """
+import sys
+from nsom_gui import start
+from nsom_gui.main_window import MainWindow
+
+prepare = MainWindow.prepare_engine
+
+def watch(window):
+    heavy = {"numpy", "pandas", "numba", "pyqtgraph"} & set(sys.modules)
+    print(window.isVisible(), sorted(heavy))
+    window.document.sheet_changed.connect(lambda: print(window.document.sheet.frame.shape))
+    window.document.sheet_changed.connect(window.close)
+    prepare(window)
+
+MainWindow.prepare_engine = watch
+sys.exit(start.main(sys.argv[1:]))
+"""
+
+
+def run(folder, *arguments, **environment):
+    folders = ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
+    environment = {**os.environ, **dict.fromkeys(folders, str(folder)), **environment}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its user folders cannot be redirected")
+def test_the_window_shows_first_then_opens_the_file_and_closes_while_compiling(tmp_path):
+    path = tmp_path / "funds.csv"
+    path.write_text(sheets.funds())
+    ended = run(tmp_path, "-c", _WATCH_THE_LAUNCH, path, NUMBA_CACHE_DIR=str(tmp_path / "kernels"))
+    assert ended.returncode == 0, ended.stderr
+    assert ended.stdout.splitlines()[-2:] == ["True []", "(48, 8)"]
+    assert [each.name for each in tmp_path.rglob("nsom.*")] == ["nsom.ini"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+def test_without_a_display_there_is_advice_and_no_crash(tmp_path):
+    ended = run(tmp_path, "-m", "nsom_gui", QT_QPA_PLATFORM="xcb", DISPLAY="", WAYLAND_DISPLAY="")
+    assert ended.returncode == 1
+    assert "there is no display" in ended.stderr and "nsom-fill" in ended.stderr
+
+
+def test_without_qt_there_is_advice_and_no_traceback(tmp_path):
+    code = "import sys; sys.modules['PySide6'] = None; import nsom_gui.__main__"
+    ended = run(tmp_path, "-c", code)
+    assert ended.returncode == 1
+    assert ended.stderr.startswith("NSOM cannot load Qt")
+
+
+def test_an_absent_library_is_named_with_its_package():
+    error = ImportError("libEGL.so.1: cannot open shared object file: No such file or directory")
+    assert "sudo apt install libegl1" in import_advice(error)
+
+
+def test_qt_s_own_complaint_is_passed_on():
+    assert "xcb-cursor0 is needed" in platform_advice(["xcb-cursor0 is needed"], {"DISPLAY": ":0"})
