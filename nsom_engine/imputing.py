@@ -103,7 +103,7 @@ def _estimate(
     if surveyed.dates is not None:
         days = days_since_first(surveyed.dates[rows])
     columns = np.flatnonzero(varies)
-    quantities = tuple(surveyed.quantities[j] for j in columns)
+    quantities = tuple(surveyed.filled_as[j] for j in columns)
     values, wanted = (np.ascontiguousarray(part[:, columns]) for part in (values, filled[rows]))
     with running(settings.seed, settings.threads, progress) as context:
         job = Job(values, wanted, days, quantities, settings, context)

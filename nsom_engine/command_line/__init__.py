@@ -1,0 +1,1 @@
+"""`nsom-fill`: the window's job, without the window."""

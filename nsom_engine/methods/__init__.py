@@ -12,6 +12,11 @@ class Method:
 
 
 METHODS = {
+    "auto": Method(
+        "Nested SOM+",
+        "Builds several estimates on the maps, and blends those that test best on your sheet.",
+        "auto.run:fill",
+    ),
     "nested-som": Method(
         "Nested SOM", "Blends a map of similar series with a map of similar dates.", "nested:fill"
     ),
@@ -22,4 +27,4 @@ METHODS = {
         "Interpolation", "Draws a straight line across each gap.", "simple:fill_with_line"
     ),
 }
-DEFAULT_METHOD = "nested-som"
+DEFAULT_METHOD = "auto"

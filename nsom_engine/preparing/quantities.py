@@ -1,30 +1,46 @@
-"""Guesses what each column of numbers measures. No guess depends on a continuous column's unit."""
+"""Guesses what each column of numbers measures."""
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
+from nsom_engine.arrays import Floats, Mask
 from nsom_engine.settings import Quantity
 
-_FEWEST_FOR_LEVEL = 5
-# A level's usual step is small beside the level itself and beside the range that it covers.
-_LARGEST_USUAL_STEP = 0.15
-_LARGEST_STEP_TO_SPREAD = 0.75
-# A money fund's returns are smooth and positive too, but move by several percent of themselves
-# from one period to the next, and keep coming back. A price that moves so much wanders away.
-_CALM_STEP = 0.02
-_LEAST_WANDERING = 0.45
+_FEWEST_FOR_LEVEL = 6
+_STRIDE = 4
+# A price wanders: four steps cover about four times the squared distance of one. A money fund's
+# returns are smooth and positive too, but take larger steps for their size and keep coming back.
+_LEAST_WANDERING = 0.4
+_USUAL_STEP = 0.085
+_USUAL_STEP_AMONG_RETURNS = 0.055
+_LARGEST_STEP_AMONG_LEVELS = 0.2
+_LEAST_WANDERING_AMONG_LEVELS = 0.2
+_LARGEST_SMOOTH_RETURN = 0.01
 
 
-def guess_quantity(column: Floats, is_panel: bool) -> Quantity:
-    """`column` has NaN for gaps and, in a panel, is oldest first."""
-    places = np.flatnonzero(np.isfinite(column))
-    present = column[places]
+def guess_quantities(values: Floats, is_panel: bool) -> list[Quantity]:
+    """`values` has NaN for gaps and, in a panel, is oldest first.
+
+    No guess here depends on a continuous column's unit.
+    """
+    columns = [column[np.isfinite(column)] for column in values.T]
+    quantities = [_guess(present, is_panel) for present in columns]
+    if is_panel:
+        for j in np.flatnonzero(_levels(columns, quantities.count(Quantity.RETURN))):
+            quantities[j] = Quantity.LEVEL
+    return quantities
+
+
+def shown_as(quantity: Quantity, column: Floats) -> Quantity:
+    """Only its size tells a very smooth return from a price. Both are best filled as a path."""
+    is_tiny = quantity == Quantity.LEVEL and np.nanmedian(column) < _LARGEST_SMOOTH_RETURN
+    return Quantity.RETURN if is_tiny else quantity
+
+
+def _guess(present: Floats, is_panel: bool) -> Quantity:
     if not present.size:
         return Quantity.OTHER
     if ((present == 0) | (present == 1)).all():
         return Quantity.YES_NO
-    if is_panel and _is_level(present):
-        return Quantity.LEVEL
     if _is_count(present):
         return Quantity.COUNT
     if is_panel and present.min() < 0 < present.max():
@@ -39,17 +55,25 @@ def _is_count(present: Floats) -> bool:
     return len(np.unique(present)) < 10 or bool((present % 10).any())
 
 
-def _is_level(present: Floats) -> bool:
-    if len(present) < _FEWEST_FOR_LEVEL or present.min() <= 0:
-        return False
-    logs = np.log(present)
-    steps = np.abs(np.diff(logs))
-    if not steps.any():
-        return False
-    usual_step = np.median(steps[steps > 0])
-    spread = np.subtract(*np.quantile(logs, [0.9, 0.1]))
-    return bool(usual_step <= min(_LARGEST_USUAL_STEP, _LARGEST_STEP_TO_SPREAD * spread))
+def _levels(columns: list[Floats], returns: int) -> Mask:
+    """A doubtful column is taken to be like most others of its sheet."""
+    step, wandering = np.array([_movement(present) for present in columns]).reshape(-1, 2).T
+    usual_step = _USUAL_STEP_AMONG_RETURNS if returns else _USUAL_STEP
+    clear: Mask = (wandering >= _LEAST_WANDERING) & (step <= usual_step * wandering**1.5)
+    if 2 * clear.sum() > np.count_nonzero(wandering) + returns:
+        clear |= (wandering >= _LEAST_WANDERING_AMONG_LEVELS) & (step <= _LARGEST_STEP_AMONG_LEVELS)
+    return clear
 
 
-def guess_quantities(values: Floats, is_panel: bool) -> list[Quantity]:
-    return [guess_quantity(column, is_panel) for column in values.T]
+def _movement(present: Floats) -> tuple[float, float]:
+    """The usual relative step, and the variance ratio: 1 for a random walk, ¼ for pure noise."""
+    if len(present) < _FEWEST_FOR_LEVEL or present.min() <= 0 or present.min() == present.max():
+        return np.inf, 0
+    steps = np.diff(np.log(present))
+    sizes = np.sort(np.abs(steps[steps != 0]))
+    if not sizes.size:
+        return np.inf, 0
+    reach = 3 * sizes[(len(sizes) - 1) * 3 // 4]
+    steps = steps.clip(-reach, reach)
+    strides = np.convolve(steps, np.ones(_STRIDE), "valid")
+    return float(sizes[len(sizes) // 2]), float(np.mean(strides**2) / np.mean(steps**2) / _STRIDE)

@@ -15,6 +15,15 @@ def column_means(values: Floats) -> Floats:
     return means
 
 
+def column_quantiles(values: Floats, share: float) -> Floats:
+    """Of the observed cells; NaN for a column with none. `np.nanquantile` is far slower."""
+    place = share * np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0)
+    ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
+    below, above = (ordered[end(place).astype(int), columns] for end in (np.floor, np.ceil))
+    quantiles: Floats = below + (above - below) * (place % 1)
+    return quantiles
+
+
 @dataclass(frozen=True)
 class Scaling:
     centre: Floats

@@ -15,7 +15,7 @@ from nsom_engine.preparing.calendar import DAILY, Frequency, days_since_first, f
 from nsom_engine.preparing.columns import guess_role, numbers_in
 from nsom_engine.preparing.dates import dates_in
 from nsom_engine.preparing.gaps import classify_panel
-from nsom_engine.preparing.quantities import guess_quantities
+from nsom_engine.preparing.quantities import guess_quantities, shown_as
 from nsom_engine.settings import Quantity, Role, Settings
 
 _NUMERIC_ROLES = (Role.NUMBER, Role.USED)
@@ -33,6 +33,8 @@ class Survey:
     """The positions of the rows, oldest first, without those that have no date."""
     roles: tuple[Role, ...]
     quantities: tuple[Quantity, ...]
+    filled_as: tuple[Quantity, ...]
+    """The same, but a guess here never depends on the column's unit."""
     values: Floats
     """The finite numbers of the numeric columns; NaN everywhere else."""
     infinite: Mask
@@ -68,7 +70,10 @@ def survey(frame: pd.DataFrame, settings: Settings, locked: Mask | None = None) 
     order = np.arange(len(frame)) if dates is None else _oldest_first(dates)
     frequency = None if dates is None else frequency_of(dates)
     guessed = guess_quantities(values[order], is_panel)
-    quantities = tuple(Quantity(settings.quantities.get(j, guessed[j])) for j in range(width))
+    quantities, filled_as = (
+        tuple(Quantity(settings.quantities.get(j, guess)) for j, guess in enumerate(guesses))
+        for guesses in (map(shown_as, guessed, values.T), guessed)
+    )
 
     present = frame.notna().to_numpy(dtype=bool)
     status = np.full(frame.shape, Status.FILLED, dtype=np.uint8)
@@ -88,7 +93,9 @@ def survey(frame: pd.DataFrame, settings: Settings, locked: Mask | None = None) 
     if locked is not None:
         status[locked] = Status.BLANK_STRAY_TEXT
     status[present] = Status.OBSERVED
-    return Survey(is_panel, dates, frequency, order, roles, quantities, values, infinite, status)
+    return Survey(
+        is_panel, dates, frequency, order, roles, quantities, filled_as, values, infinite, status
+    )
 
 
 def _require_positions(name: str, by_position: Mapping[int, object], width: int) -> None:

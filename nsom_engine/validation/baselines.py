@@ -5,6 +5,7 @@ import numpy as np
 from nsom_engine.arrays import Floats
 from nsom_engine.job import Cells
 from nsom_engine.methods import METHODS
+from nsom_engine.preparing.lines import straight_lines
 from nsom_engine.preparing.scaling import column_means
 
 
@@ -14,13 +15,7 @@ def by_mean(values: Floats) -> Floats:
 
 def by_line(values: Floats, days: Floats | None) -> Floats:
     """Straight lines in time (for a table, in row order); past an end, the nearest value."""
-    times = np.arange(len(values), dtype=float) if days is None else days
-    lines = np.zeros(values.shape, order="F")
-    for j, column in enumerate(values.T):
-        known = ~np.isnan(column)
-        if known.any():
-            lines[:, j] = np.interp(times, times[known], column[known])
-    return lines
+    return straight_lines(values, ~np.isnan(values), days)
 
 
 def baseline_estimates(visible: Floats, days: Floats | None, cells: Cells) -> dict[str, Floats]:

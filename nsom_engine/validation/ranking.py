@@ -6,7 +6,7 @@ from nsom_engine.arrays import Floats
 from nsom_engine.evidence import Ranking, Score
 from nsom_engine.job import Job, Trial
 from nsom_engine.methods import METHODS
-from nsom_engine.preparing.scaling import Scaling, column_means
+from nsom_engine.preparing.scaling import Scaling, column_quantiles
 
 _FEWEST_TO_JUDGE_A_COLUMN = 5
 _WIDEST_SPAN_OF_ONE_UNIT = 25
@@ -37,6 +37,6 @@ def rank(job: Job, trial: Trial) -> Ranking:
 
 def _shares_a_unit(job: Job) -> bool:
     """A guess, for display only: a panel in which no series dwarfs the usual one."""
-    sizes = column_means(np.abs(job.values))
+    sizes = column_quantiles(np.abs(job.values), 0.9)
     alike = sizes.max() <= _WIDEST_SPAN_OF_ONE_UNIT * np.median(sizes)
     return len(sizes) == 1 or (job.is_panel and bool(alike))

@@ -19,6 +19,7 @@ from nsom_engine.settings import MapSettings
 from nsom_engine.som.nesting import Reading, nest
 from nsom_engine.som.pair import Axis, Trainer, largest_useful_side
 from nsom_engine.som.samples import Samples
+from nsom_engine.som.training import Map
 
 Sides = dict[Axis, Integers]
 
@@ -65,13 +66,15 @@ class SizeSearcher:
         """Errors are measured in `spread`, which has one number for each column."""
         self.folds, self.sides = folds, sides
         self.readings: dict[Axis, list[Reading]] = {axis: [] for axis in Axis}
+        self.maps: dict[Axis, list[list[Map]]] = {axis: [] for axis in Axis}
+        """By size and then by fold, if they are kept."""
         self._truth = np.concatenate([f.hidden_scaling.standardise(f.truth) for f in folds])
         ratios = [f.hidden_scaling.spread / spread[f.cells[1]] for f in folds]
         self._weights = np.concatenate(ratios).astype(np.float32) ** 2 / len(self._truth)
         self._errors = {axis: np.full(len(sides[axis]), np.nan) for axis in Axis}
         self._surface = np.full((len(sides[Axis.L]), len(sides[Axis.X])), np.nan)
 
-    def run(self, trainer: Trainer, context: Context, share: float = 1) -> SizeSearch:
+    def run(self, trainer: Trainer, context: Context, keep_maps: bool = False) -> SizeSearch:
         """Small maps first, so that the curves grow from left to right."""
         maps = sorted(
             ((int(s), axis) for axis in Axis for s in self.sides[axis]), key=lambda m: m[0]
@@ -79,16 +82,20 @@ class SizeSearcher:
         units = sum(side * side for side, _ in maps)
         started = [
             context.branch(axis.name, side).each(
-                _reader(trainer, axis, side), self.folds, share * side * side / units
+                _fitter(trainer, axis, side), self.folds, side * side / units
             )
             for side, axis in maps
         ]
-        for (_, axis), by_fold in zip(maps, started, strict=True):
-            self.record(axis, list(by_fold))
+        for (_, axis), fitting in zip(maps, started, strict=True):
+            fitted = list(fitting)
+            by_fold = zip(fitted, self.folds, strict=True)
+            self._record(axis, [axis.read(map_, fold.cells) for map_, fold in by_fold])
+            if keep_maps:
+                self.maps[axis].append(fitted)
             context.progress.show_search(self.result())
         return self.result()
 
-    def record(self, axis: Axis, by_fold: list[Reading]) -> None:
+    def _record(self, axis: Axis, by_fold: list[Reading]) -> None:
         reading = Reading(
             np.concatenate([part.estimates for part in by_fold]),
             np.concatenate([part.closeness for part in by_fold]),
@@ -117,8 +124,8 @@ class SizeSearcher:
         return float((estimates - self._truth) ** 2 @ self._weights)
 
 
-def _reader(trainer: Trainer, axis: Axis, side: int) -> Callable[[Fold, Context], Reading]:
-    return lambda fold, task: axis.read(trainer.plain(fold.samples[axis], side, task), fold.cells)
+def _fitter(trainer: Trainer, axis: Axis, side: int) -> Callable[[Fold, Context], Map]:
+    return lambda fold, task: trainer.plain(fold.samples[axis], side, task)
 
 
 def best_pair(search: SizeSearch) -> dict[Axis, int]:

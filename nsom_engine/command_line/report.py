@@ -1,0 +1,42 @@
+"""The summary that `nsom-fill` prints."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from nsom_engine.cells import Status
+from nsom_engine.completion import Completion
+from nsom_engine.evidence import Ranking
+from nsom_engine.reading.sheet import Sheet
+from nsom_engine.summary import (
+    NumberFormat,
+    blank_lines,
+    edge_blanks,
+    error_text,
+    headline,
+    plain_number,
+)
+from nsom_engine.wording import counted
+
+
+def report_lines(sheet: Sheet, completion: Completion, written: list[Path]) -> Iterator[str]:
+    in_unit = plain_number
+    yield f"{sheet.name}: {sheet.summary}"
+    yield from sheet.notes
+    yield headline(completion, in_unit)
+    yield from blank_lines(completion.counts)
+    if count := edge_blanks(completion.counts):
+        yield f"To fill the {counted(count, 'cell')} at the series’ ends too, add --edges all."
+    if Status.BLANK_HOLIDAY in completion.counts:
+        yield "To fill the dates on which nothing was reported, add --holidays."
+    yield from completion.notes
+    if completion.evidence.ranking:
+        yield from _ranking_lines(completion.evidence.ranking, in_unit)
+    yield from (f"Wrote {path}" for path in written)
+
+
+def _ranking_lines(ranking: Ranking, in_unit: NumberFormat) -> Iterator[str]:
+    yield f"Typical error on {counted(len(ranking.truth), 'hidden known cell')}:"
+    width = max(len(score.title) for score in ranking.scores)
+    for score in ranking.scores:
+        mark = "  (used)" if score is ranking.used else ""
+        yield f"  {score.title:<{width}}  {error_text(ranking, score, in_unit):>10}{mark}"

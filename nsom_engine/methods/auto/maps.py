@@ -1,0 +1,101 @@
+"""The maps' part: a short search for their sizes, whose maps then vote, and the robust pair."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nsom_engine.arrays import Floats, Integers
+from nsom_engine.evidence import Evidence, SizeSearch
+from nsom_engine.job import Cells, Job
+from nsom_engine.methods import METHODS
+from nsom_engine.methods.auto.members import Family, Member, Task, Votes
+from nsom_engine.methods.final_maps import (
+    MapDefaults,
+    map_evidence,
+    reconstruct,
+    robust_pair,
+    unvalidated_sides,
+)
+from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.som.nesting import Reading, nest
+from nsom_engine.som.pair import Axis
+from nsom_engine.validation.size_search import (
+    Fold,
+    SizeSearcher,
+    best_alone,
+    best_pair,
+    sides_to_try,
+)
+
+_DEFAULTS = MapDefaults("online", epochs=10, resamples=8, candidates=4)
+_SIDES_TRIED = 5
+_MEMBERS = (
+    Member("L-SOM ensemble", "Groups of similar series, averaged over maps of several sizes."),
+    Member("X-SOM ensemble", "Groups of similar dates, averaged over maps of several sizes."),
+    Member("Nested ensemble", "The paper’s blend of the two maps, averaged over their sizes."),
+)
+
+
+class MapStudy:
+    def __init__(self, job: Job, task: Task) -> None:
+        maps = job.settings.maps
+        folds = [Fold.of(task.learning, cells) for cells in task.folds]
+        sides = {axis: _few(all_) for axis, all_ in sides_to_try(maps, task.learning.shape).items()}
+        self._searcher = SizeSearcher(folds, sides, Scaling.of(task.learning).spread)
+        search = self._searcher.run(_DEFAULTS.trainer(maps), job.context.branch("search"), True)
+        chosen = best_pair(search)
+        self.search = replace(search, chosen=(chosen[Axis.L], chosen[Axis.X]))
+        job.context.progress.show_search(self.search)
+
+    def rivals(self) -> dict[str, Floats]:
+        """The paper's three methods on the hidden cells, each at the size that suited it best."""
+        searcher = self._searcher
+
+        def at(sides: dict[Axis, int]) -> list[Reading]:
+            return [searcher.readings[a][list(searcher.sides[a]).index(sides[a])] for a in Axis]
+
+        by_series, by_dates = at(best_alone(self.search))
+        standard = by_series.estimates, by_dates.estimates, nest(*at(best_pair(self.search)))
+        ends = np.cumsum([len(fold.truth) for fold in searcher.folds])[:-1]
+        return {
+            METHODS[name].title: np.concatenate(
+                [
+                    fold.hidden_scaling.restore(part)
+                    for fold, part in zip(searcher.folds, np.split(estimates, ends), strict=True)
+                ]
+            )
+            for name, estimates in zip(("l-som", "x-som", "nested-som"), standard, strict=True)
+        }
+
+    def votes(self, wanted: Cells) -> Family:
+        folds = list(enumerate(self._searcher.folds))
+        tested = np.hstack([self._ensembles(number, fold.cells) for number, fold in folds])
+        final = np.mean([self._ensembles(number, wanted) for number, _ in folds], axis=0)
+        return dict(zip(_MEMBERS, map(Votes, tested, final), strict=True))
+
+    def _ensembles(self, number: int, cells: Cells) -> Floats:
+        """The smallest map has too few units to help, unless it is the only one."""
+
+        def averaged(axis: Axis) -> Reading:
+            maps = self._searcher.maps[axis]
+            readings = [axis.read(by_fold[number], cells) for by_fold in maps[1:] or maps]
+            return Reading(
+                np.mean([reading.estimates for reading in readings], axis=0),
+                np.mean([reading.closeness for reading in readings], axis=0),
+            )
+
+        by_series, by_dates = map(averaged, Axis)
+        standard = np.stack((by_series.estimates, by_dates.estimates, nest(by_series, by_dates)))
+        return self._searcher.folds[number].scaling.for_columns(cells[1]).restore(standard)
+
+
+def final_maps(job: Job, learning: Floats, search: SizeSearch | None) -> Evidence:
+    maps, scaling = job.settings.maps, Scaling.of(learning)
+    sides = best_pair(search) if search else unvalidated_sides(maps, learning.shape)
+    context = job.context.branch("final")
+    pair = robust_pair(scaling.standardise(learning), sides, _DEFAULTS.trainer(maps), context, 1)
+    return replace(map_evidence(pair, reconstruct(pair, scaling)), search=search)
+
+
+def _few(sides: Integers) -> Integers:
+    return np.unique(np.geomspace(sides[0], sides[-1], _SIDES_TRIED).round().astype(np.intp))

@@ -1,0 +1,37 @@
+"""What every family of members is given, and what it gives back."""
+
+from dataclasses import dataclass
+
+from nsom_engine.arrays import Floats
+from nsom_engine.job import Cells
+
+
+@dataclass(frozen=True)
+class Member:
+    title: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Task:
+    """Values are in the sheet's units, with NaN for gaps and for wild values."""
+
+    values: Floats
+    wanted: Cells
+    learning: Floats
+    """The rows that members learn from: all of a panel, and a sample of a long table."""
+    folds: list[Cells]
+    """The cells of `learning` to hide in turn."""
+
+
+@dataclass(frozen=True)
+class Votes:
+    """One member's estimates, in the sheet's units."""
+
+    tested: Floats
+    """For the cells of all folds in order, each made without that fold."""
+    final: Floats
+    """For the wanted cells."""
+
+
+Family = dict[Member, Votes]

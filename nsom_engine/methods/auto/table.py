@@ -1,0 +1,61 @@
+"""Fits the table members once for each fold. The fits' average then fills the real gaps."""
+
+import numpy as np
+
+from nsom_engine.arrays import Floats, Integers
+from nsom_engine.job import Cells, without
+from nsom_engine.methods.auto.members import Family, Task, Votes
+from nsom_engine.methods.auto.table_model import MEMBERS, TableModel
+from nsom_engine.parallel import Context
+from nsom_engine.validation.sampling import learning_rows
+
+_TREES = 24
+_ROWS_AT_ONCE = 4096
+
+
+def table_votes(task: Task, context: Context, share: float) -> Family:
+    sheets = [without(task.learning, cells) for cells in task.folds] or [task.learning]
+    models = list(context.branch("model").each(_fitted, sheets, 0.25 * share))
+    trees = -(-_TREES // len(sheets))
+    columns = np.unique(np.concatenate([cells[1] for cells in (task.wanted, *task.folds)]))
+    growing = context.branch("trees").each(
+        lambda work, inner: work[0].grow_trees(int(work[1]), trees, inner),
+        [(model, column) for model in models for column in columns],
+        0.5 * share,
+    )
+    list(growing)
+    tested = [
+        estimates_at([model], sheet, cells, context, 0)
+        for model, sheet, cells in zip(models, sheets, task.folds, strict=False)
+    ]
+    final = estimates_at(models, task.values, task.wanted, context, 0.25 * share)
+    votes = map(Votes, np.hstack([final[:, :0], *tested]), final)
+    return dict(zip(MEMBERS, votes, strict=True))
+
+
+def _fitted(sheet: Floats, context: Context) -> TableModel:
+    return TableModel(sheet[learning_rows(~np.isnan(sheet), context.random())], context)
+
+
+def estimates_at(
+    models: list[TableModel], values: Floats, cells: Cells, context: Context, share: float
+) -> Floats:
+    """Members × cells, averaged over the models, in pieces that bound the memory."""
+    order = np.argsort(cells[0], kind="stable")
+    rows, firsts = np.unique(cells[0][order], return_index=True)
+    firsts = np.append(firsts, len(order))
+
+    def estimate(work: tuple[int, TableModel], _: Context) -> tuple[Integers, Floats]:
+        start, model = work
+        chosen = rows[start : start + _ROWS_AT_ONCE]
+        places = order[firsts[start] : firsts[start + len(chosen)]]
+        piece = values[chosen]
+        numbers = np.isnan(piece).cumsum().reshape(piece.shape) - 1
+        gaps = numbers[np.searchsorted(chosen, cells[0][places]), cells[1][places]]
+        return places, model.estimate(piece)[:, gaps]
+
+    estimates = np.zeros((len(MEMBERS), len(order)))
+    pieces = [(start, model) for start in range(0, len(rows), _ROWS_AT_ONCE) for model in models]
+    for places, made in context.each(estimate, pieces, share):
+        estimates[:, places] += made / len(models)
+    return estimates

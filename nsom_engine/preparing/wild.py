@@ -1,0 +1,39 @@
+"""Finds values so far out that they are probably mistyped. A crash, being shared, is not one."""
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from nsom_engine.arrays import Floats, Mask
+from nsom_engine.preparing.scaling import column_quantiles
+
+_FEWEST_VALUES = 6
+_LARGE_SHARE = 0.02
+_TIMES_ALONE, _TIMES_IN_COMPANY = 10, 100
+_TIMES_ITS_NEIGHBOURS = 30
+
+
+def wild_cells(values: Floats, levels: Mask) -> Mask:
+    """`levels` marks the columns that are judged against the rows on either side."""
+    deviations = np.abs(values - column_quantiles(values, 0.5))
+    ratios = np.where(levels, np.nan, deviations / _large_deviations(deviations))
+    wild = np.zeros(values.shape, bool)
+    for row in np.flatnonzero((ratios > _TIMES_ALONE).any(axis=1)):
+        others = np.sort(np.append(ratios[row][~np.isnan(ratios[row])], 0))[:-1]
+        nearest, usual = np.maximum((others[-1], np.median(others)), 1)
+        wild[row] = ratios[row] > min(_TIMES_ALONE * nearest, _TIMES_IN_COMPANY * usual)
+    for j in np.flatnonzero(levels):
+        rows = np.flatnonzero(values[:, j] > 0)
+        if len(rows) >= _FEWEST_VALUES:
+            logs = np.log(values[rows, j])
+            spikes = np.abs(logs - median_filter(logs, 5, mode="mirror"))
+            wild[rows, j] = spikes > np.log(_TIMES_ITS_NEIGHBOURS)
+    return wild
+
+
+def _large_deviations(deviations: Floats) -> Floats:
+    """What is large but not unique in each column. Repeats of the median say nothing."""
+    counts = (deviations > 0).sum(axis=0)
+    passed = np.maximum(np.ceil(_LARGE_SHARE * counts), 1 + (counts >= 2 * _FEWEST_VALUES))
+    places = np.maximum((~np.isnan(deviations)).sum(axis=0) - 1 - passed.astype(int), 0)
+    large = np.sort(deviations, axis=0)[places, np.arange(len(counts))]
+    return np.where(counts >= _FEWEST_VALUES, large, np.inf)

@@ -1,0 +1,1 @@
+"""Gaussian models of rows with gaps, and their conditional means. Arrays only."""

@@ -1,0 +1,79 @@
+"""Hides known cells in the shapes of the gaps that a run will fill."""
+
+from math import ceil
+
+import numpy as np
+
+from nsom_engine.arrays import Integers, Mask
+from nsom_engine.job import Cells
+from nsom_engine.validation.masks import KEPT_PER_COLUMN, hide_at_random
+
+# Shares of the known cells in one fold: enough to learn from, few enough to leave the sheet as it is.
+_LEAST_SHARE, _MOST_SHARE = 0.08, 0.15
+_MOST_OF_A_COLUMN = 0.6
+_FEWEST_CELLS = 8
+_HOSTS_TRIED = 6
+_MOST_HOST_ROWS = 0.3
+
+
+def panel_folds(
+    observed: Mask, wanted: Mask, count: int, random: np.random.Generator
+) -> list[Cells]:
+    """Inner gaps move in time; a late start or a late report moves to another series."""
+    (length, width), known = observed.shape, np.count_nonzero(observed)
+    columns, rows = np.nonzero(wanted.T)
+    inside = np.logical_or.accumulate(observed) & np.logical_or.accumulate(observed[::-1])[::-1]
+    is_inner, runs = inside[rows, columns], run_numbers((rows, columns))
+    copies = ceil(_LEAST_SHARE * known / len(rows))
+    in_own_columns = max(_MOST_SHARE * length // wanted.sum(axis=0).max(), 1)
+    kept_share = _MOST_SHARE * observed.size / len(rows)
+
+    def fold(number: int) -> Cells:
+        hidden = np.zeros_like(observed)
+        shifts = random.integers(1, max(length, 2), (copies, 1))
+        moved_rows = (rows + shifts) % length
+        moved_rows[0, ~is_inner] = rows[~is_inner]
+        others = random.permutation(width)[
+            (columns + random.integers(width, size=(copies, 1))) % width
+        ]
+        stays = (np.arange(copies)[:, None] < in_own_columns) & is_inner & (number % 2 == 0)
+        kept = (random.random(runs[-1] + 1) < kept_share)[runs]
+        hidden[moved_rows[:, kept], np.where(stays, columns, others)[:, kept]] = True
+        return _allowed(hidden, observed, random)
+
+    return [fold(number) for number in range(count)]
+
+
+def table_folds(
+    observed: Mask, wanted: Mask, count: int, random: np.random.Generator
+) -> list[Cells]:
+    """A row's gaps are copied to a host: the fullest of a few rows, so that they stay alike."""
+    gappy = np.flatnonzero(wanted.any(axis=1))
+
+    def fold(rows: Integers) -> Cells:
+        donors = random.choice(gappy, ceil(min(_MOST_HOST_ROWS * len(observed), len(rows))))
+        hosts = random.choice(rows, (_HOSTS_TRIED, len(donors)))
+        extra_gaps = [(~observed[tried] & observed[donors]).sum(axis=1) for tried in hosts]
+        hidden = np.zeros_like(observed)
+        hidden[hosts[np.argmin(extra_gaps, axis=0), np.arange(len(donors))]] = wanted[donors]
+        return _allowed(hidden, observed, random)
+
+    return [fold(rows) for rows in np.array_split(random.permutation(len(observed)), count)]
+
+
+def run_numbers(cells: Cells) -> Integers:
+    """Cells that follow each other in one column share a number."""
+    rows, columns = cells
+    return np.cumsum((np.diff(rows, prepend=-2) != 1) | (np.diff(columns, prepend=-1) != 0)) - 1
+
+
+def _allowed(hidden: Mask, observed: Mask, random: np.random.Generator) -> Cells:
+    """Column by column. Where the shapes find too few known cells, scattered ones serve."""
+    hidden &= observed
+    known = observed.sum(axis=0)
+    most = np.minimum(_MOST_OF_A_COLUMN * known, known - KEPT_PER_COLUMN)
+    columns, rows = np.nonzero((hidden & (hidden.cumsum(axis=0) <= most)).T)
+    if len(rows) < _FEWEST_CELLS:
+        count = max(round(_LEAST_SHARE * known.sum()), _FEWEST_CELLS)
+        return hide_at_random(observed, count, random)
+    return rows, columns
