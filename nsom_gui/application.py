@@ -25,7 +25,6 @@ _SECONDS_BETWEEN_THREAD_SWITCHES = 0.0002
 def run(file: Path | None) -> int:
     application = create_application()
     window = create_window(FOLDERS.user_config_path, FOLDERS.user_log_path)
-    Collector(application)
     window.faults.catch_unhandled()
     # Qt's event loop would swallow Ctrl+C in the terminal.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -53,6 +52,7 @@ def create_application() -> QApplication:
     application.setApplicationName("NSOM")
     application.setApplicationVersion(__version__)
     application.setWindowIcon(application_icon())
+    Collector(application)
     sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
     return application
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 READING, FILLING, EXPORTING = "Reading", "Filling", "Exporting"
 
+_COLUMNS_IN_VIEW = 6
 _SURVEYED_SETTINGS = ("edges", "holidays", "layout", "roles", "quantities")
 
 
@@ -192,7 +193,7 @@ class Document(QObject):
         if before and before.origin is opened.origin and before.sheet.frame.columns.equals(columns):
             self.selection = Selection(self.selection.columns, 0)
         else:
-            self.selection = Selection(tuple(self.numeric_columns[:1]) or (0,), 0)
+            self.selection = Selection((self._first_to_show(),), 0)
         self.sheet_changed.emit()
 
     def change(self, **changes: Any) -> None:
@@ -239,6 +240,13 @@ class Document(QObject):
             self._on_filled,
             partial(self.failed.emit, "The gaps could not be filled"),
         )
+
+    def _first_to_show(self) -> int:
+        """A column with gaps, unless the sheet would have to scroll far to reach it."""
+        from nsom_engine.completion import filled_cells
+
+        with_gaps = filled_cells(self.survey.status[:, :_COLUMNS_IN_VIEW]).any(axis=0)
+        return int([*with_gaps.nonzero()[0], *self.numeric_columns, 0][0])
 
     def _on_surveyed(self, opened: Opened) -> None:
         self._opened = opened

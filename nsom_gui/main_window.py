@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -66,7 +67,8 @@ class MainWindow(QMainWindow):
         self._preparation.start(
             "Preparing the engine",
             partial(load_method, self.document.settings.method),
-            lambda _: None,
+            # The libraries stay for good, and looking through them for garbage would be felt.
+            lambda _: gc.freeze(),
             # The user hears of it when a run meets the same fault.
             partial(self._log, "The engine could not be prepared"),
         )

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cache
+from importlib.resources import files
+from pathlib import Path
 from typing import cast
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -13,6 +15,7 @@ APPEARANCES = {"system": "Light or dark like the s&ystem", "light": "&Light", "d
 
 @dataclass(frozen=True)
 class Colours:
+    name: str
     window: str
     base: str
     button: str
@@ -43,6 +46,7 @@ class Colours:
 
 
 LIGHT = Colours(
+    name="light",
     window="#f3f4f6",
     base="#ffffff",
     button="#fafbfc",
@@ -59,9 +63,10 @@ LIGHT = Colours(
     sky="#3fa5de",
 )
 DARK = Colours(
+    name="dark",
     window="#24282e",
     base="#191c21",
-    button="#343a42",
+    button="#292e35",
     text="#e6e9ed",
     muted="#a0a9b4",
     line="#3b424b",
@@ -139,6 +144,8 @@ def _palette(colours: Colours) -> QPalette:
 def _style_sheet(colours: Colours) -> str:
     wash = colours.tint(colours.accent, 0.14).name()
     faint = colours.tint(colours.muted, 0.65).name()
+    # Fusion's own tick box cannot be seen on a dark ground.
+    tick = Path(str(files("nsom_resources")), "icons", f"tick-{colours.name}.svg")
     return f"""
         QToolTip {{ color: {colours.text}; background: {colours.base};
             border: 1px solid {faint}; padding: 3px; }}
@@ -183,7 +190,14 @@ def _style_sheet(colours: Colours) -> str:
         QPushButton[look="flat"]:focus {{ border-color: {colours.accent}; }}
         QToolButton[look="section"] {{ border: 1px solid transparent; border-radius: 4px; }}
         QToolButton[look="section"]:focus {{ border-color: {colours.accent}; }}
+        QCheckBox::indicator {{ width: 12px; height: 12px; background: {colours.base};
+            border: 1px solid {colours.muted}; border-radius: 3px; }}
+        QCheckBox::indicator:checked {{ background: {colours.accent};
+            border-color: {colours.accent}; image: url("{tick.as_posix()}"); }}
+        QCheckBox::indicator:disabled {{ border-color: {colours.line}; }}
+        QCheckBox::indicator:checked:disabled {{ background: {faint}; border-color: {faint}; }}
         QCheckBox[look="fixed"]:disabled {{ color: {colours.text}; }}
+        QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
         QComboBox {{ combobox-popup: 0; }}
         QTableView {{ gridline-color: {colours.tint(colours.line, 0.7).name()}; }}
         QHeaderView::section {{ background: {colours.window}; color: {colours.muted};

@@ -206,6 +206,13 @@ class Dropdown(QComboBox):
         with QSignalBlocker(self):
             self.setCurrentIndex(self._values.index(value) if value in self._values else -1)
 
+    def showPopup(self) -> None:
+        needed = (
+            self.view().sizeHintForColumn(0) + self.view().verticalScrollBar().sizeHint().width()
+        )
+        self.view().setMinimumWidth(min(needed + 8, self.screen().size().width() // 2))
+        super().showPopup()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Scrolling a panel must not change the setting that passes under the pointer.
         if self.hasFocus():

@@ -29,7 +29,7 @@ QUANTITIES = {
 }
 _KINDS: dict[Role | Quantity, str] = {
     Role.USED: "not filled",
-    Quantity.LEVEL: "NAV or price",
+    Quantity.LEVEL: "NAV/price",
     Quantity.YES_NO: "yes or no",
     Quantity.OTHER: "number",
 }
@@ -53,3 +53,8 @@ def column_nouns(survey: Survey) -> tuple[str, str]:
 
 def row_nouns(survey: Survey) -> tuple[str, str]:
     return ("row", "rows") if survey.dates is None else ("date", "dates")
+
+
+def map_names(survey: Survey) -> tuple[str, str]:
+    """The L-SOM and the X-SOM."""
+    return f"{column_nouns(survey)[0]} map", f"{row_nouns(survey)[0]} map"

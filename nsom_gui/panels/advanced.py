@@ -141,8 +141,14 @@ class AdvancedSettings(QWidget):
         for name, box in self.numbers.items():
             box.show_setting(getattr(maps, name))
             box.setEnabled(maps.robust or name not in _ROBUST_FIELDS)
-            self._form.setRowVisible(box, has_maps or name == "test_share")
+            self._form.setRowVisible(box, _applies(name, settings.method))
         self.reset.setEnabled(differs_from_defaults(settings))
+
+
+def _applies(name: str, method: str) -> bool:
+    if name in ("validation_share", "test_share") and method == "auto":
+        return False  # it hides cells in the shape of the sheet's own gaps
+    return method in _METHODS_WITH_MAPS or name == "test_share"
 
 
 def differs_from_defaults(settings: Settings) -> bool:

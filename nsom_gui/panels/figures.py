@@ -70,7 +70,7 @@ class _Model(QAbstractTableModel):
     def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
         figures = self.columns[index.column()]
         if role == _ROLE.DisplayRole:
-            return shortened(figures.write(self.order[index.row()]))
+            return shortened(figures.write(self.order[index.row()]), 200)
         return figures.alignment if role == _ROLE.TextAlignmentRole else None
 
     @guarded
@@ -101,6 +101,7 @@ class FigureTable(QWidget):
         view.setFrameShape(QFrame.Shape.NoFrame)
         view.setShowGrid(False)
         view.setWordWrap(False)
+        view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         view.setTabKeyNavigation(False)
         view.setAlternatingRowColors(True)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

@@ -48,7 +48,7 @@ class GapsToFill(QWidget):
         self.figures = {kind: label() for kind in ("inner", *_KINDS)}
         self.others = label(look="muted", wrap=True)
         grid = QGridLayout()
-        grid.setSpacing(4)
+        grid.setSpacing(7)
         grid.setColumnStretch(0, 1)
         for place, (kind, box) in enumerate({"inner": self._inner, **self.boxes}.items()):
             grid.addWidget(box, place, 0)

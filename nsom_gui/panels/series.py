@@ -19,6 +19,7 @@ from nsom_gui.plots.series import draw_fills, draw_reported
 from nsom_gui.plots.style import DASH_DOTTED, DOTTED, NO_LINE, SOLID, Style
 from nsom_gui.theme import theme
 from nsom_gui.widgets import STRETCH, Choices, Dropdown, column, row, with_tip
+from nsom_gui.words import map_names, row_nouns
 
 _VIEWS = {
     "values": ("Values", "The numbers as they are in the sheet."),
@@ -43,6 +44,7 @@ class SeriesPanel(Panel):
         super().__init__(document, document.selection_changed, document.survey_changed)
         self.chooser = Dropdown("Series")
         self.chooser.setMinimumContentsLength(14)
+        self.chooser.setPlaceholderText("Choose a column")
         self.chooser.chosen.connect(lambda each: document.select((each,), document.selection.row))
         self.view = Choices(_VIEWS)
         self.view.changed.connect(self.refresh)
@@ -75,6 +77,8 @@ class SeriesPanel(Panel):
         self.view.setVisible(survey.is_panel)
         if not can_grow:
             self.view.show_value("values")
+        for key, name in zip(("l_som", "x_som"), map_names(survey), strict=True):
+            self.overlays[key].setText(name.capitalize())
         evidence = document.evidence
         for key, box in self.overlays.items():
             source = evidence and (evidence.l_map if key == "peers" else evidence.reconstruction)
@@ -92,7 +96,8 @@ class SeriesPanel(Panel):
         self._finish(np.concatenate(heights))
 
     def _trace(self, column: int) -> Trace:
-        trace = trace_of(self.document.survey, self.document.completion, column)
+        document = self.document
+        trace = trace_of(document.sheet, document.survey, document.completion, column)
         return replace(trace, values=self._as_viewed(trace.values, column))
 
     def _as_viewed(self, values: Floats, column: int) -> Floats:
@@ -114,15 +119,10 @@ class SeriesPanel(Panel):
         by_date = survey.dates is not None
         up = "Growth of 100" if self.view.value == "growth" else up
         self.plot.begin(title, "Date" if by_date else "Row", up, _HOW_TO_USE, by_date)
-        if any(self._stops_at_a_gap(each) for each in shown):
+        if any((each.is_reported & np.isnan(each.values)).any() for each in self._traces.values()):
             self.plot.remark("The path stops at the first gap that is not filled.")
         elif len(shown) == 1 and document.current is not None:
             self.plot.remark(column_verdict(document, shown[0]))
-
-    def _stops_at_a_gap(self, column: int) -> bool:
-        trace = self._traces[column]
-        reported = np.isfinite(self.document.survey.values[trace.rows, column])
-        return bool((reported & np.isnan(trace.values)).any())
 
     def _draw_traces(self) -> Iterator[Floats]:
         document, colours, plot = self.document, theme().colours, self.plot
@@ -163,13 +163,18 @@ class SeriesPanel(Panel):
             trace.rows[trace.is_filled if trace.is_filled.any() else alive], column
         ]
         share = float(np.nanmean(weights)) if np.isfinite(weights).any() else 0.5
+        by_series, by_dates = map(str.capitalize, map_names(document.survey))
         for key, name, style in (
             (
                 "l_som",
-                f"Series map, {share:.0%} of the two",
+                f"{by_series}, {share:.0%} of the two",
                 Style(colours.purple, DASH_DOTTED, "s"),
             ),
-            ("x_som", f"Date map, {1 - share:.0%} of the two", Style(colours.green, DOTTED, "t1")),
+            (
+                "x_som",
+                f"{by_dates}, {1 - share:.0%} of the two",
+                Style(colours.green, DOTTED, "t1"),
+            ),
             ("nested", "Both blended", Style(colours.text, SOLID, "x")),
         ):
             if key in wanted:
@@ -198,7 +203,9 @@ class SeriesPanel(Panel):
         plot.rule((0, level), 0, Style(colours.line, width=1))
         places = row_places(survey)
         if (row := self.document.selection.row) is not None and np.isfinite(places[row]):
-            plot.rule((places[row], 0), 90, Style(colours.accent, width=5, opacity=0.2))
+            band = Style(colours.accent, NO_LINE, "s", width=5, size=11, opacity=0.2)
+            plot.rule((places[row], 0), 90, replace(band, line=SOLID))
+            plot.legend.add(f"Selected {row_nouns(survey)[0]}", band)
         left, right = span_of(places)
         margin = 0.01 * (right - left)
         closest = min(8 * (right - left) / len(places), right - left)

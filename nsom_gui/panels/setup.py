@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from nsom_engine.cells import Status
 from nsom_engine.methods import METHODS
-from nsom_engine.settings import Quantity
 from nsom_engine.wording import counted
 from nsom_gui.document import Document
 from nsom_gui.panels.advanced import AdvancedSettings, differs_from_defaults
 from nsom_gui.panels.column_settings import ColumnSettings
 from nsom_gui.panels.gaps_to_fill import GapsToFill
+from nsom_gui.panels.traces import GROWING
 from nsom_gui.progress_strip import ProgressStrip
 from nsom_gui.widgets import (
     STRETCH,
@@ -141,7 +141,8 @@ class SetupPanel(QWidget):
         numeric = document.numeric_columns
         period = survey.frequency.period_name if survey.frequency else "row"
         across = counted(len(numeric) if survey.is_panel else width, *column_nouns(survey))
-        self.size_line.setText(f"{across} × {counted(height, period)}")
+        sizes = across, counted(height, period)
+        self.size_line.setText(" × ".join(sizes if survey.is_panel else reversed(sizes)))
 
         blanks = survey.status.size - survey.counts.get(Status.OBSERVED, 0)
         share = blanks / survey.status.size
@@ -149,7 +150,7 @@ class SetupPanel(QWidget):
         missing = f"{counted(blanks, 'cell')} missing ({share_text})."
         sentences = [missing if blanks else "Nothing is missing."]
         quantities = {survey.quantities[each] for each in numeric}
-        if len(quantities) == 1 and (quantity := quantities.pop()) != Quantity.OTHER:
+        if len(quantities) == 1 and (quantity := quantities.pop()) in GROWING:
             unit = " in %" if document.unit().is_percent else ""
             sentences.insert(0, f"{QUANTITIES[quantity]}{unit}.")
         self.contents_line.setText(" ".join(sentences))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.cells import Status
@@ -10,6 +11,7 @@ from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.evidence import MapEvidence
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.survey import Survey
+from nsom_engine.reading import Sheet
 from nsom_engine.settings import Quantity
 
 GROWING = (Quantity.RETURN, Quantity.LEVEL)
@@ -20,10 +22,11 @@ _FEWEST_SHARED_ROWS = 3
 @dataclass(frozen=True)
 class Trace:
     rows: Integers
-    """Positions in the frame."""
+    """Positions in the frame. They mean nothing where `values` is blank."""
     x: Floats
     values: Floats
     """Reported or filled; NaN for a blank."""
+    is_reported: Mask
     is_filled: Mask
     is_missing: Mask
     """Waiting to be filled."""
@@ -33,19 +36,35 @@ def row_places(survey: Survey) -> Floats:
     """Where each row of the frame is on the axis: its date in seconds, or else its number."""
     if survey.dates is None:
         return np.arange(1, len(survey.values) + 1, dtype=float)
-    moments = survey.dates.tz_localize(None).to_numpy().astype("datetime64[s]")
-    return np.where(np.isnat(moments), np.nan, moments.astype(float))
+    return _seconds(survey.dates)
 
 
-def trace_of(survey: Survey, completion: Completion | None, column: int) -> Trace:
+def trace_of(sheet: Sheet, survey: Survey, completion: Completion | None, column: int) -> Trace:
     # Holidays left blank are no gap in the line.
     rows = survey.order[survey.status[survey.order, column] != Status.BLANK_HOLIDAY]
-    values, wanted = survey.values[rows, column], filled_cells(survey.status[rows, column])
+    x, values = row_places(survey)[rows], survey.values[rows, column]
+    is_reported, wanted = np.isfinite(values), filled_cells(survey.status[rows, column])
     is_filled = np.zeros_like(wanted)
     if completion is not None:
         is_filled = wanted & filled_cells(completion.status[rows, column])
         values[is_filled] = numbers_in(completion.frame.iloc[:, column])[rows[is_filled]]
-    return Trace(rows, row_places(survey)[rows], values, is_filled, wanted & ~is_filled)
+
+    # Skipped periods break the line, which would otherwise pass for reported values.
+    is_skipped = survey.dates is not None and not sheet.options.add_absent
+    absent = _seconds(sheet.absent_dates) if is_skipped else np.zeros(0)
+    holes, firsts = np.unique(np.searchsorted(x, absent), return_index=True)
+    masks = is_reported, is_filled, wanted & ~is_filled
+    return Trace(
+        np.insert(rows, holes, 0),
+        np.insert(x, holes, absent[firsts]),
+        np.insert(values, holes, np.nan),
+        *(np.insert(mask, holes, False) for mask in masks),
+    )
+
+
+def _seconds(dates: pd.DatetimeIndex) -> Floats:
+    moments = dates.tz_localize(None).to_numpy().astype("datetime64[ms]")
+    return np.where(np.isnat(moments), np.nan, moments.astype(float) / 1000)
 
 
 def growth(values: Floats, quantity: Quantity, is_percent: bool) -> Floats:

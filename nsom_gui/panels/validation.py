@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSizePolicy, QStackedLayout
+from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QWidget
 
 from nsom_engine.arrays import Integers
 from nsom_engine.evidence import Evidence, Ranking
@@ -17,7 +17,7 @@ from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.ranking import SCALED, draw_estimates, draw_ranking, draw_weights
 from nsom_gui.plots.search import draw_curves, draw_surface
 from nsom_gui.widgets import STRETCH, Choices, column, framed, label, row
-from nsom_gui.words import column_nouns
+from nsom_gui.words import column_nouns, map_names
 
 _VIEWS = {
     "ranking": ("Overall", "Every method’s error on known cells that were hidden from it."),
@@ -50,20 +50,15 @@ class ValidationPanel(Panel):
         self.by_series.chosen.connect(self._select_series)
         document.selection_changed.connect(self._on_selection)
 
-        each_series = row(spacing=_SPACING)
-        each_series.addWidget(self.by_series, 72)
-        each_series.addWidget(self.series_estimates, 28)
         about_map_errors = label(_ABOUT_MAP_ERRORS, "muted", wrap=True)
         about_map_errors.setAlignment(Qt.AlignmentFlag.AlignTop)
         about_map_errors.setContentsMargins(0, 22, 0, 0)
-        self.map_errors.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        about_map_errors.setSizePolicy(self.map_errors.sizePolicy())
         self._views = QStackedLayout()
         for page in (
-            row(self.ranking, self.estimates, self.weights, spacing=_SPACING),
-            each_series,
-            row(self.curves, self.surface, spacing=_SPACING),
-            row(self.map_errors, about_map_errors, spacing=_SPACING),
+            _shared_row({self.ranking: 1, self.estimates: 1, self.weights: 1}),
+            _shared_row({self.by_series: 5, self.series_estimates: 2}),
+            _shared_row({self.curves: 1, self.surface: 1}),
+            _shared_row({self.map_errors: 1, about_map_errors: 1}),
         ):
             self._views.addWidget(framed(page))
         self.hold(column(row(self.view, STRETCH), self._views, margins=MARGINS))
@@ -91,8 +86,8 @@ class ValidationPanel(Panel):
         elif view == "series" and ranking:
             self._draw_each_series(ranking)
         elif view == "sizes" and search:
-            draw_curves(self.curves, search)
-            draw_surface(self.surface, search)
+            draw_curves(self.curves, search, map_names(document.survey))
+            draw_surface(self.surface, search, map_names(document.survey))
         else:
             title = "Each map’s error, as in the paper’s table 1"
             self.map_errors.show_figures(title, "", map_figures(evidence.map_errors))
@@ -134,7 +129,8 @@ class ValidationPanel(Panel):
         if chosen is None or not places.size:
             self.series_estimates.say(name, "None of this column’s cells was hidden for the test.")
             return
-        cells = np.flatnonzero(ranking.columns == chosen)
+        cells, values = np.flatnonzero(ranking.columns == chosen), document.survey.values[:, chosen]
+        known = values[np.isfinite(values)]
         draw_estimates(
             self.series_estimates,
             name,
@@ -142,6 +138,7 @@ class ValidationPanel(Panel):
             ranking.truth[cells],
             ranking.used.estimates[cells],
             lambda at: self._describe_cell(ranking, int(cells[at])),
+            np.quantile(known, [0.05, 0.95]).tolist() if known.size else (),
         )
 
     def _describe_cell(self, ranking: Ranking, at: int) -> str:
@@ -160,3 +157,10 @@ class ValidationPanel(Panel):
 
     def _select_series(self, position: int) -> None:
         self.document.select((int(self._listed[position]),), self.document.selection.row)
+
+
+def _shared_row(shares: dict[QWidget, int]) -> QHBoxLayout:
+    line = row(spacing=_SPACING)
+    for widget, share in shares.items():
+        line.addWidget(widget, share)
+    return line

@@ -62,5 +62,9 @@ class Cloud(pg.GraphicsObject):  # type: ignore[misc]
         seen = np.flatnonzero((across >= 0) & (across <= 1) & (up >= 0) & (up <= 1))
         spots = np.round(across[seen] * _STRIPS) * (_LEVELS + 1) + np.round(up[seen] * _LEVELS)
         kept = seen[np.unique(spots, return_index=True)[1]]
+        # Under the plot's own transform, Qt stretches each dot into a dash.
+        place = painter.transform()
+        x, y = self._x[kept] * place.m11() + place.dx(), self._y[kept] * place.m22() + place.dy()
+        painter.resetTransform()
         painter.setPen(self._pen)
-        painter.drawPointsNp(self._x[kept], self._y[kept])  # type: ignore[arg-type]
+        painter.drawPointsNp(x, y)  # type: ignore[arg-type]

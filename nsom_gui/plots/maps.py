@@ -39,7 +39,9 @@ def draw_distances(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
     grid = u_matrix(map_.codebook, map_.side)
     plot.draw_grid(grid, sequential_colours(), "Distance (SD)", span_of(grid))
     rows, columns = np.nonzero(hits(map_.best_units, map_.side))
-    dots = Style(theme().colours.text, NO_LINE, "o", size=5, is_hollow=True)
+    dots = Style(
+        theme().colours.text, NO_LINE, "o", size=5 if map_.side < 12 else 3, is_hollow=True
+    )
     plot.draw(columns, rows, dots, f"Holds {words.members}")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from math import ceil
 from typing import Any
 
@@ -40,29 +41,39 @@ class Plot(QWidget):
         """Gives the tooltip for a point, in the plot's coordinates."""
         self.message = label(look="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.canvas = pg.PlotWidget(
-            enableMenu=False, axisItems={side: Axis(side) for side in ("bottom", "left")}
-        )
-        self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.canvas.setMinimumSize(140, 90)
-        self.item = self.canvas.getPlotItem()
-        self.item.layout.setContentsMargins(1, 7, 8, 3)
-        self.item.hideButtons()
-        self.view = self.item.getViewBox()
-        self.view.setMouseEnabled(False, False)
-        self.view.disableAutoRange()
         self._colour_bar: Any = None
         self._pages = QStackedLayout()
-        self._pages.addWidget(self.canvas)
         self._pages.addWidget(self.message)
         self.setLayout(column(row(self.title, self.aside), self._pages, self.legend, spacing=2))
-        self.canvas.scene().sigMouseMoved.connect(self._on_hover)
-        self.canvas.scene().sigMouseClicked.connect(self._on_click)
+
+    @cached_property
+    def canvas(self) -> Any:
+        """Made when first needed: most plots are out of sight when a sheet opens."""
+        axes = {side: Axis(side) for side in ("bottom", "left")}
+        canvas = pg.PlotWidget(enableMenu=False, axisItems=axes)
+        canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        canvas.setMinimumSize(140, 90)
+        canvas.getPlotItem().layout.setContentsMargins(1, 7, 8, 3)
+        canvas.hideButtons()
+        canvas.setMouseEnabled(False, False)
+        canvas.disableAutoRange()
+        canvas.scene().sigMouseMoved.connect(self._on_hover)
+        canvas.scene().sigMouseClicked.connect(self._on_click)
+        self._pages.addWidget(canvas)
+        return canvas
+
+    @property
+    def item(self) -> Any:
+        return self.canvas.getPlotItem()
+
+    @property
+    def view(self) -> Any:
+        return self.item.getViewBox()
 
     @property
     def is_drawn(self) -> bool:
-        return self._pages.currentWidget() is self.canvas
+        return self._pages.currentWidget() is not self.message
 
     def begin(
         self, title: str, across: str, up: str, explanation: str = "", by_date: bool = False

@@ -1,6 +1,7 @@
 """The test on hidden known cells: the methods ranked, the estimates, and a blend's weights."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from nsom_gui.theme import theme
 from nsom_gui.units import Unit
 
 SCALED = Unit("SD")
-_FEW_POINTS = 60
+_MOST_MEMBERS = 13
+_FEW_POINTS, _MOST_POINTS = 60, 20_000
 
 
 def draw_ranking(plot: Plot, ranking: Ranking, unit: Unit) -> None:
@@ -24,6 +26,7 @@ def draw_ranking(plot: Plot, ranking: Ranking, unit: Unit) -> None:
     explanation += "The typical error is the root mean square"
     explanation += "." if ranking.one_unit else ", in standard deviations (SD) of each column."
     axis = (unit if ranking.one_unit else SCALED).name_axis("Typical error")
+    axis += "" if unit.sign or not ranking.one_unit else " (in the sheet’s unit)"
     plot.begin("The methods, best first", axis, "", explanation)
     others = colours.tint(colours.muted, 0.5).name()
     bars = [
@@ -43,6 +46,12 @@ def draw_ranking(plot: Plot, ranking: Ranking, unit: Unit) -> None:
 def draw_weights(plot: Plot, weights: Sequence[MemberWeight]) -> None:
     explanation = "Each member’s weight in the blend, averaged over the cells that were filled."
     plot.begin("What the fills are made of", "Share of the blend (%)", "", explanation)
+    members = sorted(weights, key=lambda member: -member.weight)
+    if len(members) > _MOST_MEMBERS:
+        rest = members[_MOST_MEMBERS - 1 :]
+        named = "\n".join(f"{member.title}: {member.weight:.1%}" for member in rest)
+        total = sum(member.weight for member in rest)
+        members[_MOST_MEMBERS - 1 :] = [MemberWeight(f"{len(rest)} others", named, total)]
     bars = [
         Bar(
             member.title,
@@ -52,7 +61,7 @@ def draw_weights(plot: Plot, weights: Sequence[MemberWeight]) -> None:
             "A member of the blend",
             f"{member.title}: {member.weight:.1%}\n{member.description}",
         )
-        for member in sorted(weights, key=lambda member: -member.weight)
+        for member in members
     ]
     draw_bars(plot, bars)
 
@@ -64,22 +73,30 @@ def draw_estimates(
     truth: Floats,
     estimates: Floats,
     describe_cell: Callable[[int], str],
+    usual: Sequence[float] = (),
 ) -> None:
-    """`describe_cell` takes a position in `truth`."""
+    """`describe_cell` takes a position in `truth`.
+
+    The axes take in the `usual` values too, or a lone cell's miss would always look huge.
+    """
     colours = theme().colours
     explanation = "Each dot is a known cell that was hidden. The nearer the line, the better."
     plot.begin(title, unit.name_axis("Hidden value"), unit.name_axis("Estimate"), explanation)
     truth, estimates = unit.scale * truth, unit.scale * estimates
+    step, name = ceil(len(truth) / _MOST_POINTS), counted(len(truth), "hidden cell")
+    if step > 1:
+        truth, estimates = truth[::step], estimates[::step]
+        name = f"{len(truth):,} of {name}"
     is_few = len(truth) <= _FEW_POINTS
     dots = Style(colours.blue, NO_LINE, "o", size=7 if is_few else 4, opacity=1 if is_few else 0.5)
-    plot.draw(truth, estimates, dots, counted(len(truth), "hidden cell"))
-    low, high = span_of(np.concatenate([truth, estimates]))
+    plot.draw(truth, estimates, dots, name)
+    low, high = span_of(np.concatenate([truth, estimates, unit.scale * np.array(usual)]))
     plot.draw([low, high], [low, high], Style(colours.muted, DASHED, width=1), "Exactly right")
     plot.view.setRange(xRange=(low, high), yRange=(low, high), padding=0.05)
 
     def describe(x: float, y: float) -> str:
         distances = np.hypot(truth - x, estimates - y)
         nearest = int(distances.argmin())
-        return describe_cell(nearest) if distances[nearest] < 0.04 * (high - low) else ""
+        return describe_cell(step * nearest) if distances[nearest] < 0.04 * (high - low) else ""
 
     plot.describe = describe

@@ -12,7 +12,8 @@ from nsom_gui.theme import theme
 _ERROR = "Error (÷ variance)"
 
 
-def draw_curves(plot: Plot, search: SizeSearch) -> None:
+def draw_curves(plot: Plot, search: SizeSearch, names: tuple[str, str]) -> None:
+    by_series, by_dates = names
     colours = theme().colours
     plot.begin(
         "Error for each size of map",
@@ -20,13 +21,14 @@ def draw_curves(plot: Plot, search: SizeSearch) -> None:
         _ERROR,
         f"Monte Carlo validation over {counted(search.folds, 'fold')}: the mean squared error on "
         "hidden cells, divided by each column’s variance. Lower is better, and the column mean "
-        "scores about 1. The blend is shown at each side of the series map, with the date map "
-        "that suits it best.",
+        "scores about 1. "
+        f"The blend is shown at each side of the {by_series}, with the {by_dates} that suits it.",
     )
     blended = np.fmin.reduce(search.surface, axis=1)
+    l_name, x_name = f"{by_series.capitalize()} (L-SOM)", f"{by_dates.capitalize()} (X-SOM)"
     curves = {
-        "Series map (L-SOM)": (search.l_sides, search.l_errors, colours.purple, DASHED, "s"),
-        "Date map (X-SOM)": (search.x_sides, search.x_errors, colours.green, DOTTED, "t1"),
+        l_name: (search.l_sides, search.l_errors, colours.purple, DASHED, "s"),
+        x_name: (search.x_sides, search.x_errors, colours.green, DOTTED, "t1"),
         "Both": (search.l_sides, blended, colours.blue, SOLID, "o"),
     }
     for name, (sides, errors, colour, line, symbol) in curves.items():
@@ -53,11 +55,12 @@ def draw_curves(plot: Plot, search: SizeSearch) -> None:
     plot.describe = describe
 
 
-def draw_surface(plot: Plot, search: SizeSearch) -> None:
+def draw_surface(plot: Plot, search: SizeSearch, names: tuple[str, str]) -> None:
+    by_series, by_dates = names
     plot.begin(
         "Error for each pair of sizes",
-        "Side of the series map",
-        "Side of the date map",
+        f"Side of the {by_series}",
+        f"Side of the {by_dates}",
         "The Nested SOM’s validation error for each side of the L-SOM and of the X-SOM. "
         "Lighter is better.",
     )
@@ -68,14 +71,14 @@ def draw_surface(plot: Plot, search: SizeSearch) -> None:
     if search.chosen and (chosen := _chosen_place(search)) is not None:
         ink = theme().colours.text
         plot.outline_cell(chosen[1], chosen[0], ink)
-        name = "Chosen: series {0} × {0}, dates {1} × {1}".format(*search.chosen)
+        name = "Chosen: {0} {2} × {2}, {1} {3} × {3}".format(*names, *search.chosen)
         plot.legend.add(name, Style(ink, NO_LINE, "s", size=11, is_hollow=True))
 
     def describe(x: float, y: float) -> str:
         across, up = np.clip(np.round([x, y]), 0, np.array(search.surface.shape) - 1).astype(int)
         error = search.surface[across, up]
-        sides = f"Series map {search.l_sides[across]}, date map {search.x_sides[up]}"
-        return f"{sides}: " + ("not tried" if np.isnan(error) else f"{error:.3f}")
+        sides = f"{by_series} {search.l_sides[across]}, {by_dates} {search.x_sides[up]}"
+        return f"{sides.capitalize()}: " + ("not tried" if np.isnan(error) else f"{error:.3f}")
 
     plot.describe = describe
 

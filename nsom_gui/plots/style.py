@@ -41,7 +41,7 @@ class Style:
 
     @property
     def outline(self) -> QPen:
-        pen: QPen = pg.mkPen(self._ink, width=1.5) if self.is_hollow else pg.mkPen(None)
+        pen: QPen = pg.mkPen(self._ink if self.is_hollow else None, width=min(self.size / 4, 1.5))
         return pen
 
     @property

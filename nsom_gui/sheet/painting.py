@@ -21,13 +21,18 @@ PADDING = 6
 _LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
 _RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 _SELECTED = QStyle.StateFlag.State_Selected
+_END = Qt.TextElideMode.ElideRight
+# Funds of one family differ at the end of their names.
+_MIDDLE = Qt.TextElideMode.ElideMiddle
 _MOST_LETTERS = 300
 
 
-def _write(painter: QPainter, area: QRect, text: str, alignment: int) -> None:
+def _write(
+    painter: QPainter, area: QRect, text: str, alignment: int, cut: Qt.TextElideMode = _END
+) -> None:
     room = area.adjusted(PADDING, 0, -PADDING, 0)
     text = shortened(text, _MOST_LETTERS)
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room.width() + 2)
+    shown = painter.fontMetrics().elidedText(text, cut, room.width() + 2)
     painter.drawText(room, alignment | int(Qt.TextFlag.TextDontClip), shown)
 
 
@@ -108,7 +113,7 @@ class Header(QHeaderView):
             return
         alignment = _RIGHT if contents.survey.roles[section] in NUMERIC_ROLES else _LEFT
         half = area.height() // 2
-        _write(painter, area.adjusted(0, 3, 0, -half), contents.name(section), alignment)
+        _write(painter, area.adjusted(0, 3, 0, -half), contents.name(section), alignment, _MIDDLE)
         font.setPointSizeF(0.88 * font.pointSizeF())
         painter.setFont(font)
         painter.setPen(colours.muted)

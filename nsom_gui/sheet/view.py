@@ -13,7 +13,7 @@ from nsom_gui.theme import theme
 
 _MOST_CELLS_MEASURED = 1500
 _MOST_ROWS_SEARCHED = 300
-_NARROWEST, _WIDEST = 8, 26
+_NARROWEST, _WIDEST = 8, 21
 
 
 class SheetView(QTableView):

@@ -3,8 +3,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 from PySide6.QtCore import QRect
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter
 
+from nsom_gui.plots.axis import Axis
 from nsom_gui.plots.dense import outline
 from nsom_gui.plots.plot import Plot, sequential_colours
 from nsom_gui.sheet.marks import Mark, MarkPainter
@@ -83,3 +84,14 @@ def test_a_long_line_is_thinned_without_losing_a_peak_or_a_hole():
     assert len(up) < 2000 and (np.nanmin(up), np.nanmax(up)) == (-40, 50)
     assert np.isnan(up[(across > 9100) & (across < 11_900)]).all()
     np.testing.assert_array_equal(outline(x, y, 700, 800)[1], y[699:801])
+
+
+@pytest.mark.parametrize("span", [(0.0073921, 0.0073995), (-0.3, 0.4), (0, 4e9), (1, 30_000)])
+def test_an_axis_s_labels_are_true_and_never_overlap(qapp, span):
+    axis, pixels = Axis("bottom"), 300
+    ((spacing, values),) = axis.tickValues(*span, pixels)
+    labels = axis.tickStrings(values, 1, spacing)
+    assert len(labels) >= 2
+    assert [float(label.replace(",", "")) for label in labels] == pytest.approx(values)
+    widest = max(map(QFontMetrics(qapp.font()).horizontalAdvance, labels))
+    assert widest < spacing / (span[1] - span[0]) * pixels

@@ -80,9 +80,9 @@ def test_odd_little_sheets_can_be_looked_at(user, content):
 def test_fills_are_drawn_apart_from_reported_values_at_real_dates(user):
     user.open(sheets.funds())
     plot = user.workspace.series.plot
-    assert plot.legend.names == ["Reported", "Missing"]
+    assert plot.legend.names == ["Reported", "Missing", "Selected date"]
     user.fill("Interpolation")
-    assert plot.legend.names == ["Reported", "Filled"]
+    assert plot.legend.names == ["Reported", "Filled", "Selected date"]
     alder, completed = sheets.fund_returns()["Alder"], user.document.current.frame["Alder"]
     np.testing.assert_allclose(drawn(plot, pg.PlotCurveItem)[0].getData()[1], alder)
     dates, fills = drawn(plot, pg.ScatterPlotItem)[-1].getData()
@@ -109,7 +109,7 @@ def test_several_series_are_compared_and_the_choice_is_shared_with_the_sheet(use
     panel = user.workspace.series
     user.click_cell(2, 4)
     user.click_cell(2, 6, Qt.KeyboardModifier.ControlModifier)
-    assert panel.plot.legend.names == ["Gum", "Elm"]
+    assert panel.plot.legend.names == ["Gum", "Elm", "Selected date"]
     user.pick(panel.chooser, "Fir")
     assert user.sheet.chosen_columns == (5,)
     user.click_plot(panel.plot, pd.Timestamp("2021-06-30").timestamp(), 0)
@@ -122,7 +122,7 @@ def test_the_reconstructions_and_peers_can_be_laid_over_a_series(user):
     for box in panel.overlays.values():
         user.click(box)
     share = evidence.reconstruction.l_weight[[3, 10, 11, 20, 30], 0].mean()
-    peers, *maps = panel.plot.legend.names[2:]
+    peers, *maps = panel.plot.legend.names[2:-1]
     assert peers.startswith("Peers: ") and "Alder" not in peers
     assert maps == [
         f"Series map, {share:.0%} of the two",
@@ -209,3 +209,10 @@ def test_the_curves_grow_while_the_search_runs(user):
     user.fill("Nested SOM")
     assert len(set(points)) > 3 and points == sorted(points)
     assert panel.ranking.isVisible()
+
+
+def test_no_line_is_drawn_across_periods_that_the_file_skips(user):
+    returns = sheets.fund_returns()[["Elm"]]
+    user.open(sheets.as_csv(returns.drop(returns.index[[14, 15]])))
+    heights = drawn(user.workspace.series.plot, pg.PlotCurveItem)[0].getData()[1]
+    assert np.flatnonzero(np.isnan(heights)).tolist() == [14]

@@ -39,7 +39,7 @@ def test_holidays_stay_blank_until_asked_for_even_with_the_edges(user):
 
 def test_a_table_has_no_edges(user):
     user.open(sheets.table())
-    assert user.setup.size_line.text() == "4 columns × 60 rows"
+    assert user.setup.size_line.text() == "60 rows × 4 columns"
     assert shown_counts(user) == {"inner": 3}
 
 
@@ -62,7 +62,7 @@ def test_the_methods_are_the_engine_s_and_only_the_blend_has_an_effort(user):
 
 def test_the_guessed_quantity_is_shown_and_can_be_changed_for_several_columns(user):
     user.open(sheets.navs())
-    assert user.document.contents.kind(1) == "NAV or price"
+    assert user.document.contents.kind(1) == "NAV/price"
     user.click_cell(0, 1)
     user.click_cell(0, 2, Qt.KeyboardModifier.ShiftModifier)
     user.pick(user.setup.columns.quantity, "Other numbers")

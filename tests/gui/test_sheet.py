@@ -84,5 +84,5 @@ def test_a_large_sheet_costs_only_the_cells_in_view(user, large, monkeypatch):
 
 def test_long_series_and_crowds_of_points_are_drawn(user, large):
     fill_with_maps(user, large)
-    assert user.workspace.series.plot.legend.names == ["Reported", "Filled"]
+    assert user.workspace.series.plot.legend.names == ["Reported", "Filled", "Selected date"]
     assert all(not plot.grab().isNull() for plot in visit_every_view(user))

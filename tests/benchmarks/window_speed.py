@@ -1,0 +1,148 @@
+"""How long the window makes a user wait, on a large made-up sheet.
+
+python tests/benchmarks/window_speed.py [--rows 30000] [--columns 400] [--method NAME]
+
+Without a display, set QT_QPA_PLATFORM=offscreen.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from argparse import ArgumentParser
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QEventLoop, QTimer
+
+from nsom_engine.methods import DEFAULT_METHOD, METHODS
+from nsom_engine.progress import Progress
+from nsom_gui.application import create_application, create_window
+from nsom_gui.loading import load_method
+
+EMPTY_WINDOW = """
+import pyqtgraph
+from PySide6.QtWidgets import QApplication, QMainWindow
+application, window = QApplication([]), QMainWindow()
+window.show()
+application.processEvents()
+"""
+OUR_WINDOW = """
+import pathlib, sys
+from nsom_gui.application import create_application, create_window
+application = create_application()
+window = create_window(pathlib.Path(sys.argv[1]), pathlib.Path(sys.argv[1]))
+window.show()
+application.processEvents()
+"""
+
+
+def write_sheet(path, rows, columns):
+    random = np.random.default_rng(0)
+    returns = random.normal(size=(rows, 6)) @ random.normal(size=(6, columns))
+    returns += random.normal(size=returns.shape)
+    returns[random.random(returns.shape) < 0.1] = np.nan
+    days = pd.date_range("1940-01-01", periods=rows, name="Date")
+    pd.DataFrame(returns.round(2), days).add_prefix("Fund ").to_parquet(path)
+
+
+def report(what, seconds):
+    print(f"{what:<44}{1000 * seconds:>8,.0f} ms", flush=True)
+
+
+def seconds_for(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def longest_stall(start, is_done):
+    """The longest time for which the event loop did not turn."""
+    loop, timer, beats = QEventLoop(), QTimer(interval=5), [time.perf_counter()]
+    last_beats = iter(range(20))
+
+    def beat():
+        beats.append(time.perf_counter())
+        # A few more, to take in the painting of the outcome.
+        if is_done() and next(last_beats, None) is None:
+            loop.quit()
+
+    timer.timeout.connect(beat)
+    start()
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return np.diff(beats).max()
+
+
+def time_launch(folder):
+    for what, code in (("An empty Qt window with pyqtgraph", EMPTY_WINDOW), ("NSOM", OUR_WINDOW)):
+        launch = partial(subprocess.run, [sys.executable, "-c", code, folder], check=True)
+        report(f"Launch: {what}", min(seconds_for(launch) for _ in range(3)))
+
+
+def time_responses(window):
+    workspace, document = window.workspace, window.document
+    view = workspace.sheet.view
+
+    def respond(what, deed):
+        report(what, median(longest_stall(partial(deed, turn), lambda: True) for turn in range(5)))
+
+    respond("Scrolling a page", lambda turn: view.verticalScrollBar().setValue(500 * turn + 500))
+    respond("Changing series", lambda turn: document.select((turn + 1,), 0))
+    respond("Selecting all", lambda _: (view.clearSelection(), view.selectAll()))
+    document.select((0,), 0)
+    for panel in (workspace.maps, workspace.validation):
+        workspace.tabs.setCurrentWidget(panel)
+        for choice in filter(lambda each: each.isEnabled(), panel.view.buttons.values()):
+            respond(f"Showing {choice.text()}", lambda _, choice=choice: choice.click())
+    workspace.tabs.setCurrentWidget(workspace.series)
+
+
+def time_window(folder, method):
+    window = create_window(folder, folder)
+    window.faults.explained.connect(lambda heading, text: print(f"{heading}: {text}"))
+    window.showNormal()
+    window.resize(1366, 730)
+    document = window.document
+    document.change(method=method)
+
+    def is_idle():
+        return not (document.tasks.has_threads or document.surveys.has_threads)
+
+    def stall(what, start):
+        report(f"Longest stall while {what}", longest_stall(start, is_idle))
+
+    stall("opening", partial(window.opener.open, folder / "sheet.parquet"))
+    load_method(method, Progress())
+    for after in (0.1, 1, 3):
+        until = time.perf_counter() + after
+        longest_stall(document.fill, lambda until=until: time.perf_counter() > until)
+        report(f"Cancel after {after} s: window", seconds_for(document.tasks.cancel))
+        report(f"Cancel after {after} s: thread", seconds_for(document.tasks.wait))
+    stall("filling", document.fill)
+    time_responses(window)
+    stall("exporting", partial(window.exporter.save, folder / "filled.parquet", False))
+    stall("changing a setting", partial(document.change, edges="all"))
+    window.close()
+
+
+def main():
+    parser = ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rows", type=int, default=30_000)
+    parser.add_argument("--columns", type=int, default=400)
+    parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        time_launch(folder)
+        write_sheet(Path(folder, "sheet.parquet"), arguments.rows, arguments.columns)
+        application = create_application()
+        time_window(Path(folder), arguments.method)
+        application.quit()
+
+
+if __name__ == "__main__":
+    main()
