@@ -152,12 +152,27 @@ def parse_dates(
         position = int(np.argmax(positions == others[doubt.position]))
         raise AmbiguousDates(position, doubt.text) from None
     if found is not None:
-        stamps[others] = found[1]
-        if (~np.isnat(found[1])).sum() >= is_iso.sum():
+        is_most = (~np.isnat(found[1])).sum() >= is_iso.sum()
+        # "Q2 2019" among whole dates labels a subtotal.
+        if is_most or "%d" in found[0]:
+            stamps[others] = found[1]
+        if is_most or found[0] in _DAY_FIRST + _MONTH_FIRST:
             pattern = found[0]
     if weights[~np.isnat(stamps)].sum() < LEAST_SHARE_READ * weights.sum():
         return None
     return ParsedDates(pd.DatetimeIndex(stamps[positions]), pattern)
+
+
+def every_reading(texts: list[str], months: bool) -> list[Stamps]:
+    """For each text, the days that it could name; with `months`, the months too."""
+    standard = [_standard(CLOCK.sub("", text)) for text in texts]
+    serials = _read_serials(texts)
+    readings = [serials[1]] if serials else []
+    for pattern in (*_PATTERNS, "%Y%m%d"):
+        if "%d" in pattern or (months and "q" not in pattern):
+            fits = _EXPRESSIONS[pattern].fullmatch
+            readings.append(_apply(pattern, [text if fits(text) else "" for text in standard]))
+    return [row[~np.isnat(row)] for row in np.column_stack(readings)]
 
 
 def looks_like_date(shape: str) -> bool:
@@ -237,7 +252,7 @@ def _split_clock(texts: list[str]) -> tuple[list[str], NDArray[np.timedelta64]]:
 
 def _apply(pattern: str, standard: list[str]) -> Stamps:
     dates = pd.DatetimeIndex(pd.to_datetime(standard, format=pattern, errors="coerce"))
-    dates = dates.where((dates.year >= 1600) & (dates.year <= 2200))
+    dates = pd.DatetimeIndex(dates.where((dates.year >= 1600) & (dates.year <= 2200)))
     if "%y" in pattern and dates.notna().any():
         dates = _with_centuries(dates)
     if "%d" not in pattern:

@@ -73,7 +73,7 @@ def _header_dates(region: Region, options: ReadOptions) -> tuple[Integers, Datin
         kinds, numbers = turned.kinds[columns, row], turned.numbers[columns, row]
         is_period, date_rows = kinds == Kind.DATE, (row,)
         named_months = np.array(month_numbers(list(turned.texts(columns, row)))) > 0
-        if named_months.sum() > 1 and row - 1 in region.heading:
+        if named_months.sum() > 1 and row and turned.kinds[columns, row - 1].any():
             is_period = named_months
             date_rows = (row - 1, row)  # type: ignore[assignment]
         elif is_period.sum() < 2 and are_periods(numbers[kinds == Kind.NUMBER]):

@@ -93,12 +93,16 @@ def _number_columns(
     is_number: Mask = numbers >= words
     if arrangement.layout not in (Layout.DOWN, Layout.TABLE):
         return np.ones_like(is_number)
-    for column in np.flatnonzero(~is_number & (numbers > 0)):
+    for column in np.flatnonzero(~is_number & (numbers > 0)).tolist():
         # A series may say "not launched" for most of its length.
         said = set(arrangement.texts(np.flatnonzero(is_word[:, column])[:2000], column))
         figures = pd.unique(values[kinds[:, column] == Kind.NUMBER, column])
         is_series = arrangement.layout is Layout.DOWN or len(figures) > 2 * len(said)
         is_number[column] = is_series and len(said) <= min(len(figures), _MOST_STRAY_WORDS)
+    if arrangement.layout is Layout.TABLE and (kinds[:, numbers > 0] != Kind.MARKER).all():
+        # Where no gap is written NA, a column of nothing else is a region.
+        for column in np.flatnonzero((numbers == 0) & (kinds == Kind.MARKER).any(axis=0)).tolist():
+            is_number[column] &= "NA" not in arrangement.texts(slice(None), column)
     is_number &= ~_are_codes(arrangement, values, codes)
     for column, role in options.roles.items():
         is_number[column] |= role in (Role.NUMBER, Role.USED)

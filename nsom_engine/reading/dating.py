@@ -17,6 +17,7 @@ from nsom_engine.preparing.dates import (
 )
 from nsom_engine.reading import vocabulary as words
 from nsom_engine.reading.ambiguity import Ambiguous
+from nsom_engine.reading.date_mending import mended
 from nsom_engine.reading.grid import Grid, block
 from nsom_engine.reading.phrases import quoted
 from nsom_engine.reading.profile import are_periods, count, is_compact_date
@@ -49,7 +50,7 @@ def date_candidates(grid: Grid, rows: Integers, names: dict[int, str]) -> Iterat
         yield parts
     for at, (column, name) in enumerate(names.items()):
         is_named = bool(words.DATE_NAME.search(name) or words.YEAR_NAME.fullmatch(name))
-        if spelled[at]:
+        if spelled[at] or (at == 0 and not name and not (kinds[:, 0] == Kind.NUMBER).any()):
             yield (column, *_time_column(grid, sample, column + 1, names))
         elif filled[at] and (is_named or (at == 0 and not words.ID_NAME.search(name))):
             numbers = grid.numbers[rows, column]
@@ -83,7 +84,7 @@ def _may_be_dates(numbers: np.ndarray, name: str, is_named: bool) -> bool:
         is_surely_date = bool(re.search(r"(?i)dat|fecha", name))
         in_years = (distinct >= 1700) & (distinct <= 2200)
         plausible = is_compact_date(distinct) | in_years
-        return is_surely_date or np.mean(plausible) > 0.7 or are_periods(distinct)
+        return is_surely_date or bool(np.mean(plausible) > 0.7) or are_periods(distinct)
     if distinct.max() < 2200 and name:
         return False
     # Numbered items pass for months until the thirteenth.
@@ -109,7 +110,7 @@ def read_dates(
         raise _question(grid.address(rows[doubt.position], columns[0]), doubt.text) from None
     if parsed is None or (parsed.pattern == SERIAL and len(parts) > 1):
         return None
-    return Dating(columns, parsed)
+    return Dating(columns, mended(parsed, texts))
 
 
 def _date_texts(grid: Grid, rows: Integers, column: int) -> "pd.Series[str]":

@@ -216,7 +216,7 @@ def _space_delimiters(raw: Bytes) -> Integers:
     edges = np.flatnonzero(blank[1:] != blank[:-1])
     starts, stops = edges[::2], edges[1::2]
     line_end = np.append((raw == _LF) | (raw == _CR), True)
-    return starts[~line_end[starts - 1] & ~line_end[stops]]
+    return np.compress(~line_end[starts - 1] & ~line_end[stops], starts)
 
 
 def _quotes(text: bytes, raw: Bytes, delimiter: str) -> Integers:
@@ -235,4 +235,4 @@ def _quotes(text: bytes, raw: Bytes, delimiter: str) -> Integers:
     inside = b"[^%s\r\n]" % re.escape(delimiter.encode())
     field = re.compile(rb'(?<!%s) *+"(?:[^"]++|"")*+"(?= *(?!%s))' % (inside, inside))
     bounds = np.array([at for match in field.finditer(text) for at in match.span()], np.intp)
-    return quotes[np.searchsorted(bounds, quotes, side="right") & 1 == 1]
+    return np.compress(np.searchsorted(bounds, quotes, side="right") & 1 == 1, quotes)

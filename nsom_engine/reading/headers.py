@@ -37,8 +37,7 @@ def heading_cells(region: Region) -> Texts:
     columns = region.columns - region.name_shift
     texts = region.grid.texts(np.array(region.heading)[:, None], np.maximum(columns, 0))
     texts[:, columns < 0] = ""
-    cells: Texts = np.frompyfunc(tidy_name, 1, 1)(texts)
-    return cells
+    return np.array([list(map(tidy_name, row)) for row in texts], object)
 
 
 def spread(region: Region, cells: Texts, chosen: list[int]) -> Texts:
@@ -65,7 +64,7 @@ def _naming_rows(cells: Texts, is_key: np.ndarray) -> list[int]:
         return [0]
     series = cells[:, ~is_key & (cells != "").any(axis=0)]
     levels = [at for at, row in enumerate(series) if any(row)]
-    lettered = [at for at in levels if not _are_units(series[at])]
+    lettered = [at for at in levels if not are_units(series[at])]
     unique = [at for at in lettered if all(series[at]) and len(set(series[at])) == len(series[at])]
     if unique:
         beside_date = [at for at in unique if any(map(DATE_NAME.search, cells[at, is_key]))]
@@ -76,7 +75,7 @@ def _naming_rows(cells: Texts, is_key: np.ndarray) -> list[int]:
     return levels or [len(cells) - 1]
 
 
-def _are_units(texts: Texts) -> bool:
+def are_units(texts: Texts) -> bool:
     given = [text for text in texts if text]
     units = [text for text in given if UNIT.fullmatch(text)]
     # One letter may be a unit or a name; a row of names has others that are not units.

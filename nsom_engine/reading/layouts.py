@@ -14,7 +14,7 @@ from nsom_engine.reading.ambiguity import Ambiguous
 from nsom_engine.reading.arrangement import Arrangement
 from nsom_engine.reading.dating import Dating, carried_down, date_candidates, read_dates
 from nsom_engine.reading.grid import Grid, block
-from nsom_engine.reading.headers import Header, header_of
+from nsom_engine.reading.headers import Header, are_units, header_of
 from nsom_engine.reading.long_layout import find_keys, long_arrangement
 from nsom_engine.reading.naming import Labels
 from nsom_engine.reading.options import Layout, ReadOptions
@@ -22,7 +22,7 @@ from nsom_engine.reading.phrases import quoted, some
 from nsom_engine.reading.profile import count
 from nsom_engine.reading.region import Region
 from nsom_engine.reading.shapes import Kind
-from nsom_engine.reading.vocabulary import DATE_NAME
+from nsom_engine.reading.vocabulary import DATE_NAME, UNIT
 from nsom_engine.reading.year_grid import year_grid
 
 _NEEDS = {
@@ -70,8 +70,18 @@ def _year_grid(region: Region, options: ReadOptions) -> Arrangement | None:
 
 
 def _table(region: Region, header: Header, is_guess: bool) -> Arrangement:
-    notes = _unread_heading(region, header)
     first, title = next(iter(header.names.items()))
+    # With no dates to say otherwise, a labelled row of words may be data, and so is kept.
+    labelled = [
+        row
+        for row in region.heading
+        if row > header.rows[-1] and not UNIT.fullmatch(region.grid.text(row, first))
+        if not are_units(region.grid.texts(row, region.columns[1:]))
+    ]
+    if labelled and region.rows[0] <= region.heading[-1] + 1:
+        rows = np.append(np.arange(labelled[0], region.heading[-1] + 1), region.rows)
+        region = replace(region, rows=rows, heading=[r for r in region.heading if r < labelled[0]])
+    notes = _unread_heading(region, header)
     sample = region.grid.text(int(region.rows[0]), first)
     if is_guess and DATE_NAME.fullmatch(title) and title.lower().startswith("dat"):
         notes.append(f"Read without dates: {quoted(title)} holds text like {quoted(sample)}.")
@@ -81,7 +91,8 @@ def _table(region: Region, header: Header, is_guess: bool) -> Arrangement:
         region.rows[:, None],
         region.columns[None],
         [name or f"Column {column_letters(column)}" for column, name in header.names.items()],
-        resolved={"header_rows": _numbered(header.rows)},
+        resolved={"header_rows": _numbered(header.rows), "first_row": int(region.rows[0]) + 1},
+        has_row_numbers=bool(header.rows) and _is_counter(region, header, first),
         notes=tuple(notes),
     )
 
@@ -151,7 +162,8 @@ def _panel(region: Region, dating: Dating, options: ReadOptions, leads: bool) ->
     if not names:
         return None
     has_numbers = (block(grid.kinds, region.rows, np.array(list(names))) == Kind.NUMBER).any(axis=1)
-    dates, keys = dating.dates, []
+    dates = dating.dates
+    keys: list[Labels] = []
     if options.layout is not Layout.DOWN:
         dates, keys = _long_keys(region, dating, names, has_numbers, options)
     dated = np.asarray(dates.notna())

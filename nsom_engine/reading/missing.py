@@ -26,7 +26,7 @@ def guess_codes(values: Floats, is_number: Mask) -> list[str]:
         for code in np.unique(cells[is_code]).tolist():
             is_apart = bool((real / code < _CODES[code]).all())
             if code > 0:
-                is_apart &= np.count_nonzero(cells == code) > 1 and len(np.unique(real)) > 3
+                is_apart &= int(np.count_nonzero(cells == code)) > 1 and len(np.unique(real)) > 3
             elif _CODES[code] < 0.9 and real.size and real.min() < 0:
                 is_apart &= bool(np.quantile(np.abs(real), 0.9) < -code * _CODES[code])
             votes[code] = votes.get(code, 0) + (1 if is_apart else -1)

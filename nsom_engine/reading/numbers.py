@@ -62,15 +62,19 @@ class Numbers:
 
     @property
     def _is_european(self) -> bool:
-        fields = self.arrangement.grid.fields
-        return fields is not None and fields.delimiter == ";"
+        """Semicolons, or dates like 31.01.2020, come from where a point marks thousands."""
+        grid, lines = self.arrangement.grid, self.arrangement.date_lines
+        if grid.fields is not None and grid.fields.delimiter in ",;":
+            return grid.fields.delimiter == ";"
+        date = "" if lines is None else grid.text(lines[0], self.arrangement.date_columns[0])
+        return date.count(".") > 1
 
     def _judge(self, column: int, classes: np.ndarray) -> str:
         """The decimal mark of a column whose only marks are like the one in 1,234."""
         values, codes = self.values[:, column], self.codes[:, column]
         doubtful = classes > 2
         row = int(np.argmax(doubtful))
-        shape = self.arrangement.grid.shapes[codes[row]]
+        shape = self.arrangement.grid.shapes[int(codes[row])]
         if len(set(classes[doubtful])) == 1:
             others = np.abs(values[~doubtful & np.isfinite(values) & (values != 0)])
             size = np.median(others) / np.median(np.abs(values[doubtful])) if others.size else 0

@@ -32,11 +32,11 @@ def _absent_days(known: pd.DatetimeIndex) -> pd.DatetimeIndex:
     every = pd.date_range(days[0], days[-1], unit=days.unit)
     per_weekday = np.bincount(days.day_of_week, minlength=7)
     in_use = per_weekday > 0.5 * per_weekday.max()
-    absent = every[in_use[every.day_of_week] & ~every.isin(days)]
+    absent: pd.DatetimeIndex = every[in_use[every.day_of_week] & ~every.isin(days)]
     if in_use.all():
         return absent
     after = days.searchsorted(absent)
-    return absent[(days[after] - days[after - 1]).days > _LONGEST_HOLIDAY]
+    return pd.DatetimeIndex(absent[(days[after] - days[after - 1]).days > _LONGEST_HOLIDAY])
 
 
 def _absent_weeks(known: pd.DatetimeIndex) -> pd.DatetimeIndex:
@@ -62,7 +62,7 @@ def _absent_months(known: pd.DatetimeIndex, frequency: Frequency) -> pd.Datetime
         return known[:0]
     every = np.arange(months[0], months[-1])
     absent = np.setdiff1d(every[every % step == phase], months)
-    starts = pd.DatetimeIndex(absent.astype("datetime64[M]").astype(known.dtype))
+    starts = pd.DatetimeIndex(absent.astype("datetime64[M]").astype("datetime64[us]"))
     day, on_weekdays = int(np.median(known.day)), bool((known.day_of_week < 5).all())
     if day > 25 and len(set(known.day)) > 1:
         is_business = on_weekdays and not known.is_month_end.all()
@@ -91,7 +91,7 @@ def with_absent(arrangement: Arrangement, absent: pd.DatetimeIndex) -> Arrangeme
     if arrangement.layout is Layout.YEAR_BY_MONTH:
         column_of = dict(zip(dates.month, columns[:, 0], strict=True))
         columns = np.insert(columns, places, [[column_of[m]] for m in absent.month], axis=0)
-    stamps = np.insert(dates.to_numpy(), places, absent.to_numpy(dates.dtype))
+    stamps = np.insert(dates.to_numpy(), places, absent.to_numpy())
     return replace(
         arrangement,
         lines=np.insert(lines, places, ABSENT, axis=0),

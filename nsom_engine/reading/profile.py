@@ -1,4 +1,4 @@
-"""What each row and column of a grid holds, counted once for everything that looks for the table."""
+"""What each row and column of a grid holds, counted once for the search for its table."""
 
 import re
 from dataclasses import replace
@@ -109,7 +109,7 @@ def with_units(grid: Grid) -> Grid:
     for unit in {shape.unit for shape in grid.shapes if shape.unit}:
         has_unit = np.array([shape.unit == unit for shape in grid.shapes])[grid.codes]
         found = count(has_unit, 0)
-        usual = (found > 1) & (2 * found > count(grid.kinds > Kind.MARKER.value, 0))
+        usual = (found > 1) & (2 * found >= count(grid.kinds > Kind.MARKER.value, 0))
         if usual.any():
             kinds = np.where(has_unit & usual, np.uint8(Kind.NUMBER), kinds)
     return replace(grid, kinds=kinds)

@@ -25,6 +25,7 @@ from nsom_engine.reading.periods import absent_dates, calendar_notes, with_absen
 from nsom_engine.reading.phrases import some
 from nsom_engine.reading.profile import with_units
 from nsom_engine.reading.region import NoTable, find_region
+from nsom_engine.reading.shapes import TO_SHAPE, Kind, classify
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format, Source
 from nsom_engine.reading.workbooks import Workbook
@@ -55,7 +56,12 @@ def read_block(
     if not text.strip():
         raise ReadError("There is nothing to paste. Copy a block of cells first.")
     source = Source.from_bytes(text.encode(errors="replace"), PASTED)
-    return read_source(source, replace(options or ReadOptions(), encoding="utf-8"), progress)
+    options = replace(options or ReadOptions(), encoding="utf-8")
+    # One column of figures has no tab, and its commas are not delimiters.
+    lines = (line.translate(TO_SHAPE).decode() for line in source.data.splitlines()[1:200])
+    if options.delimiter is None and all(classify(line).kind <= Kind.NUMBER for line in lines):
+        options = replace(options, delimiter="\t")
+    return read_source(source, options, progress)
 
 
 def read_source(
@@ -163,7 +169,7 @@ def _read_grid(
         (*notes, *contents.notes),
         frequency,
         absent,
-        _roles_of(frame, contents) | dict(options.roles),
+        _roles_of(frame, arrangement, contents) | dict(options.roles),
         arrangement,
         contents,
     )
@@ -177,6 +183,7 @@ def _frame_of(arrangement: Arrangement, contents: Contents) -> pd.DataFrame:
     return frame
 
 
-def _roles_of(frame: pd.DataFrame, contents: Contents) -> dict[int, Role]:
+def _roles_of(frame: pd.DataFrame, arrangement: Arrangement, contents: Contents) -> dict[int, Role]:
     roles = {at: guess_role(column) for at, (_, column) in enumerate(frame.items())}
-    return roles | {at: Role.LABEL for at in contents.texts if roles[at] is Role.NUMBER}
+    labels = [at for at in contents.texts if roles[at] is Role.NUMBER]
+    return roles | dict.fromkeys(labels + [0] * arrangement.has_row_numbers, Role.LABEL)

@@ -110,9 +110,14 @@ def _is_cut_short(grid: Grid, row: int) -> bool:
 
 
 def _without_summaries(profile: Profile, rows: Integers, trim: bool, notes: list[str]) -> Integers:
-    end, summaries = len(rows), []
-    while trim and end > 1 and not profile.dated[row := int(rows[end - 1])]:
-        if profile.numbers[row] or profile.is_labelled(row, SUMMARY):
+    end = len(rows)
+    summaries: list[int] = []
+    while trim and end > 1:
+        if profile.dated[row := int(rows[end - 1])]:
+            # A date alone below a blank row says when the report was made.
+            if profile.filled[row] > 1 or row - rows[end - 2] <= np.median(np.diff(rows[:end])):
+                break
+        elif profile.numbers[row] or profile.is_labelled(row, SUMMARY):
             if not _is_last_summary(profile, rows[:end], bool(summaries)):
                 break
             summaries.append(row)
@@ -135,7 +140,10 @@ def _is_last_summary(profile: Profile, rows: Integers, follows_summary: bool) ->
         labels = profile.grid.texts(rows[-200:-1], column)
         return profile.label(row) not in labels or _sums(profile, row, rows[:-1])
     if profile.is_labelled(row, SUMMARY_IN_COMPANY):
-        return follows_summary or any(profile.is_labelled(r, SUMMARY) for r in rows[-4:-1])
+        numbers = profile.grid.numbers
+        is_extreme = ((numbers[rows[:-1]] == numbers[row]).any(0) | np.isnan(numbers[row])).all()
+        has_company = follows_summary or any(profile.is_labelled(r, SUMMARY) for r in rows[-4:-1])
+        return has_company and bool(is_extreme or profile.label(row)[0] not in "Mm")
     return len(rows) > 3 and profile.numbers[row] > 1 and _sums(profile, row, rows[:-1])
 
 

@@ -34,7 +34,9 @@ def sections_of(profile: Profile, header_end: int = 0) -> list[Section]:
     # A lone text in the first column is a title, unless there is no other column.
     heads = (profile.misfits > in_first) | (in_first & (profile.number_columns.sum() == 1))
     heads = ~data & (heads | ((profile.numbers > 0) & (profile.filled > 1)))
-    heads[: rows[0]] |= profile.filled[: rows[0]] > 1
+    # A header over columns that are still empty has nothing to stand out from.
+    is_worded = (profile.kinds[: rows[0]] >= Kind.DATE).sum(axis=1) > 1
+    heads[: rows[0]] |= is_worded if heads[: rows[0]].any() else profile.filled[: rows[0]] > 1
     below = np.unique(np.searchsorted(rows, np.flatnonzero(heads[: rows[-1]])))
 
     sections = [] if 0 in below else [Section([], int(rows[0]), len(data))]
@@ -96,6 +98,8 @@ def _is_header_of_numbers(profile: Profile, row: int, data: Mask) -> bool:
 def _heading_in(profile: Profile, gap: Integers, heads: Mask) -> list[int]:
     candidates = gap[heads[gap]]
     worded = candidates[profile.numbers[candidates] == 0]
+    if profile.misfits[candidates].any() and not profile.numbers[candidates].any():
+        candidates = candidates[profile.misfits[candidates] > 0]
     fullness = profile.filled[candidates]
     # Of the rows that are nearly as full as any, the one nearest to the data.
     main = int(candidates[fullness >= min(fullness.max() - 1, 0.8 * fullness.max())][-1])
@@ -104,7 +108,7 @@ def _heading_in(profile: Profile, gap: Integers, heads: Mask) -> list[int]:
     first = last = main
     while first - 1 in candidates and not profile.label(first - 1).endswith(":"):
         first -= 1
-    while last + 1 in worded:
+    while last + 1 in worded and (profile.misfits[last + 1] or not profile.misfits[main]):
         last += 1
     return list(range(first, last + 1))
 

@@ -89,7 +89,7 @@ def classify(shape: str) -> Shape:
     if _MARKER.fullmatch(bare):
         return MARKER
     if infinite := _INFINITE.fullmatch(shape):
-        return Shape(Kind.NUMBER, *infinite.groups())
+        return Shape(Kind.NUMBER, infinite[1], infinite[2], infinite[3])
     if "9" not in bare or len(bare) > _LONGEST:
         return TEXT
     return _as_number(shape) or (DATE if looks_like_date(bare) or _is_quarter(bare) else TEXT)

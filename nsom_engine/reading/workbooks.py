@@ -34,7 +34,9 @@ UNCOMPUTED = "(formula with no stored value)"
 
 _CELLS_PER_PIECE = 1 << 16
 _FORMATS_FROM_BYTES = 1 << 23
-_AREA_ALWAYS_READ = 1 << 21
+_BYTES_PER_PIECE = 1 << 22
+_AREA_ALWAYS_READ = 1 << 20
+_FAR_COLUMN = re.compile(rb' r="([A-Z][A-Z][A-Z])')
 _FAR_ROWS, _FAR_COLUMNS = 1000, 100
 
 
@@ -86,14 +88,12 @@ class Workbook:
         if package:
             part = package.sheet_parts[name]
             xml = package.read(part, progress)
-            if _spanned_area(xml) > max(_AREA_ALWAYS_READ, len(xml) // 8):
+            if _spanned_area(xml, progress) > max(_AREA_ALWAYS_READ, len(xml) // 8):
                 xml, far = _without_far_cells(xml)
                 book = self._open(package.with_part(part, xml))
                 if far:
-                    notes = (
-                        f"Left out {counted(len(far), 'cell')} far from the table: {some(far, str)}.",
-                    )
-            formulas = _uncomputed_formulas(xml)
+                    notes = (f"Not read, because it is far from the table: {some(far, str)}.",)
+            formulas = _uncomputed_formulas(xml, progress)
             number_format = partial(package.number_format, xml[:_FORMATS_FROM_BYTES])
             del xml
         can_merge = self._source.format is not Format.ODS
@@ -188,12 +188,16 @@ def _text(value: object) -> str:
     return str(value)
 
 
-def _spanned_area(xml: bytes) -> int:
+def _spanned_area(xml: bytes, progress: Progress) -> int:
     """Of the rectangle from A1 to the last cell, for all of which the reader sets memory aside."""
-    tail = xml[max(0, xml.rfind(b"<%srow " % tag_prefix(xml))) :][:200]
-    last_row = re.search(rb'\sr="(\d+)"', tail)
-    stated = re.search(rb'dimension ref="\w+:([A-Z]+)\d+"', xml[:2000])
-    letters = {stated[1]} if stated else set(re.findall(rb' r="([A-Z]+)', xml))
+    last = max(0, xml.rfind(b"<%srow " % tag_prefix(xml)))
+    last_row = re.search(rb'\sr="(\d+)"', xml[last : last + 200])
+    # Some programs state a wrong size, so the last row and the farthest columns count too.
+    letters = re.findall(rb'dimension ref="\w+:([A-Z]+)', xml[:2000])
+    letters += re.findall(rb' r="([A-Z]+)', xml[last:])
+    for start in range(0, len(xml), _BYTES_PER_PIECE):
+        progress.check()
+        letters += set(_FAR_COLUMN.findall(xml, start, start + _BYTES_PER_PIECE + 8))
     width = max((column_position(text.decode()) + 1 for text in letters), default=0)
     return width * int(last_row[1]) if last_row else 0
 
@@ -217,13 +221,16 @@ def _last_near(positions: Integers, far: int) -> int:
     return int(beyond[np.argmax(np.append(np.diff(beyond) > far, True))])
 
 
-def _uncomputed_formulas(xml: bytes) -> list[tuple[int, int]]:
+def _uncomputed_formulas(xml: bytes, progress: Progress) -> list[tuple[int, int]]:
     """Programs that do not calculate leave these. They read as blanks, but are not gaps."""
     p = tag_prefix(xml)
-    cells = []
-    pattern = rb"<%sf(?:\s[^>]*)?(?:/>|>[^<]*</%sf>)\s*(?:<%sv\s*/>|<%sv></%sv>)?\s*</%sc>"
-    for match in re.finditer(pattern % ((p,) * 6), xml):
-        tag = xml[xml.rfind(b"<%sc " % p, 0, match.start()) : match.start()]
-        if b't="str"' not in tag and (reference := re.search(rb'\br="(\w+)"', tag)):
-            cells.append(position_of(reference[1].decode()))
+    valueless = rb"<%sf(?:\s[^>]*)?(?:/>|>[^<]*</%sf>)\s*(?:<%sv\s*/>|<%sv></%sv>)?\s*</%sc>"
+    pattern, cells, stop = re.compile(valueless % ((p,) * 6)), [], 0
+    while (start := stop) < len(xml):
+        progress.check()
+        stop = xml.find(b"</%srow>" % p, start + _BYTES_PER_PIECE) % (len(xml) + 1)
+        for match in pattern.finditer(xml, start, stop):
+            tag = xml[xml.rfind(b"<%sc " % p, 0, match.start()) : match.start()]
+            if b't="str"' not in tag and (reference := re.search(rb'\br="(\w+)"', tag)):
+                cells.append(position_of(reference[1].decode()))
     return cells

@@ -44,7 +44,7 @@ def year_grid(
     groups = combined(keys, len(rows))
     firsts = np.unique(groups, return_index=True)[1]
 
-    turns = pd.Series(years).groupby([years, groups]).cumcount().to_numpy()
+    turns: Integers = pd.Series(years).groupby([years, groups]).cumcount().to_numpy().astype(int)
     if turns.any() and not keys:
         # Unnamed lines of the same year are other series, such as a fund and its benchmark.
         groups, firsts, turns = turns, np.unique(turns, return_index=True)[1], turns * 0
@@ -97,14 +97,14 @@ def _years_in(grid: Grid, rows: Integers, column: int) -> tuple[int, Integers, b
     """The column, its years with 0 for other cells, and whether they are written like 2019/20."""
     texts = grid.series(rows, column)
     parts = texts.str.extract(_YEAR)
-    years = parts[0].fillna("0").astype(int).to_numpy()
+    years: Integers = parts[0].fillna("0").to_numpy().astype(np.intp)
     if not years.any() or 2 * np.count_nonzero(years) < (texts != "").sum():
         return None
     return column, years, bool(parts[1].isin(["-", "/"]).any())
 
 
 def _months_from_january(months: list[int], starts_in_year: bool) -> Integers:
-    offsets = np.array(months) - 1
+    offsets: Integers = np.array(months) - 1
     steps = np.diff(offsets)
     if np.count_nonzero(steps < 0) == 1:
         offsets[np.argmax(steps < 0) + 1 :] += 12

@@ -77,7 +77,10 @@ def write_all(contents: dict[Path, bytes], progress: Progress) -> None:
     except BaseException as error:
         for earlier, backup in replaced.items():
             with suppress(OSError):
-                _ = backup.replace(earlier) if backup else earlier.unlink()
+                if backup:
+                    backup.replace(earlier)
+                else:
+                    earlier.unlink()
         _remove(list(staged.values()))
         if isinstance(error, OSError):
             raise WriteError(f"{path} cannot be written: {_cause(error)}") from error

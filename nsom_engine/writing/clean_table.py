@@ -78,7 +78,7 @@ def _printable(fills: Fills, mark: str) -> pd.DataFrame:
             column = column.astype("Int64")
         if (rows := np.flatnonzero(sheet.locked[:, at])).size:
             column = column.astype("str").str.replace(".", mark)
-            column.iloc[rows] = [guarded(sheet.stray[row, at]) for row in rows.tolist()]
+            column.iloc[rows] = pd.Index([guarded(sheet.stray[row, at]) for row in rows.tolist()])
         if column.dtype != float:
             table.isetitem(at, column.array)
     return table

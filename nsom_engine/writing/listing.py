@@ -44,8 +44,11 @@ def entries(
     for start in range(0, len(fills.values), _FILLS_PER_PIECE):
         piece = slice(start, start + _FILLS_PER_PIECE)
         rows, columns = fills.rows[piece], fills.columns[piece]
-        arrays = (rows, columns, cells[0][piece], cells[1][piece])
-        arrays += (fills.completion.status[rows, columns], sheet.arrangement.texts(rows, columns))
+        statuses, before = (
+            fills.completion.status[rows, columns],
+            sheet.arrangement.texts(rows, columns),
+        )
+        arrays = (rows, columns, cells[0][piece], cells[1][piece], statuses, before)
         lists = zip(*(array.tolist() for array in arrays), strict=True)
         for at, (row, column, down, across, status, was) in enumerate(
             checked(lists, progress), start

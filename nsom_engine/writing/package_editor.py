@@ -27,7 +27,8 @@ _ORDERS = {
 _PLAIN_STYLES = (
     '<styleSheet xmlns="{}"><fonts><font><sz val="11"/><name val="Calibri"/></font></fonts>'
     '<fills><fill><patternFill patternType="none"/></fill></fills><borders><border/></borders>'
-    '<cellStyleXfs><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs></styleSheet>'
+    '<cellStyleXfs><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>'
+    '<cellStyles><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
 )
 
 
@@ -124,7 +125,7 @@ class PackageEditor:
         _section(self._book, "calcPr").set("fullCalcOnLoad", "1")
 
     def drop_calculation_chain(self) -> None:
-        """It lists the cells with formulas. Excel rebuilds a missing one but rejects a wrong one."""
+        """Excel rebuilds this list of formula cells if it is missing, but rejects a wrong one."""
         if part := self.package.related(self.package.workbook_part, "calcChain"):
             self.parts[part] = None
             for root, key in ((self._relations, "Type"), (self._types, "ContentType")):

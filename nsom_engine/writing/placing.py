@@ -68,7 +68,8 @@ class Placement:
 
 
 def _moved(lines: Integers, new_lines: list[NewLine]) -> Integers:
-    return lines + np.searchsorted([line.before for line in new_lines], lines, side="right")
+    befores = np.array([line.before for line in new_lines], np.intp)
+    return lines + np.searchsorted(befores, lines, side="right")
 
 
 def place(fills: Fills) -> Placement:
@@ -121,35 +122,32 @@ class _Order:
     def __init__(self, grouped: Integers, times: Integers) -> None:
         rows, groups = np.nonzero(grouped >= 0)
         lines, firsts = np.unique(grouped[rows, groups], return_index=True)
-        self._time_count, self._group_count = int(times.max()) + 1, grouped.shape[1]
+        self._time_count = int(times.max()) + 1
         times, groups = times[rows[firsts]], groups[firsts]
         steps, stays = np.diff(times), np.diff(groups) == 0
         self._by_series = stays.sum() >= (steps == 0).sum()
         self._newest_first = np.sign(steps[stays] if self._by_series else steps).sum() < 0
+        self._block = self._time_count if self._by_series else grouped.shape[1]
         keys = self.key(times, groups)
         ranked = np.argsort(keys, kind="stable")
         self._keys, self._lines = keys[ranked], lines[ranked]
 
     def key(self, times: Integers, groups: Integers) -> Integers:
         times = self._time_count - 1 - times if self._newest_first else times
-        if self._by_series:
-            return groups * self._time_count + times
-        return times * self._group_count + groups
+        outer, inner = (groups, times) if self._by_series else (times, groups)
+        return np.asarray(outer * self._block + inner, np.intp)
 
     def parts(self, key: int) -> tuple[int, int]:
-        if self._by_series:
-            group, time = divmod(key, self._time_count)
-        else:
-            time, group = divmod(key, self._group_count)
+        group, time = divmod(key, self._block)[:: 1 if self._by_series else -1]
         return self._time_count - 1 - time if self._newest_first else time, group
 
     def neighbours(self, keys: Integers) -> tuple[Integers, Integers]:
         """For new lines, the line to go in front of and the line to look like."""
-        block = self._time_count if self._by_series else self._group_count
+        block = self._block
         position = np.searchsorted(self._keys, keys)
         earlier, later = np.maximum(position - 1, 0), np.minimum(position, len(self._keys) - 1)
         opens_block = self._keys[later] // block == keys // block
         opens_block &= self._keys[earlier] // block != keys // block
         leads = (position == 0) | opens_block
         models = self._lines[np.where(leads, later, earlier)]
-        return models + ~leads, models
+        return np.where(leads, models, models + 1), models

@@ -144,7 +144,7 @@ class SheetFiller:
             elif number and attribute(model, b"t") in (None, b"n"):
                 # Counting on from a neighbour suits both of the workbook date systems.
                 is_day = grid.kinds[source, field] == Kind.DATE
-                value = float(number[1]) + spelling.days_later(line) * is_day
+                value = float(number[1]) + (spelling.days_later(line) if is_day else 0)
             cells[field] = cell_xml(0, 0, value, style_of(model), p)
         return cells
 

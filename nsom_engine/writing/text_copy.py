@@ -38,7 +38,8 @@ class _Look:
         before, after = (min((part[side] for part in parts), key=len) for side in (0, 2))
         width, alike = Counter(map(len, cells)).most_common(1)[0]
         leads, trails = ({part[side] for part in parts} for side in (0, 2))
-        if alike < 0.8 * len(cells) or max(map(len, leads | trails)) < 2 > len(leads) * len(trails):
+        is_even = len(leads) == len(trails) == 1 and max(len(before), len(after)) < 2
+        if is_even or alike < 0.8 * len(cells):
             return cls(quoted, before, after)
         if len(trails) > 1 or len(after) > len(before) + 1:
             return cls(quoted, before, b"", -width)
@@ -86,7 +87,7 @@ class _Copy:
                 start = stop = int(self._starts[line.before])
                 cells = [self._blank] * self._fields.lengths[line.model]
                 self._put(cells, self._key_cells(line))
-                marks = []
+                marks: list[bytes] = []
             else:
                 own = int(np.searchsorted(moved, row))
                 start, stop = int(self._starts[own]), int(self._stops[own])

@@ -7,11 +7,13 @@ from python_calamine import CellError
 
 from nsom_engine.errors import ReadError, WriteError
 from nsom_engine.progress import Progress
+from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.package import Package
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.source import Format, Source
 from nsom_engine.reading.workbooks import FILLS_SHEET, Workbook
 from nsom_engine.writing.composing import composing, require_sheet_size
+from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.listing import COLUMN_WIDTHS, entries, listing_pages
 from nsom_engine.writing.package_editor import PackageEditor
 from nsom_engine.writing.placing import Placement
@@ -66,7 +68,8 @@ def _deselect_sheets(editor: PackageEditor, progress: Progress) -> None:
 
 def _as_xlsx(source: Source, table_sheet: str, progress: Progress) -> tuple[bytes, str]:
     """The values of an xls or ods workbook at their own addresses, and the table's sheet there."""
-    book, names = Workbook(source, progress), {}
+    book = Workbook(source, progress)
+    names: dict[str, str] = {}
     with composing(progress) as (composer, output):
         for number, name in enumerate(book.sheet_names, 1):
             allowed = re.sub(r"[\[\]:*?/\\]", " ", name)[:_LONGEST_NAME].strip("'")
@@ -114,10 +117,22 @@ def _verify(copy: bytes, name: str, placement: Placement, progress: Progress) ->
     is_text = np.array([fills.sheet.notation(j).is_text for j in range(fills.sheet.frame.shape[1])])
     is_loose = np.isnan(values) | (is_text[fills.columns[placed]] & ~np.isnan(found[cells]))
     expected[cells] = np.where(is_loose, found[cells], values)
-    lines, columns = np.nonzero(before.kinds == Kind.DATE)
-    if not (
-        np.array_equal(expected, found, equal_nan=True)
-        and (lines.size == 0 or (moved[lines].max() < after.height and columns.max() < after.width))
-        and (after.texts(moved[lines], columns) == before.texts(lines, columns)).all()
-    ):
+    if not (np.array_equal(expected, found, equal_nan=True) and _has_dates(after, placement)):
         raise WriteError(failure)
+
+
+def _has_dates(after: Grid, placement: Placement) -> bool:
+    before = placement.arrangement.grid
+    lines, columns = np.nonzero(before.kinds == Kind.DATE)
+    texts = before.texts(lines, columns).tolist()
+    places = list(
+        zip(placement.moved(before.height)[lines].tolist(), columns.tolist(), strict=True)
+    )
+    spelling = DateSpelling(placement.arrangement) if placement.new_lines else None
+    for position, line in placement.inserted.items():
+        for column, text in spelling.texts(line).items() if spelling else ():
+            if before.kinds[line.model, column] == Kind.DATE:
+                places.append((position, column))
+                texts.append(text)
+    cells = np.array(places, np.intp).reshape(-1, 2)
+    return bool((cells < after.kinds.shape).all()) and after.texts(*cells.T).tolist() == texts
