@@ -245,8 +245,9 @@ class Document(QObject):
         """A column with gaps, unless the sheet would have to scroll far to reach it."""
         from nsom_engine.completion import filled_cells
 
-        with_gaps = filled_cells(self.survey.status[:, :_COLUMNS_IN_VIEW]).any(axis=0)
-        return int([*with_gaps.nonzero()[0], *self.numeric_columns, 0][0])
+        in_view = enumerate(filled_cells(self.survey.status[:, :_COLUMNS_IN_VIEW]).T)
+        with_gaps = [column for column, gaps in in_view if gaps.any()]
+        return (with_gaps or self.numeric_columns or [0])[0]
 
     def _on_surveyed(self, opened: Opened) -> None:
         self._opened = opened

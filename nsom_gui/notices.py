@@ -15,9 +15,10 @@ from nsom_gui.document import FILLING, Document
 from nsom_gui.exporting import Receipt
 from nsom_gui.plain_text import shortened
 from nsom_gui.sheet.marks import Mark
-from nsom_gui.widgets import ElidedLabel, button, column, empty_out, framed, row, with_tip
+from nsom_gui.widgets import button, column, empty_out, framed, label, row, with_tip
 
 _MOST_SHOWN = 3
+_LONGEST_NOTE = 280
 _OF_ABSENT_PERIODS = re.compile(r"The file has \S+ absent ")
 _OF_STRAY_TEXT = re.compile("Text among numbers ")
 
@@ -105,7 +106,11 @@ class Notices(QWidget):
             self._lines.addWidget(self._line(notice, more))
 
     def _line(self, notice: Notice, more: int) -> QFrame:
-        line = row(ElidedLabel(shortened(notice.text, 1000)), spacing=2, margins=(10, 1, 4, 1))
+        words = label(shortened(notice.text, _LONGEST_NOTE), wrap=True)
+        words.setMinimumWidth(1)  # or one long name would widen the window
+        with_tip(words, notice.text if len(notice.text) > _LONGEST_NOTE else "")
+        line = row(spacing=2, margins=(10, 1, 4, 1))
+        line.addWidget(words, 1)
         if notice.offer and notice.deed:
             line.addWidget(button(notice.offer, notice.deed, "link"))
         if more:

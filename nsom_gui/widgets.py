@@ -260,4 +260,4 @@ class Choices(QWidget):
     def _keep_focus_on_choice(self) -> None:
         """Or two buttons would look chosen."""
         if any(each.hasFocus() for each in self.buttons.values()):
-            self._group.checkedButton().setFocus()
+            self.buttons[self.value].setFocus()

@@ -37,7 +37,9 @@ class Workspace(QSplitter):
         self.tabs.setCornerWidget(self.out_of_date)
 
         self.stack = QSplitter(Qt.Orientation.Vertical)
-        self.stack.addWidget(framed(column(self.notices, self.sheet, spacing=0)))
+        above = column(self.notices, spacing=0)
+        above.addWidget(self.sheet, 1)
+        self.stack.addWidget(framed(above))
         self.stack.addWidget(self.tabs)
         self.stack.setSizes([4500, 5500])
         self.addWidget(self.setup)

@@ -67,7 +67,8 @@ class CellPainter(QAbstractItemDelegate):
         # The view has already painted a selected cell in solid colour.
         if mark or is_selected:
             self._marks.paint(painter, area, mark)
-        if is_selected:
+        is_current = index == self._view.currentIndex()
+        if is_selected and not is_current:
             painter.fillRect(area, self._wash)
         if text := contents.text(row, column):
             is_number = contents.survey.roles[column] in NUMERIC_ROLES
@@ -75,7 +76,7 @@ class CellPainter(QAbstractItemDelegate):
             painter.setFont(self._fonts[mark])
             painter.setPen(self._muted if is_faint else self._ink)
             _write(painter, area, text, _RIGHT if is_number else _LEFT)
-        if index == self._view.currentIndex():
+        if is_current:
             painter.setPen(self._cursor)
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(area.adjusted(1, 1, -1, -1))
