@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from nsom_engine.errors import NsomError
@@ -27,6 +28,7 @@ SERIAL_ORIGIN = pd.Timestamp("1899-12-30")
 
 _UNIT = "datetime64[us]"
 _YEARS_AHEAD = 20
+_LONGEST_CLOCK_LEAD = len("1T23")
 _MONTH_NAMES = (
     "january januar janvier janv jänner jän enero ene gennaio gen januari janeiro",
     "february februar février févr fév fevr febrero febbraio februari fevereiro fev",
@@ -134,7 +136,10 @@ def parse_dates(
     numbers: bool = False,
 ) -> ParsedDates | None:
     """Read texts as dates. With `numbers`, 201901, 20190131, 2019 and serials count too."""
-    positions, distinct = pd.factorize(pd.Series(texts, dtype="str").fillna("").str.strip())
+    column = pd.Series(texts, dtype="str")
+    if (plain := _all_iso(column)) is not None:
+        return ParsedDates(plain, ISO)
+    positions, distinct = pd.factorize(column.fillna("").str.strip())
     filled = np.asarray(distinct != "")
     weights = np.bincount(positions, minlength=len(distinct)) * filled
     if not filled.any():
@@ -161,6 +166,16 @@ def parse_dates(
     if weights[~np.isnat(stamps)].sum() < LEAST_SHARE_READ * weights.sum():
         return None
     return ParsedDates(pd.DatetimeIndex(stamps[positions]), pattern)
+
+
+def _all_iso(texts: "pd.Series[str]") -> pd.DatetimeIndex | None:
+    """The usual case, in one pass."""
+    if texts.empty or not re.fullmatch(_ISO, str(texts.iloc[0])):
+        return None
+    try:
+        return pd.DatetimeIndex(pa.array(texts).cast(pa.timestamp("us")).to_numpy(False))
+    except ValueError:
+        return None
 
 
 def every_reading(texts: list[str], months: bool) -> list[Stamps]:
@@ -236,18 +251,29 @@ def _read_spelled(
 
 def _split_clock(texts: list[str]) -> tuple[list[str], NDArray[np.timedelta64]]:
     days, seconds, offsets = list(texts), np.zeros(len(texts)), np.zeros(len(texts))
+    clocks: dict[str, tuple[int, float, float]] = {}
     for at, text in enumerate(texts):
-        if ":" in text and (match := CLOCK.search(text)):
-            hour, minute, second, half, sign, zone_hour, zone_minute = match.groups()
-            hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
-            days[at] = text[: match.start()]
-            seconds[at] = hours * 3600 + int(minute) * 60 + float(second or 0)
-            if sign:
-                offsets[at] = int(sign + "1") * (int(zone_hour) * 3600 + int(zone_minute or 0) * 60)
+        if (colon := text.find(":")) >= 0:
+            # Many dates share a few times of day.
+            start = max(0, colon - _LONGEST_CLOCK_LEAD)
+            if (tail := text[start:]) not in clocks:
+                clocks[tail] = _read_clock(tail)
+            cut, seconds[at], offsets[at] = clocks[tail]
+            days[at] = text[: start + cut]
     # Local midnights name days, which must not slip to the day before; other times are instants.
     if seconds.any():
         seconds -= offsets
     return days, np.round(seconds * 1e6).astype("timedelta64[us]")
+
+
+def _read_clock(text: str) -> tuple[int, float, float]:
+    """Where the time starts, and its seconds from midnight and ahead of UTC."""
+    if not (match := CLOCK.search(text)):
+        return len(text), 0, 0
+    hour, minute, second, half, sign, zone_hour, zone_minute = match.groups("")
+    hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
+    offset = int(sign + "1") * (int(zone_hour or 0) * 3600 + int(zone_minute or 0) * 60)
+    return match.start(), hours * 3600 + int(minute) * 60 + float(second or 0), offset
 
 
 def _apply(pattern: str, standard: list[str]) -> Stamps:

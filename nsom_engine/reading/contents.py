@@ -16,12 +16,14 @@ from nsom_engine.reading.options import Layout, ReadOptions
 from nsom_engine.reading.phrases import quoted, some
 from nsom_engine.reading.profile import count
 from nsom_engine.reading.shapes import ALWAYS_MISSING, Kind
+from nsom_engine.reading.spellings import slips_in, slips_note
 from nsom_engine.reading.vocabulary import tidy
 from nsom_engine.settings import Role
 from nsom_engine.wording import counted
 
 _MOST_STRAY_WORDS = 3
 _MOST_EXACT_DIGITS = 15
+_MOST_CATEGORIES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,13 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
     texts = {}
     for column in np.flatnonzero(~is_number).tolist():
         progress.check()
-        texts[column] = _text_column(arrangement, column, missing, options.not_missing)
+        spelled = _text_column(arrangement, column, missing, options.not_missing)
+        counts = spelled.value_counts()
+        is_category = 2 * len(counts) <= len(spelled) and len(counts) <= _MOST_CATEGORIES
+        if is_category and (slips := slips_in(dict(zip(counts.index, counts, strict=True)))):
+            spelled = spelled.replace(slips)
+            notes.append(slips_note(slips))
+        texts[column] = spelled
     stray = is_word & is_number
     if stray.any():
         notes.append(_stray_note(arrangement, stray))
@@ -146,14 +154,21 @@ def _text_column(
     arrangement: Arrangement, column: int, missing: tuple[str, ...], not_missing: tuple[str, ...]
 ) -> "pd.Series[str]":
     lines, columns = arrangement.places(slice(None), column)
-    texts = arrangement.grid.series(np.maximum(lines, 0), int(columns[0]))
+    positions, distinct = pd.factorize(
+        arrangement.grid.series(np.maximum(lines, 0), int(columns[0]))
+    )
+    texts = pd.Series(distinct)
     unusual = texts.str.contains(r"^'|[^ -~]")
     texts = texts.mask(unusual, texts[unusual].map(tidy).astype("str"))
     lowered = texts.str.lower()
     is_gap = lowered.isin([word.strip().lower() for word in missing])
     is_gap |= texts.str.fullmatch(ALWAYS_MISSING.pattern.removeprefix("(?i)"), case=False)
     is_gap &= ~lowered.isin([word.strip().lower() for word in not_missing]) & (texts != "Nan")
-    return texts.mask(is_gap | (texts == "") | (lines < 0))
+    return pd.Series(
+        texts.mask(is_gap | (texts == "")).array.take(
+            np.where(lines < 0, -1, positions), allow_fill=True
+        )
+    )
 
 
 def _stray_note(arrangement: Arrangement, stray: Mask) -> str:

@@ -14,6 +14,8 @@ _MONTH = np.timedelta64(27, "D")
 def mended(parsed: ParsedDates, texts: "pd.Series[str]") -> ParsedDates:
     stamps = parsed.dates.to_numpy(copy=True)
     notes = _unswap(stamps, texts) if parsed.day_first is not None else ()
+    if not notes and not parsed.dates.hasnans:
+        return parsed
     known = np.flatnonzero(~np.isnat(stamps))
     odd = np.flatnonzero(np.isnat(stamps) & (texts != "").to_numpy())
     if 0 < len(odd) <= _MOST_MENDED and len(known) > 2:

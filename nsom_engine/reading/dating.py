@@ -114,9 +114,10 @@ def read_dates(
 
 
 def _date_texts(grid: Grid, rows: Integers, column: int) -> "pd.Series[str]":
-    texts = grid.series(rows, column).where(grid.kinds[rows, column] != Kind.MARKER, "")
-    numbers = grid.numbers[rows, column]
-    if 1700 < np.fmax.reduce(numbers) < 2200:
+    texts, kinds = grid.series(rows, column), grid.kinds[:, column][rows]
+    if (kinds == Kind.MARKER).any():
+        texts = texts.where(kinds != Kind.MARKER, "")
+    if 1700 < np.fmax.reduce(grid.numbers[rows[kinds == Kind.NUMBER], column], initial=0) < 2200:
         # Kept as a number, October's 2019.10 loses its zero.
         if texts.str.fullmatch(r"\d{4}\.0\d").any():
             return texts.str.replace(r"^(\d{4}\.1)$", r"\g<1>0", regex=True)

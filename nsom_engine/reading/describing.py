@@ -3,17 +3,23 @@
 import pandas as pd
 
 from nsom_engine.preparing.calendar import Frequency
+from nsom_engine.reading.contents import Contents
 from nsom_engine.reading.options import DELIMITERS, Layout, ReadOptions
 from nsom_engine.wording import counted, listed
 
 
-def summary_of(frame: pd.DataFrame, frequency: Frequency | None, options: ReadOptions) -> str:
+def summary_of(
+    frame: pd.DataFrame, contents: Contents, frequency: Frequency | None, options: ReadOptions
+) -> str:
     height, width = frame.shape
     if options.layout is Layout.TABLE or options.layout is None:
         parts = [f"{counted(height, 'row')} × {counted(width, 'column')}"]
     else:
         periods = counted(height, frequency.period_name if frequency else "date")
-        parts = [f"{counted(width, 'series', 'series')} × {periods}", options.layout.label]
+        series = counted(width - len(contents.texts), "series", "series")
+        parts = [f"{series} × {periods}", options.layout.label]
+        if contents.texts:
+            parts.insert(1, counted(len(contents.texts), "column") + " of text")
         if frame.index[0] > frame.index[-1]:
             parts.append("newest first")
     if options.sheet is not None:
@@ -31,7 +37,9 @@ def summary_of(frame: pd.DataFrame, frequency: Frequency | None, options: ReadOp
         parts.append(f"{options.encoding} text")
     if options.decimal == ",":
         parts.append("decimal commas")
-    if options.percent:
+    if contents.shows_percent.any():
+        parts.append("1% read as 0.01")
+    elif options.percent:
         parts.append("in percent")
     if options.missing:
         parts.append(f"{listed(options.missing)} read as missing")

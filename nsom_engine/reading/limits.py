@@ -24,6 +24,11 @@ def require_unpacked_size(name: str, size: int) -> None:
         )
 
 
+def require_count(name: str, cells: int) -> None:
+    if cells > CELLS:
+        raise ReadError(f"{name} is over the limit of {CELLS:,} cells. {_ADVICE}")
+
+
 def require_cells(name: str, rows: int, columns: int) -> None:
     if rows * columns > CELLS:
         raise ReadError(

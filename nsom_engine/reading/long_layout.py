@@ -15,6 +15,7 @@ from nsom_engine.reading.options import Layout
 from nsom_engine.reading.phrases import some
 from nsom_engine.reading.profile import count
 from nsom_engine.reading.shapes import Kind
+from nsom_engine.reading.spellings import slips_note
 from nsom_engine.reading.vocabulary import ID_NAME, SERIES_NAME
 
 _LEAST_REPEATED = 0.1
@@ -33,6 +34,8 @@ def find_keys(
     grid: Grid, rows: Integers, dates: pd.DatetimeIndex, names: dict[int, str], insist: bool
 ) -> list[Labels]:
     """The columns that tell apart the lines of one date; none if the table is not long."""
+    if not insist and dates.is_monotonic_increasing and dates.is_unique and len(names) != 2:
+        return []
     periods, distinct = pd.factorize(dates)
     repeats = len(rows) - len(distinct)
     is_named = any(SERIES_NAME.search(name) for name in names.values())
@@ -52,11 +55,19 @@ def find_keys(
             is_dense = len(rows) >= _LEAST_DENSITY * series * len(distinct)
             has_values = set(numeric) - {key.column for key in keys}
             if has_values and (insist or (1 < series <= 0.7 * len(rows) and is_dense)):
-                unexplained = len(rows) - len(pd.unique(groups * len(distinct) + periods))
+                unexplained = _repeats(groups * len(distinct) + periods)
                 # A further column must explain more than a few lines that were sent twice.
                 if unexplained < fewest - (0.02 * len(rows) if 0 < len(best) < size else 0):
                     best, fewest = keys, unexplained
     return sorted(best, key=lambda key: key.column)
+
+
+def _repeats(codes: Integers) -> int:
+    if codes.max() > len(codes) / _LEAST_DENSITY:
+        return len(codes) - len(pd.unique(codes))
+    seen = np.zeros(codes.max() + 1, bool)
+    seen[codes] = True
+    return len(codes) - int(np.count_nonzero(seen))
 
 
 def _may_be_id(numbers: np.ndarray, name: str, is_last: bool) -> bool:
@@ -71,7 +82,7 @@ def long_arrangement(
     grid: Grid, rows: Integers, dating: Dating, names: dict[int, str], keys: list[Labels]
 ) -> Arrangement:
     groups = combined(keys, len(rows))
-    firsts = np.unique(groups, return_index=True)[1]
+    firsts = np.searchsorted(np.maximum.accumulate(groups), np.arange(groups.max() + 1))
     key_columns = [key.column for key in keys]
     others = [column for column in names if column not in key_columns]
     numeric = number_columns(grid, rows, others)
@@ -79,7 +90,7 @@ def long_arrangement(
     values = [c for c in numeric if c not in constant] or numeric or others[-1:]
     constant = [column for column in constant if column not in values]
 
-    notes = []
+    notes = [slips_note(key.slips) for key in keys if key.slips]
     dates = _aligned(dating.dates, groups)
     if not dates.equals(dating.dates):
         notes.append("The series report on different days of the month, and are matched by month.")
@@ -87,9 +98,12 @@ def long_arrangement(
         notes.append(f"Not read, because it is not a series: {some(unread, names.__getitem__)}.")
     periods, distinct = pd.factorize(dates, sort=True)
     # A series' second line for a date goes in a second row, so that both are kept.
-    turns = pd.Series(periods).groupby(periods * len(firsts) + groups).cumcount().to_numpy()
-    turn_count = turns.max() + 1
-    frame_rows, slots = pd.factorize(periods * turn_count + turns, sort=True)
+    cells, turn_count = periods * len(firsts) + groups, 1
+    frame_rows, slots = periods, np.arange(len(distinct))
+    if _repeats(cells):
+        turns = pd.Series(periods).groupby(cells).cumcount().to_numpy()
+        turn_count = turns.max() + 1
+        frame_rows, slots = pd.factorize(periods * turn_count + turns, sort=True)
     limits.require_cells("The table of dates by series", len(slots), len(firsts) * len(values))
     lines = np.full((len(slots), len(firsts)), ABSENT)
     lines[slots % turn_count > 0] = NOWHERE
@@ -122,11 +136,11 @@ def _describes_groups(
 
 def _aligned(dates: pd.DatetimeIndex, groups: Integers) -> pd.DatetimeIndex:
     """One date for each month, if monthly series differ in the day on which they report."""
-    stamps = dates.to_numpy()
-    months = stamps.astype("datetime64[M]").astype(np.intp)
-    month_count = len(pd.unique(months))
-    if month_count in (1, dates.nunique()):
+    stamps, distinct = dates.to_numpy(), dates.unique().to_numpy()
+    month_count = len(np.unique(distinct.astype("datetime64[M]")))
+    if month_count in (1, len(distinct)) or np.bincount(groups).max() > 2 * month_count:
         return dates
+    months = stamps.astype("datetime64[M]").astype(np.intp)
     pairs = pd.DataFrame({"group": groups, "month": months, "date": stamps})
     if pairs.drop_duplicates().duplicated(["group", "month"]).mean() > 0.02:
         return dates

@@ -17,6 +17,8 @@ _CODES = {
 
 def guess_codes(values: Floats, is_number: Mask) -> list[str]:
     """The codes that lie far beyond the other values, in most columns where they occur."""
+    if np.fmin.reduce(values, None) > -99 and np.fmax.reduce(values, None) < 999:
+        return []
     ends = np.array([np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)])
     votes: dict[float, int] = {}
     for column in np.flatnonzero(is_number & np.isin(ends, list(_CODES)).any(axis=0)):

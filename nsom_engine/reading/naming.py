@@ -7,6 +7,7 @@ from nsom_engine.arrays import Integers
 from nsom_engine.reading.dating import carried_down
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.shapes import Kind
+from nsom_engine.reading.spellings import slips_in
 from nsom_engine.reading.vocabulary import tidy_name
 
 
@@ -19,7 +20,10 @@ class Labels:
         spelled = carried_down(self.given)
         self.lines = rows[spelled]
         raw, texts = pd.factorize(grid.series(rows, column))
-        tidied, self.texts = pd.factorize(np.array([tidy_name(t) for t in texts.tolist()], object))
+        names = pd.Series([tidy_name(text) for text in texts.tolist()], dtype=object)
+        counts = pd.Series(np.bincount(raw)).groupby(names).sum()
+        self.slips = slips_in(dict(zip(counts.index, counts.tolist(), strict=True)))
+        tidied, self.texts = pd.factorize(names.replace(self.slips).to_numpy())
         self.codes = tidied[raw[spelled]]
 
 

@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 
 from nsom_engine.progress import Progress
 from nsom_engine.reading import limits
-from nsom_engine.reading.grid import Grid, build_grid
+from nsom_engine.reading.grid import Grid
+from nsom_engine.reading.parsing import stored_grid
 from nsom_engine.reading.source import Source, damaged
 
 
@@ -53,7 +54,8 @@ def parquet_grid(source: Source, progress: Progress) -> Grid:
             places[1:, position] = sum(map(len, pieces)) + np.arange(height - 1)
             pieces.append(_as_text(column).fill_null(""))
     cells = pa.concat_arrays(pieces).take(places.ravel())
-    grid = source.grids[None] = build_grid(cells, width, progress, stored)
+    limits.require_unpacked_size(source.name, cells.buffers()[2].size)
+    grid = source.grids[None] = stored_grid(cells.cast(pa.string()), stored, progress)
     return grid
 
 

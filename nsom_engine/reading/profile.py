@@ -10,9 +10,15 @@ from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.shapes import Kind
 
+_NARROW = 16
+
 
 def count(mask: Mask, axis: int) -> Integers:
-    # Far faster than sum(), above all on tall and narrow sheets.
+    # Far faster than sum(), which is slow along a short axis.
+    if mask.shape[1] < _NARROW:
+        if axis == 0:
+            return np.array([np.count_nonzero(column) for column in mask.T], np.intp)
+        return sum(mask.T, np.zeros(len(mask), np.uint8)).astype(np.intp)
     counts: Integers = np.einsum("ij->" + "ji"[axis], mask.view(np.uint8), dtype=np.int32)
     return counts
 
@@ -26,6 +32,8 @@ class Profile:
         if (left, right) != (0, grid.width):
             self.kinds = np.zeros_like(grid.kinds)
             self.kinds[:, left:right] = grid.kinds[:, left:right]
+        if grid.width < _NARROW:
+            self.kinds = np.asfortranarray(self.kinds)
         is_filled, is_number = self.kinds != Kind.EMPTY.value, self.kinds == Kind.NUMBER.value
         is_word = self.kinds >= Kind.DATE.value
         self.filled = count(is_filled, 1)

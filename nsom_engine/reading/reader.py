@@ -19,7 +19,7 @@ from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.layouts import arrange
 from nsom_engine.reading.numbers import are_in_percent
-from nsom_engine.reading.options import ReadOptions
+from nsom_engine.reading.options import Layout, ReadOptions
 from nsom_engine.reading.parquet import parquet_grid
 from nsom_engine.reading.periods import absent_dates, calendar_notes, with_absent
 from nsom_engine.reading.phrases import some
@@ -165,7 +165,7 @@ def _read_grid(
         source,
         options,
         sheet_names,
-        summary_of(frame, frequency, options),
+        summary_of(frame, contents, frequency, options),
         (*notes, *contents.notes),
         frequency,
         absent,
@@ -177,13 +177,17 @@ def _read_grid(
 
 def _frame_of(arrangement: Arrangement, contents: Contents) -> pd.DataFrame:
     # A copy, so that a caller who edits the frame does not change what the sheet knows.
-    frame = pd.DataFrame(contents.values, arrangement.dates, distinct(arrangement.names), copy=True)
+    frame = pd.DataFrame(
+        contents.values.copy(), arrangement.dates, distinct(arrangement.names), copy=False
+    )
     for position, texts in contents.texts.items():
         frame.isetitem(position, texts.array.copy())
     return frame
 
 
 def _roles_of(frame: pd.DataFrame, arrangement: Arrangement, contents: Contents) -> dict[int, Role]:
-    roles = {at: guess_role(column) for at, (_, column) in enumerate(frame.items())}
+    roles = dict.fromkeys(range(frame.shape[1]), Role.NUMBER)
+    for at in roles if arrangement.layout is Layout.TABLE else contents.texts:
+        roles[at] = guess_role(frame.iloc[:, at])
     labels = [at for at in contents.texts if roles[at] is Role.NUMBER]
     return roles | dict.fromkeys(labels + [0] * arrangement.has_row_numbers, Role.LABEL)

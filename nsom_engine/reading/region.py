@@ -1,6 +1,8 @@
 """Finds the table among a sheet's titles, footnotes, totals and side notes."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -100,8 +102,8 @@ def _without_interruptions(profile: Profile, rows: Integers, heading: list[int])
             kept[at] = profile.cells(row) not in headers
         elif profile.filled[row] == 1 and _is_cut_short(profile.grid, row):
             kept[at] = label[:1].isdigit()
-        elif len(label) > 2 and not label.strip("-=_:"):
-            kept[at] = at > 0 and len(label) == 3
+        elif not label.strip("-=_:") and not "".join(profile.cells(row)).strip("-=_:"):
+            kept[at] = at > 0 and len(label) <= 3  # Further down, short dashes are gaps.
     return used[kept]
 
 
@@ -151,8 +153,8 @@ def _sums(profile: Profile, row: int, parts: Integers) -> bool:
     columns = np.flatnonzero(profile.kinds[row] == Kind.NUMBER)[-8:]
     totals = profile.grid.numbers[row, columns]
     with np.errstate(invalid="ignore", over="ignore"):
-        sums = np.nansum(block(profile.grid.numbers, parts, columns), axis=0)
-    return bool(totals.any() and np.allclose(sums, totals, rtol=1e-4, atol=0))
+        sums = (np.nansum(profile.grid.numbers[:, column][parts]) for column in columns)
+        return bool(totals.any()) and all(map(partial(math.isclose, rel_tol=1e-4), sums, totals))
 
 
 def _is_footnote(profile: Profile, rows: Integers) -> bool:

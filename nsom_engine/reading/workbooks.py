@@ -12,7 +12,6 @@ from functools import partial
 from itertools import chain, islice
 
 import numpy as np
-import pyarrow as pa
 import python_calamine as calamine
 from lxml import etree
 
@@ -21,8 +20,9 @@ from nsom_engine.errors import ReadError
 from nsom_engine.progress import Progress
 from nsom_engine.reading import limits
 from nsom_engine.reading.addresses import address, column_position, position_of
-from nsom_engine.reading.grid import Grid, build_grid, text_array
+from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.package import Package, tag_prefix
+from nsom_engine.reading.parsing import stored_grid, text_array
 from nsom_engine.reading.phrases import some
 from nsom_engine.reading.source import Format, Source, damaged, encrypted
 from nsom_engine.reading.waiting import patiently
@@ -167,13 +167,12 @@ def _grid_of(
             at: text for at, v in zip(places, values[others], strict=True) if (text := _text(v))
         }
     order = sorted(texts)
-    dense = pa.array([texts[at] for at in order], pa.large_string())
-    offsets = np.zeros(height * width + 1, np.int64)
-    offsets[np.array(order, np.intp) + 1] = np.diff(
-        np.frombuffer(dense.buffers()[1], np.int64)[: len(dense) + 1]
-    )
-    cells = text_array(np.cumsum(offsets, out=offsets), dense.buffers()[2] or b"")
-    return build_grid(cells, width, progress, stored)
+    spelled = [texts[at].encode(errors="replace") for at in order]
+    limits.require_unpacked_size(name, sum(map(len, spelled)))
+    offsets = np.zeros(height * width + 1, np.int32)
+    offsets[np.array(order, np.intp) + 1] = list(map(len, spelled))
+    cells = text_array(np.cumsum(offsets, out=offsets), b"".join(spelled))
+    return stored_grid(cells, stored, progress)
 
 
 def _text(value: object) -> str:

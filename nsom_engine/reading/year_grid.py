@@ -20,8 +20,14 @@ def year_grid(
     grid: Grid, rows: Integers, names: dict[int, str], name_columns: tuple[int, ...] | None
 ) -> Arrangement | None:
     months = _month_columns(names)
-    before = [column for column in names if months and column < min(months)]
-    found = next(filter(None, (_years_in(grid, rows, column) for column in before)), None)
+    others = [column for column in names if months and column not in months]
+    found = next(
+        filter(
+            None,
+            (_years_in(grid, rows, c) for c in others if c < min(months) or _is_year(names[c])),
+        ),
+        None,
+    )
     if found is None:
         return None
     year_column, years, spans_two = found
@@ -29,7 +35,12 @@ def year_grid(
         return None
     has_numbers = (block(grid.kinds, rows, np.array(list(months))) == Kind.NUMBER).any(axis=1)
     if name_columns is None:
-        texts = [c for c in before if 2 * np.sum(grid.kinds[rows, c] == Kind.TEXT) > len(rows) / 20]
+        texts = [
+            c
+            for c in others
+            if c < max(min(months), year_column)
+            and 2 * np.sum(grid.kinds[rows, c] == Kind.TEXT) > len(rows) / 20
+        ]
         name_columns = tuple(c for c in texts if c != year_column)
     given = years > 0
     is_blank = grid.kinds[rows, year_column] == Kind.EMPTY
@@ -58,7 +69,9 @@ def year_grid(
         notes.append("The year does not start in January. Each line is taken to end in its year.")
     ordinals = ((slots // len(rows) - 1970)[:, None] * 12 + offsets).ravel()
     order = np.argsort(ordinals, kind="stable")
-    if summaries := [names[c] for c in names if c not in months and c not in before and names[c]]:
+    if summaries := [
+        names[c] for c in others if c not in (year_column, *name_columns) and names[c]
+    ]:
         notes.append(f"Not read, because it is not a period: {some(summaries, quoted)}.")
     return Arrangement(
         Layout.YEAR_BY_MONTH,

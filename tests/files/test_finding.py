@@ -168,6 +168,7 @@ PEOPLE = ["name,age,height", "Ann,31,1.62", "Bob,,1.8", "Cy,45,", "Di,28,1.7", "
         "\n".join([*PEOPLE[:3], "Subtotal,31,3.42", *PEOPLE[3:], "Grand total,154,6.87"]),
         "\n".join([*PEOPLE[:3], "East Total,31,3.42", *PEOPLE[3:]]),
         "\n".join([PEOPLE[0], ",years,m", *PEOPLE[1:]]),
+        "\n".join([PEOPLE[0], ",-,-", *PEOPLE[1:]]),
         "\n".join([*PEOPLE[:3], PEOPLE[0], *PEOPLE[3:]]),
         "\n".join(["Rows,5", *PEOPLE]),
     ],

@@ -130,6 +130,7 @@ LONG = PANEL.rename_axis("date").reset_index().melt("date", var_name="fund").dro
         LONG.sort_values(["date", "fund"]).assign(date=lambda t: t.date.mask(t.date.duplicated())),
         LONG.assign(date=LONG["date"].dt.strftime("%Y%m")),
         LONG.assign(fund=LONG["fund"].where(LONG.index != 3, "Alder ")),
+        LONG.assign(fund=LONG["fund"].where(LONG.index != 0, "ALDER.")),
     ],
 )
 @pytest.mark.parametrize("row_numbers", [False, True])

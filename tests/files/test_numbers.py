@@ -166,6 +166,14 @@ def test_a_series_that_mostly_says_not_launched_is_still_a_series():
     assert len(sheet.stray) == 8
 
 
+def test_a_rare_spelling_of_a_category_is_read_as_the_usual_one():
+    rows = ["Equity,AAA,1"] * 6 + ["EQUITY.,Aaa,2", "Macro,AAA,3", "MACRO,AAA,4"]
+    sheet = sheet_of("\n".join(["style,rating,x", *rows]))
+    assert set(sheet.frame["style"]) == {"Equity", "Macro", "MACRO"}
+    assert set(sheet.frame["rating"]) == {"AAA", "Aaa"}
+    assert sheet.notes == ('Read "EQUITY." as "Equity".',)
+
+
 def test_roles():
     text = "code,account,kind,note,n\n" + "".join(
         f"{i:04},{10**17 + i},{'ab'[i % 2]},note {i},{i}\n" for i in range(8)
