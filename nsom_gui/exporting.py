@@ -124,7 +124,9 @@ class Exporter(QObject):
         )
 
     def _on_written(self, paths: list[Path]) -> None:
-        names = " and ".join(path.name for path in paths)
+        from nsom_engine.wording import listed
+
+        names = listed(path.name for path in paths)
         self.exported.emit(Receipt(f"Saved {names}.", paths[0].parent))
 
     def _on_copied(self, text: str) -> None:

@@ -9,6 +9,8 @@ from importlib import import_module
 
 from nsom_engine.progress import Progress
 
+PREPARING = "Preparing the engine"
+
 _SECONDS_BETWEEN_CHECKS = 0.05
 _LIBRARIES = (
     "numpy",
@@ -33,7 +35,7 @@ def load_libraries(progress: Progress) -> None:
 
 def load_method(name: str, progress: Progress) -> None:
     load_libraries(progress)
-    progress.begin("Preparing the engine", until=0)
+    progress.begin(PREPARING, until=0)
     with _holding(_compiling, progress):
         from nsom_engine.imputing import prepare_method
 

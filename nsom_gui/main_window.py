@@ -15,7 +15,7 @@ from nsom_gui.dialogs.messages import ask, tell
 from nsom_gui.document import EXPORTING, Document
 from nsom_gui.exporting import Exporter
 from nsom_gui.faults import Faults
-from nsom_gui.loading import load_method
+from nsom_gui.loading import PREPARING, load_method
 from nsom_gui.opening import Opener, origin_in
 from nsom_gui.plain_text import as_window_title
 from nsom_gui.preferences import Preferences
@@ -65,7 +65,7 @@ class MainWindow(QMainWindow):
     def prepare_engine(self) -> None:
         """Import and compile in the background, while the user is still choosing a file."""
         self._preparation.start(
-            "Preparing the engine",
+            PREPARING,
             partial(load_method, self.document.settings.method),
             # The libraries stay for good, and looking through them for garbage would be felt.
             lambda _: gc.freeze(),

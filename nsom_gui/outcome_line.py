@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from nsom_engine.cells import Status
 from nsom_engine.summary import blank_lines, edge_blanks, headline
 from nsom_engine.wording import counted
 from nsom_gui.document import FILLING, Document
@@ -12,17 +13,18 @@ class OutcomeLine(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self._wider_settings: dict[str, object] = {}
         self.sentence = ElidedLabel()
-        self.edges = label(look="muted")
-        self.fill_edges = button("Fill them too", self._fill_edges, "link")
-        with_tip(self.fill_edges, "This invents history that the series did not have.")
-        self.setLayout(row(self.sentence, self.edges, self.fill_edges, margins=(10, 0, 0, 0)))
-        self.setMinimumHeight(self.fill_edges.sizeHint().height())
+        self.left_blank = label(look="muted")
+        self.fill_more = button("Fill them too", self._fill_more, "link")
+        with_tip(self.fill_more, "This invents history: the series had no value then.")
+        self.setLayout(row(self.sentence, self.left_blank, self.fill_more, margins=(10, 0, 0, 0)))
+        self.setMinimumHeight(self.fill_more.sizeHint().height())
         for signal in document.state_signals:
             signal.connect(self._refresh)
 
-    def _fill_edges(self) -> None:
-        self._document.change(edges="all")
+    def _fill_more(self) -> None:
+        self._document.change(**self._wider_settings)
         self._document.fill()
 
     def _refresh(self) -> None:
@@ -33,10 +35,12 @@ class OutcomeLine(QWidget):
         counts = (result or document.survey).counts
         self.sentence.say(self._words(), "\n".join(blank_lines(counts)))
         is_settled = result is not None or not document.cells_to_fill
-        edges = edge_blanks(counts) if is_settled and not document.tasks.is_busy else 0
-        self.edges.setText(f"{counted(edges, 'cell')} left blank before launch or after closure.")
-        for part in (self.edges, self.fill_edges):
-            part.setVisible(edges > 0)
+        edges, holidays = edge_blanks(counts), counts.get(Status.BLANK_HOLIDAY, 0)
+        self._wider_settings = {"edges": "all"} if edges else {"holidays": True}
+        where = "before launch or after closure" if edges else "on possible holidays"
+        self.left_blank.setText(f"{counted(edges or holidays, 'cell')} left blank {where}.")
+        for part in (self.left_blank, self.fill_more):
+            part.setVisible(edges + holidays > 0 and is_settled and not document.tasks.is_busy)
 
     def _words(self) -> str:
         document = self._document

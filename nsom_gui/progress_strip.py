@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from nsom_engine.progress import Update
+from nsom_gui.loading import PREPARING
 from nsom_gui.tasks import TaskRunner
 from nsom_gui.widgets import ElidedLabel, button, column, row, with_tip
 
@@ -32,7 +33,10 @@ class ProgressStrip(QWidget):
 
     def _show(self, update: Update) -> None:
         self.stage.say(f"{update.stage or self._tasks.activity}…")
-        self.time_left.say(time_left_text(update.seconds_left))
+        is_compiling = update.stage == PREPARING
+        self.time_left.say(
+            "Slow only the first time" if is_compiling else time_left_text(update.seconds_left)
+        )
         # A range of nothing makes the bar sweep, for a stage of unknown length.
         self.bar.setRange(0, _STEPS if update.fraction else 0)
         self.bar.setValue(round(_STEPS * update.fraction))

@@ -66,7 +66,7 @@ def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
 
 def button(text: str, on_click: Callable[[], object], look: str = "") -> QPushButton:
     made = QPushButton(as_caption(text))
-    made.setAutoDefault(False)
+    made.setAutoDefault(True)  # so that Enter presses it, as well as Space
     made.clicked.connect(lambda: on_click())
     if look in ("link", "flat"):
         made.setCursor(Qt.CursorShape.PointingHandCursor)

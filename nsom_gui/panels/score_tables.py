@@ -9,7 +9,7 @@ from nsom_engine.arrays import Floats, Integers
 from nsom_engine.evidence import MapErrors, Ranking
 from nsom_gui.document import Document
 from nsom_gui.panels.figures import Figures
-from nsom_gui.panels.verdicts import gain_text
+from nsom_gui.panels.verdicts import FEWEST_TO_JUDGE, gain_text
 from nsom_gui.words import column_nouns
 
 
@@ -28,7 +28,11 @@ def series_figures(document: Document, ranking: Ranking, columns: Integers) -> l
     if ranking.used is not ranking.mean:
         with np.errstate(divide="ignore", invalid="ignore"):
             gains = 1 - (ranking.used.column_errors / ranking.mean.column_errors)[columns]
-        tip = "How far the error is below that of filling with the column’s own mean."
+        gains[np.array(hidden) < FEWEST_TO_JUDGE] = np.nan
+        tip = (
+            "How far the error is below that of filling with the column’s own mean. "
+            f"It is judged only on {FEWEST_TO_JUDGE} hidden cells or more."
+        )
         figures.append(Figures("Against mean", tip, gains, lambda at: _gain(gains[at])))
     for score in sorted(ranking.scores, key=lambda score: score is not ranking.used):
         errors = score.column_errors[columns]
@@ -38,6 +42,8 @@ def series_figures(document: Document, ranking: Ranking, columns: Integers) -> l
 
 
 def _gain(gain: float) -> str:
+    if np.isnan(gain):
+        return "not judged"
     return f"{share} better" if (share := gain_text(gain)) else "no better"
 
 

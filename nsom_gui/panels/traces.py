@@ -9,6 +9,7 @@ from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.cells import Status
 from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.evidence import MapEvidence
+from nsom_engine.preparing.calendar import MONTHLY, YEARLY, Frequency
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
@@ -36,7 +37,7 @@ def row_places(survey: Survey) -> Floats:
     """Where each row of the frame is on the axis: its date in seconds, or else its number."""
     if survey.dates is None:
         return np.arange(1, len(survey.values) + 1, dtype=float)
-    return _seconds(survey.dates)
+    return _seconds(survey.dates, survey.frequency)
 
 
 def trace_of(sheet: Sheet, survey: Survey, completion: Completion | None, column: int) -> Trace:
@@ -51,7 +52,7 @@ def trace_of(sheet: Sheet, survey: Survey, completion: Completion | None, column
 
     # Skipped periods break the line, which would otherwise pass for reported values.
     is_skipped = survey.dates is not None and not sheet.options.add_absent
-    absent = _seconds(sheet.absent_dates) if is_skipped else np.zeros(0)
+    absent = _seconds(sheet.absent_dates, survey.frequency) if is_skipped else np.zeros(0)
     holes, firsts = np.unique(np.searchsorted(x, absent), return_index=True)
     masks = is_reported, is_filled, wanted & ~is_filled
     return Trace(
@@ -62,8 +63,12 @@ def trace_of(sheet: Sheet, survey: Survey, completion: Completion | None, column
     )
 
 
-def _seconds(dates: pd.DatetimeIndex) -> Floats:
-    moments = dates.tz_localize(None).to_numpy().astype("datetime64[ms]")
+def _seconds(dates: pd.DatetimeIndex, frequency: Frequency | None) -> Floats:
+    """The axis names a month at its start, so 31 August would be drawn above "Sep"."""
+    moments = dates.tz_localize(None).to_numpy()
+    if frequency is not None and frequency.days >= MONTHLY.days:
+        moments = moments.astype("datetime64[Y]" if frequency == YEARLY else "datetime64[M]")
+    moments = moments.astype("datetime64[ms]")
     return np.where(np.isnat(moments), np.nan, moments.astype(float) / 1000)
 
 

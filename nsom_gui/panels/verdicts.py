@@ -5,13 +5,18 @@ import numpy as np
 from nsom_engine.wording import counted
 from nsom_gui.document import Document
 
+FEWEST_TO_JUDGE = 5
+
 
 def column_verdict(document: Document, column: int) -> str:
     """Empty if none of the column's cells was hidden for the test."""
     ranking = document.evidence.ranking if document.evidence else None
     if ranking is None or np.isnan(error := float(ranking.used.column_errors[column])):
         return ""
-    cells = counted(int(np.count_nonzero(ranking.columns == column)), "hidden cell")
+    hidden = int(np.count_nonzero(ranking.columns == column))
+    cells = counted(hidden, "hidden cell")
+    if hidden < FEWEST_TO_JUDGE:
+        return f"Tested on {cells}, too few to judge by"
     text = f"Typical error {document.unit(column).write(error)} on {cells}"
     if ranking.used is ranking.mean:
         return text

@@ -1,10 +1,13 @@
 import gc
 import os
 import tempfile
+from pathlib import Path
 
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# The compiled engine is kept from run to run, but not in the user's own cache.
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[2] / ".pytest_cache" / "user")
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication

@@ -37,11 +37,19 @@ def test_each_cell_gives_its_reason(user):
 def test_one_click_fills_what_stayed_blank_at_the_edges(user):
     user.open(sheets.funds())
     user.fill("Column mean")
-    assert user.workspace.outcome.edges.text().startswith("14 cells left blank")
-    user.click(user.workspace.outcome.fill_edges)
+    assert user.workspace.outcome.left_blank.text().startswith("14 cells left blank")
+    user.click(user.workspace.outcome.fill_more)
     assert user.outcome.startswith("Filled 21 cells")
     assert user.setup.gaps.boxes["edges"].isChecked()
-    assert not user.workspace.outcome.fill_edges.isVisible()
+    assert not user.workspace.outcome.fill_more.isVisible()
+
+
+def test_one_click_fills_the_holidays(user):
+    user.open(sheets.daily_prices())
+    user.fill("Interpolation")
+    assert user.workspace.outcome.left_blank.text() == "6 cells left blank on possible holidays."
+    user.click(user.workspace.outcome.fill_more)
+    assert user.legend == ["Filled 7"]
 
 
 def test_a_result_goes_out_of_date_and_comes_back(user):

@@ -86,7 +86,9 @@ def test_fills_are_drawn_apart_from_reported_values_at_real_dates(user):
     alder, completed = sheets.fund_returns()["Alder"], user.document.current.frame["Alder"]
     np.testing.assert_allclose(drawn(plot, pg.PlotCurveItem)[0].getData()[1], alder)
     dates, fills = drawn(plot, pg.ScatterPlotItem)[-1].getData()
-    assert list(pd.to_datetime(dates, unit="s")) == list(alder.index[alder.isna()])
+    assert list(pd.to_datetime(dates, unit="s")) == list(
+        alder.index[alder.isna()].to_period("M").start_time
+    )
     np.testing.assert_allclose(fills, 100 * completed[alder.isna().to_numpy()])
     assert plot.item.getAxis("left").labelText == "Return (%)"
 
@@ -112,7 +114,7 @@ def test_several_series_are_compared_and_the_choice_is_shared_with_the_sheet(use
     assert panel.plot.legend.names == ["Gum", "Elm", "Selected date"]
     user.pick(panel.chooser, "Fir")
     assert user.sheet.chosen_columns == (5,)
-    user.click_plot(panel.plot, pd.Timestamp("2021-06-30").timestamp(), 0)
+    user.click_plot(panel.plot, pd.Timestamp("2021-06-01").timestamp(), 0)
     assert user.sheet.currentIndex().row() == 29
 
 
@@ -216,3 +218,18 @@ def test_no_line_is_drawn_across_periods_that_the_file_skips(user):
     user.open(sheets.as_csv(returns.drop(returns.index[[14, 15]])))
     heights = drawn(user.workspace.series.plot, pg.PlotCurveItem)[0].getData()[1]
     assert np.flatnonzero(np.isnan(heights)).tolist() == [14]
+
+
+def test_a_series_is_judged_against_its_mean_only_on_enough_hidden_cells(user):
+    user.open(sheets.funds())
+    user.document.change(maps=MapSettings(test_share=0.1))
+    user.fill("Interpolation")
+    ranking, remarks = user.document.evidence.ranking, set()
+    for column, hidden in enumerate(np.bincount(ranking.columns)):
+        user.click_cell(0, column)
+        remark = user.workspace.series.plot.aside.text()
+        is_worse = ranking.used.column_errors[column] >= ranking.mean.column_errors[column]
+        assert ("too few" in remark) == (0 < hidden < 5)
+        assert ("no better than filling with its mean" in remark) == (hidden >= 5 and is_worse)
+        remarks.add("too few" in remark)
+    assert remarks == {True, False}
