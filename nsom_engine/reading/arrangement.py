@@ -61,7 +61,10 @@ class Arrangement:
         if self.lines.shape[1] == 1 and len(self.columns) == 1:
             taken = block(cells, lines[:, 0], self.columns[0])
         else:
-            taken = cells[lines, self.columns]
+            is_one_column = self.columns.min() == self.columns.max()
+            taken = (
+                cells[:, self.columns[0, 0]][lines] if is_one_column else cells[lines, self.columns]
+            )
         if self.lines.min() < 0:
             taken = np.where(self.lines < 0, cells.dtype.type(blank), taken)
         return taken

@@ -47,12 +47,13 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
         raise SettingsError(f"A role is given for column {beyond[0]}, but there are only {width}.")
     kinds = np.array(arrangement.take(grid.kinds, Kind.EMPTY))
     codes = arrangement.take(grid.codes, 0)
-    values = np.array(arrangement.take(grid.numbers, np.nan))
+    values = arrangement.take(grid.numbers, np.nan).copy()
     progress.check()
     _apply_chosen_words(arrangement, kinds, options)
     is_word = kinds >= Kind.DATE.value
     is_number = _number_columns(arrangement, kinds, is_word, values, codes, options)
-    values[is_word] = np.nan
+    if is_word.any():
+        values[is_word] = np.nan
     values[:, ~is_number] = np.nan
     progress.check()
 
@@ -122,11 +123,12 @@ def _are_codes(arrangement: Arrangement, values: Floats, codes: ShapeCodes) -> M
     shapes = arrangement.grid.shapes
     lengths = np.array([len(s.digits) if s.digits.isdigit() else 0 for s in shapes])
     has_marks = np.array([bool(s.mark or s.prefix.strip() or s.suffix.strip()) for s in shapes])
+    smallest = np.where(lengths > 1, 10.0 ** (lengths - 1), -np.inf)
     found = np.zeros(values.shape[1], bool)
     if lengths.max() > 1:
         for column in np.flatnonzero(~has_marks[codes[:200]].any(axis=0)):
             length = lengths[codes[:, column]]
-            padded = (length > 1) & (values[:, column] < 10.0 ** (length - 1))
+            padded = values[:, column] < smallest[codes[:, column]]
             is_whole = not has_marks[codes[:, column]].any()
             # One slip of the finger does not make a column of counts into codes.
             is_padded = padded.sum() > 1 or (padded.any() and np.ptp(length[length > 0]) == 0)

@@ -76,7 +76,7 @@ class Grid:
         """Like `texts` for a column, and fast however long it is."""
         flat = column * self.height + rows if self.transposed else rows * self.width + column
         taken = pc.utf8_trim_whitespace(self.take(flat))
-        stored = self.codes[rows, column] == STORED_CODE
+        stored = self.codes[:, column][rows] == STORED_CODE
         if stored.any():
             spelled = pa.array(self.numbers[rows, column]).cast(pa.string())
             taken = pc.if_else(stored, spelled, taken)

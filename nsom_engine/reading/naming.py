@@ -16,8 +16,8 @@ class Labels:
 
     def __init__(self, grid: Grid, rows: Integers, column: int) -> None:
         self.column = column
-        self.given = grid.kinds[rows, column] != Kind.EMPTY
-        spelled = carried_down(self.given)
+        self.given = grid.kinds[:, column][rows] != Kind.EMPTY.value
+        spelled = slice(None) if self.given.all() else carried_down(self.given)
         self.lines = rows[spelled]
         raw, texts = pd.factorize(grid.series(rows, column))
         names = pd.Series([tidy_name(text) for text in texts.tolist()], dtype=object)
@@ -29,6 +29,8 @@ class Labels:
 
 def combined(labels: list[Labels], count: int) -> Integers:
     """A number for each combination of labels, in order of first appearance."""
+    if len(labels) == 1 and labels[0].given.all():
+        return np.asarray(labels[0].codes, np.intp)
     codes = np.zeros(count, np.intp)
     for label in labels:
         codes = pd.factorize(codes * len(label.texts) + label.codes)[0]

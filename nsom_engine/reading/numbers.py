@@ -28,6 +28,10 @@ class Numbers:
         shapes, width = self.arrangement.grid.shapes, self.values.shape[1]
         if chosen != "," and not self._may_use_commas():
             return ".", ["."] * width
+        is_sure = self.arrangement.grid.shapes_where(lambda s: s.mark == "," and not s.doubtful)
+        has_points = any(shape.mark == "." for shape in shapes)
+        if chosen != "." and not has_points and is_sure[self.codes[:200, is_number]].any():
+            return ",", [","] * width
         table = np.array([(s.mark == ".") + 2 * (s.mark == ",") + 2 * s.doubtful for s in shapes])
         classes = np.where(np.isnan(self.values), 0, table.astype(np.uint8)[self.codes])
         # 0.123 leaves no doubt.
@@ -131,11 +135,10 @@ def _typical(values: Floats) -> float:
 def are_in_percent(values: Floats, names: list[str]) -> bool:
     """Whether the sheet's returns are figures such as 1.2 for 1.2%."""
     sample = values[:: max(1, len(values) // 500), :: max(1, values.shape[1] // 50)]
-    sizes = []
-    for column in sample.T:
-        column = column[np.isfinite(column)]
-        if column.size and 0.03 < np.mean(column < 0) < 0.75:
-            sizes.append(np.quantile(np.abs(column), 0.75))
-    if 2 * len(sizes) < sample.shape[1]:
+    counts = np.count_nonzero(~np.isnan(sample), axis=0)
+    losses = np.count_nonzero(sample < 0, axis=0)
+    are_returns = (losses > 0.03 * counts) & (losses < 0.75 * counts)
+    if 2 * are_returns.sum() < max(1, np.count_nonzero(counts)):
         return all("%" in name or "pct" in name.lower() for name in names)
-    return bool(sizes) and bool(0.2 < np.median(sizes) < 30)
+    sizes = np.sort(np.abs(sample), axis=0)[counts * 3 // 4, np.arange(len(counts))]
+    return bool(0.2 < np.median(sizes[are_returns]) < 30)

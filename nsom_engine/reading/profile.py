@@ -82,11 +82,10 @@ class Profile:
 
 def is_compact_date(numbers: Floats) -> Mask:
     """Like 201901 or 20190131."""
-    with np.errstate(invalid="ignore"):
-        months = np.where(numbers > 1e7, numbers // 100, numbers)
-        day = np.where(numbers > 1e7, numbers % 100, 1)
-        in_range = (months > 170000) & (months < 220000) & (numbers % 1 == 0)
-        found: Mask = in_range & (abs(months % 100 - 6.5) < 6) & (abs(day - 16) < 16)
+    found: Mask = ((numbers > 17e4) & (numbers < 22e4)) | ((numbers > 17e6) & (numbers < 22e6))
+    near = numbers[found]
+    months, day = np.divmod(np.where(near < 1e6, near * 100 + 1, near), 100)
+    found[found] = (near % 1 == 0) & (abs(months % 100 - 6.5) < 6) & (abs(day - 16) < 16)
     return found
 
 

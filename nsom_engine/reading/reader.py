@@ -161,7 +161,7 @@ def _read_grid(
     }
     options = replace(options, **resolved | arrangement.resolved)
     return Sheet(
-        frame,
+        frame.copy(deep=False),
         source,
         options,
         sheet_names,
@@ -172,16 +172,16 @@ def _read_grid(
         _roles_of(frame, arrangement, contents) | dict(options.roles),
         arrangement,
         contents,
+        frame,
     )
 
 
 def _frame_of(arrangement: Arrangement, contents: Contents) -> pd.DataFrame:
-    # A copy, so that a caller who edits the frame does not change what the sheet knows.
     frame = pd.DataFrame(
-        contents.values.copy(), arrangement.dates, distinct(arrangement.names), copy=False
+        contents.values, arrangement.dates, distinct(arrangement.names), copy=False
     )
     for position, texts in contents.texts.items():
-        frame.isetitem(position, texts.array.copy())
+        frame.isetitem(position, texts.array)
     return frame
 
 

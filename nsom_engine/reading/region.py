@@ -188,6 +188,8 @@ def _subtotals(profile: Profile, rows: Integers) -> list[int]:
 
 
 def _mention_total(grid: Grid, rows: Integers, column: int) -> Mask:
+    if not rows.size:
+        return np.zeros(0, bool)
     found: Mask = grid.series(rows, column).str.contains("total", case=False).to_numpy(bool)
     return found
 

@@ -34,6 +34,8 @@ class Sheet:
     roles: dict[int, Role]
     arrangement: Arrangement = field(repr=False)
     contents: Contents = field(repr=False)
+    reported: pd.DataFrame = field(repr=False)
+    """What `frame` was when it was read. They share their cells until a caller edits `frame`."""
     _notations: dict[int, Notation] = field(default_factory=dict, repr=False)
 
     @property

@@ -34,15 +34,13 @@ UNIT = re.compile(
     r"|chf|jpy|[$€£¥]|kg|g|mm|cm|m|km|s|°c|years?|days?)(?: ?(?:m|mn|bn|k|p\.a\.|000s?))?"
 )
 
-_GUARD = re.compile(r"^'(?=[=+\-@])")
-
 
 def tidy(text: str) -> str:
     """Text as its writer meant it, whichever program saved it."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\ufeff", ""))
     # The apostrophe only keeps a spreadsheet from taking the text for a formula.
-    return _GUARD.sub("", text)
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
 def tidy_name(text: str) -> str:

@@ -34,7 +34,7 @@ def titles_of(sheet: Sheet) -> list[str]:
 
 def completed(fills: Fills) -> pd.DataFrame:
     """The sheet's own cells, with the fills put in."""
-    frame, result = fills.sheet.frame, fills.completion.frame
+    frame, result = fills.sheet.reported, fills.completion.frame
     filled = np.zeros(frame.shape, bool)
     filled[fills.rows, fills.columns] = True
     return frame.mask(filled, result)

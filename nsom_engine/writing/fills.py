@@ -47,7 +47,7 @@ def fills_of(sheet: Sheet, completion: Completion) -> Fills:
     frame, filled = completion.frame, filled_cells(completion.status)
     if not (frame.index.equals(sheet.frame.index) and frame.columns.equals(sheet.frame.columns)):
         raise WriteError(f"This result is not for {sheet.name} as it is now read. Fill it again.")
-    rows, columns = np.nonzero(filled & ~sheet.locked)
+    rows, columns = np.nonzero(filled & ~sheet.locked & sheet.reported.isna().to_numpy())
     values = np.empty(len(rows), object)
     order = np.argsort(columns, kind="stable")
     for cells in np.split(order, np.flatnonzero(np.diff(columns[order])) + 1) if rows.size else ():

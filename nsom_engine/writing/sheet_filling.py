@@ -150,7 +150,7 @@ class SheetFiller:
 
     def _find_series_style(self, series: int) -> int:
         sheet = self._placement.fills.sheet
-        rows = np.flatnonzero(sheet.frame.iloc[:, series].notna())
+        rows = np.flatnonzero(sheet.reported.iloc[:, series].notna())
         if not rows.size:
             return 0
         lines, fields = sheet.arrangement.places(rows[[0, len(rows) // 2, -1]], series)

@@ -140,7 +140,7 @@ class _Copy:
 
     def _find_look(self, series: int) -> _Look:
         sheet = self._placement.fills.sheet
-        rows = np.flatnonzero(sheet.frame.iloc[:, series].notna())
+        rows = np.flatnonzero(sheet.reported.iloc[:, series].notna())
         lines, columns = sheet.arrangement.places(rows[:: max(1, len(rows) // _SAMPLED)], series)
         return _Look.of(list(map(self._raw, lines, columns)))
 
