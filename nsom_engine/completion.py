@@ -13,7 +13,8 @@ from nsom_engine.settings import Settings
 
 
 def filled_cells(status: Codes) -> Mask:
-    return (status != Status.OBSERVED) & (status < FIRST_BLANK)
+    filled: Mask = (status != Status.OBSERVED) & (status < FIRST_BLANK)
+    return filled
 
 
 def count_statuses(status: Codes) -> dict[Status, int]:

@@ -77,8 +77,8 @@ def complete(
 def prepare_method(name: str, progress: Progress) -> Callable[[Job], Estimate]:
     """Import a method and compile its kernels. Call it early to spare the first run the wait."""
     module, function = METHODS[name].home.split(":")
-    fill: Callable[[Job], Estimate]
-    fill = getattr(import_module(f"nsom_engine.methods.{module}"), function)
+    home = import_module(f"nsom_engine.methods.{module}")
+    fill: Callable[[Job], Estimate] = getattr(home, function)
     compile_kernels(progress)
     return fill
 
@@ -108,7 +108,8 @@ def _estimate(
     with running(settings.seed, settings.threads, progress) as context:
         job = Job(values, wanted, days, quantities, settings, context)
         estimate = fill(job)
-    ranking = estimate.trial and rank(job, estimate.trial)
+    progress.check()
+    ranking = rank(job, estimate.trial) if estimate.trial else None
     placement = Placement(rows, columns, (len(filled), len(varies)))
     evidence = placement.evidence(replace(estimate.evidence, ranking=ranking))
     notes = estimate.notes if ranking else (*estimate.notes, TOO_LITTLE_TO_VALIDATE)

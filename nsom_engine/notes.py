@@ -16,8 +16,8 @@ TOO_LITTLE_TO_VALIDATE = "There is too little data to test the fills on known ce
 def notes_on(frame: pd.DataFrame, surveyed: Survey, evidence: Evidence) -> Iterator[str]:
     filled, known = filled_cells(surveyed.status), ~np.isnan(surveyed.values)
     if surveyed.infinite.any():
-        count = counted(np.count_nonzero(surveyed.infinite), "infinite value")
-        names = listed(frame.columns[surveyed.infinite.any(axis=0)])
+        count = counted(int(surveyed.infinite.sum()), "infinite value")
+        names = listed(frame.columns[np.flatnonzero(surveyed.infinite.any(axis=0))])
         yield f"{count} in {names}: kept, and not used for filling."
 
     lone = filled.any(axis=0) & (known.sum(axis=0) == 1)

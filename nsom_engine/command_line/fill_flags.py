@@ -56,7 +56,7 @@ def add_fill_flags(parser: ArgumentParser) -> None:
         type=_kind,
         action="append",
         default=[],
-        help=f"what a column (by name, or {_EVERY_COLUMN}) holds: {', '.join(Quantity)}; repeatable",
+        help=f"what a column (a name, or {_EVERY_COLUMN}) holds: {', '.join(Quantity)}; repeatable",
     )
     add("--threads", type=int, help="default: one for each core")
 

@@ -31,8 +31,8 @@ def with_fills(frame: pd.DataFrame, fills: Floats, filled: Mask) -> pd.DataFrame
         cells = np.where(filled, fills, frame.to_numpy(dtype=float))
         return pd.DataFrame(cells, frame.index, frame.columns, copy=False)
     result = frame.copy()
-    for j in np.flatnonzero(filled.any(axis=0)):
-        result.isetitem(int(j), _filled_column(frame.iloc[:, j], fills[:, j], filled[:, j]).array)
+    for j in map(int, np.flatnonzero(filled.any(axis=0))):
+        result.isetitem(j, _filled_column(frame.iloc[:, j], fills[:, j], filled[:, j]).array)
     return result
 
 

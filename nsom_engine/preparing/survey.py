@@ -62,8 +62,9 @@ def survey(frame: pd.DataFrame, settings: Settings, locked: Mask | None = None) 
         dates = None
 
     values = np.full(frame.shape, np.nan, order="F")
-    for j in np.flatnonzero([role in _NUMERIC_ROLES for role in roles]):
-        values[:, j] = numbers_in(columns[j])
+    for j, role in enumerate(roles):
+        if role in _NUMERIC_ROLES:
+            values[:, j] = numbers_in(columns[j])
     infinite = np.isinf(values)
     values[infinite] = np.nan
 

@@ -22,6 +22,7 @@ _LEAST_VARIANCE = 1e-6
 _FIRST_DOUBT = 0.1
 # EM creeps along long gaps. Carrying on in the last round's direction saves two rounds in three.
 _MOMENTUM = 0.55
+_SETTLED, _FEW_GAPS = 0.03, 5
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,16 @@ class Chain:
         gaps, eras = np.flatnonzero(missing) % len(paths), Eras.split(len(values))
         nothing = np.empty(0)
         return cls(
-            values, missing, starts, gaps, paths * 1.0, weights, eras, doubt, nothing, nothing
+            values,
+            missing,
+            starts,
+            gaps,
+            paths.astype(float),
+            weights,
+            eras,
+            doubt,
+            nothing,
+            nothing,
         )
 
     @property
@@ -110,7 +120,10 @@ class Chain:
         return covariances, spreads
 
     def improved(self, shrink: Shrinkage, rounds: int, progress: Progress) -> "Chain":
-        """Each round fits the covariance to the present fills, and then the fills to it."""
+        """Each round fits the covariance to the present fills, and then the fills to it.
+
+        It stops before `rounds` if the fills have settled.
+        """
         chain, earlier = self, self.values
         for done in range(rounds):
             progress.check()
@@ -123,7 +136,16 @@ class Chain:
             precisions = np.stack([inverse(shrink(matrix)) for matrix in correlations])
             precisions /= spreads[:, :, None] * spreads[:, None, :]
             chain = chain._conditioned(shocks, precisions)
+            if chain._moved_from(latest) < _SETTLED:
+                break
         return chain
+
+    def _moved_from(self, values: Floats) -> float:
+        """The root mean square change of a filled shock, in the column where it is largest."""
+        change = self.values - values
+        change[1:] -= self.carry * change[:-1]
+        squares = np.einsum("tj,tj->j", change[1:], change[1:])
+        return float(np.sqrt(np.max(squares / self.missing.sum(axis=0).clip(_FEW_GAPS))))
 
     def _conditioned(self, shocks: Floats, precisions: Floats) -> "Chain":
         pressure = -self.weights[:, None] * self._pull(shocks, precisions)

@@ -13,7 +13,7 @@ _NEGLIGIBLE = 1e-4
 
 @helper
 def _invert_blocks(precisions: Floats, here: Integers, blocks: Floats, volumes: Floats) -> None:
-    """Each component's covariance of the columns `here`, given the rest, and its log determinant."""
+    """The covariances of the columns `here`, given the rest, and their log determinants."""
     size, count = len(here), precisions.shape[2]
     factors, pivots = np.empty(count), np.empty(count)
     for i in range(size):

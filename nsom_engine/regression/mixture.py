@@ -87,11 +87,16 @@ class Mixture:
     def expect(
         self, rows: Rows, moments: Floats = _NO_MOMENTS, left_out: Floats = _NONE_LEFT_OUT
     ) -> Expectation:
-        data = rows.values, rows.starts, rows.gaps
-        return Expectation(*expect(*data, *self._arguments, moments, left_out))
+        made = expect(rows.values, rows.starts, rows.gaps, *self._arguments, moments, left_out)
+        return Expectation(*made)
 
     @cached_property
     def _arguments(self) -> tuple[Floats, Floats, Floats, float]:
         precisions = np.linalg.inv(self.covariances).transpose(1, 2, 0)
         heights = np.log(self.sizes / self.sizes.sum()) - np.linalg.slogdet(self.covariances)[1] / 2
-        return self.means.T.copy(), precisions.copy(), heights, float(self.prior.freedom)
+        return (
+            self.means.T.copy(),
+            precisions.astype(float, order="C"),
+            heights,
+            float(self.prior.freedom),
+        )

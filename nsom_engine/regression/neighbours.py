@@ -35,4 +35,5 @@ class Neighbours:
         weights = weights[rows] * self._known[cells]
         total = weights.sum(axis=1, dtype=float, keepdims=True) + 1e-6
         averages: Floats = (weights / total * self._values[cells]).sum(axis=1)
-        return averages + 1e-6 / total[:, 0] * self._fallback[columns]
+        averages += 1e-6 / total[:, 0] * self._fallback[columns]
+        return averages

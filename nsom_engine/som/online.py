@@ -119,5 +119,5 @@ def train_online(
             nearest = np.int64(2**63 - 1)
             for unit in range(units):
                 nearest = min(nearest, np.int64(bits[unit]) << 32 | unit)
-            row, column = divmod(nearest & 0xFFFFFFFF, side)
+            row, column = divmod(int(nearest & 0xFFFFFFFF), side)
             start, end = next_start, next_end

@@ -54,7 +54,8 @@ def gap_kinds(known: Mask, cells: Cells, paths: Mask) -> Integers:
     before, after = rows_since_known(known)[cells], rows_since_known(known[::-1])[::-1][cells]
     sort = paths[cells[1]] * (1 + (np.maximum(before, after) > len(known)))
     kinds: Integers = np.searchsorted(_DISTANCES, np.minimum(before, after))
-    return kinds + (len(_DISTANCES) + 1) * sort
+    kinds += (len(_DISTANCES) + 1) * sort
+    return kinds
 
 
 class Blend:

@@ -8,7 +8,7 @@ from nsom_engine.arrays import Integers, Mask
 from nsom_engine.job import Cells
 from nsom_engine.validation.masks import KEPT_PER_COLUMN, hide_at_random
 
-# Shares of the known cells in one fold: enough to learn from, few enough to leave the sheet as it is.
+# Shares of the known cells in one fold: enough to learn from, yet leaving the sheet much as it is.
 _LEAST_SHARE, _MOST_SHARE = 0.08, 0.15
 _MOST_OF_A_COLUMN = 0.6
 _FEWEST_CELLS = 8
@@ -64,7 +64,8 @@ def table_folds(
 def run_numbers(cells: Cells) -> Integers:
     """Cells that follow each other in one column share a number."""
     rows, columns = cells
-    return np.cumsum((np.diff(rows, prepend=-2) != 1) | (np.diff(columns, prepend=-1) != 0)) - 1
+    is_first: Mask = (np.diff(rows, prepend=-2) != 1) | (np.diff(columns, prepend=-1) != 0)
+    return np.cumsum(is_first, dtype=np.intp) - 1
 
 
 def _allowed(hidden: Mask, observed: Mask, random: np.random.Generator) -> Cells:

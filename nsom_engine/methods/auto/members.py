@@ -1,8 +1,11 @@
 """What every family of members is given, and what it gives back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from nsom_engine.arrays import Floats
+import numpy as np
+
+from nsom_engine.arrays import Floats, Mask
 from nsom_engine.job import Cells
 
 
@@ -22,6 +25,17 @@ class Task:
     """The rows that members learn from: all of a panel, and a sample of a long table."""
     folds: list[Cells]
     """The cells of `learning` to hide in turn."""
+
+    @cached_property
+    def hidden(self) -> Cells:
+        rows, columns = np.hstack(self.folds)
+        return rows, columns
+
+    @cached_property
+    def scored(self) -> Mask:
+        """Of the `hidden` cells, one that several folds hide counts only once."""
+        places = np.ravel_multi_index(self.hidden, self.learning.shape)
+        return np.isin(np.arange(len(places)), np.unique(places, return_index=True)[1])
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import numpy as np
 
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.job import Cells, Job, without
+from nsom_engine.methods.auto.groups import WIDEST_UNSPLIT, Group, peer_groups
 from nsom_engine.methods.auto.members import Family, Member, Task, Votes
-from nsom_engine.methods.auto.peers import WIDEST_UNSPLIT, Group, peer_groups
 from nsom_engine.methods.auto.regressions import REACH, REGRESSIONS, SharedFit
 from nsom_engine.parallel import Context
 from nsom_engine.preparing.shocks import ShockView
@@ -45,8 +45,9 @@ def regression_votes(
 
 
 def _groups(sheet: Floats, paths: Mask) -> list[Group]:
-    is_wide = len(paths) > WIDEST_UNSPLIT
-    return peer_groups(ShockView.of(sheet, paths, REACH).shocks if is_wide else sheet)
+    if len(paths) <= WIDEST_UNSPLIT:
+        return [Group(np.arange(len(paths)), len(paths))]
+    return peer_groups(ShockView.of(sheet, paths, REACH).shocks)
 
 
 def _within(group: Group, cells: Cells, width: int) -> tuple[Mask, Cells]:

@@ -32,7 +32,7 @@ class SharedFit:
         self.view = view = ShockView.of(values, paths, REACH)
         self.closeness = closeness_on_maps(view.shocks, context)
         start = Chain.start(view.standard, ~view.known, paths)
-        self.chain = self.improved(start, toward_peers(0.6, self.closeness), 6)
+        self.chain = self.improved(start, toward_peers(0.6, self.closeness), 14)
 
     def improved(self, chain: Chain, shrink: Shrinkage, rounds: int) -> Chain:
         return chain.improved(shrink, rounds, self._progress)
@@ -42,9 +42,6 @@ class SharedFit:
         count = int(np.clip(rows // _FEWEST_ROWS_IN_ERA, 1, _ERAS))
         return self.chain.in_eras(Eras.split(rows, count, _ERA_REACH))
 
-    def carried(self, carry: Floats | float) -> Chain:
-        return self.chain.with_carry(np.where(self.view.paths, 1, carry))
-
     def finished(self, chain: Chain, history: bool = True, view: ShockView | None = None) -> Floats:
         view = view or self.view
         known = ~np.isnan(view.shocks)
@@ -53,6 +50,9 @@ class SharedFit:
             alphas = doubtful_alphas(chain, view.means * self._returns, known.sum(axis=0))
             nudges -= alphas * self._returns
         return view.restore(chain.fills, nudges)
+
+
+Regression = Callable[[SharedFit], Floats]
 
 
 def _on_peers(fit: SharedFit) -> Floats:
@@ -70,7 +70,7 @@ def _on_pooled_peers(fit: SharedFit) -> Floats:
 
 
 def _on_all(fit: SharedFit) -> Floats:
-    return fit.finished(fit.improved(fit.chain, toward_identity(0.001), 3))
+    return fit.finished(fit.improved(fit.chain, toward_identity(0.001), 4))
 
 
 def _on_all_by_era(fit: SharedFit) -> Floats:
@@ -86,21 +86,21 @@ def _on_figures_as_reported(fit: SharedFit) -> Floats:
 
 
 def _on_own_last_value(fit: SharedFit) -> Floats:
-    start = fit.carried(0.8 * persistence(fit.view.standard, fit.view.known))
-    return fit.finished(fit.improved(start, sparse(0.04, fading=0.2), 2))
-
-
-def _on_slow_departures(fit: SharedFit) -> Floats:
-    chain = fit.improved(fit.carried(0.6), toward_peers(0.3, fit.closeness), 2)
-    return fit.finished(chain, history=False)
+    # A middling persistence is partly the other series' doing; one near 1 is the series' own.
+    carry = persistence(fit.view.standard, fit.view.known)
+    carry = np.where(fit.view.paths, 1, carry * (0.75 + 0.25 * carry**4))
+    return fit.finished(fit.improved(fit.chain.with_carry(carry), sparse(0.04, fading=0.2), 3))
 
 
 PEERS = Member("Peer regression", "The L-SOM’s peers on that date, and the series’ own history.")
-REGRESSIONS: dict[Member, Callable[[SharedFit], Floats]] = {
+QUICK_REGRESSIONS: dict[Member, Regression] = {
     PEERS: _on_peers,
     Member("Peers by era", "A few of the L-SOM’s peers, as they moved around that time."): (
         _on_peers_by_era
     ),
+    Member("Own history", "Carries over the series’ last and next values."): _on_own_last_value,
+}
+REGRESSIONS: dict[Member, Regression] = QUICK_REGRESSIONS | {
     Member("Pooled peers", "Borrows how the most similar series relate to the rest."): (
         _on_pooled_peers
     ),
@@ -110,9 +110,5 @@ REGRESSIONS: dict[Member, Callable[[SharedFit], Floats]] = {
     ),
     Member("Reported figures", "Regresses NAVs as levels, and takes extremes at face value."): (
         _on_figures_as_reported
-    ),
-    Member("Own history", "Carries over the series’ last and next values."): _on_own_last_value,
-    Member("Slow departures", "Assumes that a series stays above or below its peers a while."): (
-        _on_slow_departures
     ),
 }

@@ -9,14 +9,13 @@ from nsom_engine.methods.auto.table_model import MEMBERS, TableModel
 from nsom_engine.parallel import Context
 from nsom_engine.validation.sampling import learning_rows
 
-_TREES = 24
 _ROWS_AT_ONCE = 4096
 
 
-def table_votes(task: Task, context: Context, share: float) -> Family:
+def table_votes(task: Task, trees: int, context: Context, share: float) -> Family:
     sheets = [without(task.learning, cells) for cells in task.folds] or [task.learning]
     models = list(context.branch("model").each(_fitted, sheets, 0.25 * share))
-    trees = -(-_TREES // len(sheets))
+    trees = -(-trees // len(sheets))
     columns = np.unique(np.concatenate([cells[1] for cells in (task.wanted, *task.folds)]))
     growing = context.branch("trees").each(
         lambda work, inner: work[0].grow_trees(int(work[1]), trees, inner),

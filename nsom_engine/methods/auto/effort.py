@@ -1,0 +1,28 @@
+"""What each level of effort spends."""
+
+from dataclasses import dataclass
+from math import ceil
+
+from nsom_engine.settings import Effort
+
+
+@dataclass(frozen=True)
+class Budget:
+    fewest_folds: int
+    most_folds: int
+    trees: int
+    """In each forest, over all folds."""
+    every_regression: bool
+
+    def folds(self, cells: int) -> int:
+        """A small sheet needs more folds to hide enough cells."""
+        needed = ceil(self.fewest_folds * _CELLS_IN_ONE_FOLD / cells)
+        return min(max(needed, self.fewest_folds), self.most_folds)
+
+
+_CELLS_IN_ONE_FOLD = 12_000
+BUDGETS: dict[Effort, Budget] = {
+    "quick": Budget(1, 2, trees=8, every_regression=False),
+    "normal": Budget(2, 6, trees=24, every_regression=True),
+    "thorough": Budget(5, 15, trees=120, every_regression=True),
+}

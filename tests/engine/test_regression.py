@@ -1,0 +1,78 @@
+"""The regression kernels against slow, obvious references."""
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_t
+from sklearn.covariance import graphical_lasso as reference_lasso
+
+from nsom_engine.regression.conditioning import condition_chain
+from nsom_engine.regression.history import nearby_sums
+from nsom_engine.regression.mixture import Mixture, Prior, Rows
+from nsom_engine.regression.sparse import graphical_lasso
+
+
+def covariances(random, count, width):
+    roots = random.normal(size=(count, width, 2 * width))
+    return roots @ roots.transpose(0, 2, 1) / width
+
+
+def test_the_chain_equals_one_large_gaussian():
+    random, length, width = np.random.default_rng(0), 9, 4
+    precisions, eras = covariances(random, 2, width), (np.arange(length) > 4).astype(np.intp)
+    lead = random.uniform(0.5, 1.5, (length, width))
+    carry = lead * [0, 0.5, 1, 1] * (np.arange(length) > 0)[:, None]
+    missing, pressure = random.random(lead.shape) < 0.45, random.normal(size=lead.shape)
+    starts, doubt = np.append(0, missing.sum(axis=1).cumsum()), np.zeros_like(precisions)
+    gaps = np.flatnonzero(missing) % width
+    steps = condition_chain(pressure, precisions, eras, lead, carry, starts, gaps, doubt)
+
+    to_shocks = np.diag(lead.ravel()) - np.diag(carry[1:].ravel(), -width)
+    by_row = to_shocks[:, missing.ravel()].reshape(length, width, -1)
+    covariance = np.linalg.inv((by_row.transpose(0, 2, 1) @ precisions[eras] @ by_row).sum(axis=0))
+    assert steps == pytest.approx(covariance @ pressure[missing])
+    of_shocks = by_row @ covariance @ by_row.transpose(0, 2, 1)
+    assert doubt == pytest.approx(np.stack([of_shocks[eras == era].sum(axis=0) for era in (0, 1)]))
+
+
+def conditional_mean(mixture, row):
+    """The row completed from its known cells, and its memberships."""
+    known = ~np.isnan(row)
+    weights, completed = [], []
+    for size, mean, cov in zip(mixture.sizes, mixture.means, mixture.covariances, strict=True):
+        inner = cov[np.ix_(known, known)]
+        weights.append(size * multivariate_t(mean[known], inner, df=5).pdf(row[known]))
+        completed.append(mean + cov[:, known] @ np.linalg.solve(inner, (row - mean)[known]))
+    return np.average(completed, axis=0, weights=weights), np.array(weights) / sum(weights)
+
+
+def test_the_mixture_conditions_on_known_cells_and_leaves_each_out():
+    random = np.random.default_rng(1)
+    means, prior = random.normal(size=(3, 5)), Prior(5, 0, 0)
+    mixture = Mixture(np.array([2.0, 3, 5]), means, covariances(random, 3, 5), prior)
+    values = random.normal(size=(25, 5))
+    values[:, :3][random.random((25, 3)) < 0.4] = np.nan
+    rows, left_out = Rows(values), np.zeros((25, 5))
+    expected = mixture.expect(rows, left_out=left_out)
+    for n, row in enumerate(rows.values):
+        completed, memberships = conditional_mean(mixture, row)
+        assert expected.memberships[n] == pytest.approx(memberships, abs=1e-7)
+        fills = expected.fills[rows.gap_rows == n] @ memberships
+        assert fills == pytest.approx(completed[np.isnan(row)])
+        for j in np.flatnonzero(~np.isnan(row)):
+            rest = np.where(np.arange(5) == j, np.nan, row)
+            assert left_out[n, j] == pytest.approx(conditional_mean(mixture, rest)[0][j], abs=1e-6)
+
+
+def test_the_graphical_lasso_agrees_with_scikit_learn():
+    random = np.random.default_rng(2)
+    correlation = np.corrcoef(
+        random.normal(size=(8, 3)) @ random.normal(size=(3, 40)) + random.normal(size=(8, 40))
+    )
+    ours = graphical_lasso(correlation, np.full((8, 8), 0.1), np.zeros((8, 8)), 50)
+    assert ours == pytest.approx(reference_lasso(correlation, 0.1)[0], abs=2e-3)
+
+
+def test_nearby_sums():
+    values = np.random.default_rng(3).normal(size=(7, 2))
+    apart = np.abs(np.subtract.outer(np.arange(7), np.arange(7)))
+    assert nearby_sums(values, 0.6) == pytest.approx((0.6 ** (apart - 1.0) * (apart > 0)) @ values)
