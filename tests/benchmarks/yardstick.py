@@ -1,0 +1,39 @@
+"""Reads the real data sets, which are not part of the project, from the folder given."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+RETURN_PANELS = ("hedge_funds", "mutual_funds", "stocks", "industries", "hedge_indices")
+TABLES = ("occupancy", "cervical", "wine", "housing")
+
+
+def parser(description):
+    made = ArgumentParser(description=description)
+    made.add_argument("folder", type=Path, help="the yardstick: cases/, whole/ and masks.npz")
+    return made
+
+
+def load(folder, name):
+    frame = pd.read_csv(folder / f"{name}.csv.gz")
+    return frame.set_index(pd.to_datetime(frame.pop("date"))) if "date" in frame else frame
+
+
+def trials(folder, cases=None):
+    """Each stored mask's case, pattern, true values and cells to hide."""
+    for key, hidden in np.load(folder / "masks.npz").items():
+        case, pattern, _ = key.split(".")
+        if cases is None or case in cases:
+            yield case, pattern, load(folder, f"cases/{case}").astype(float), hidden
+
+
+def error(estimate, truth, hidden):
+    """Mean squared, in units of each column's variance."""
+    scaled = (np.asarray(estimate, dtype=float) - truth.to_numpy()) / truth.std().to_numpy()
+    return np.mean(scaled[hidden] ** 2)
+
+
+def geometric_mean(numbers):
+    return np.exp(np.mean(np.log(list(numbers))))

@@ -1,0 +1,93 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+from nsom_engine import impute, read
+from nsom_engine.command_line.main import main
+from tests.engine import sheets
+
+
+@pytest.fixture
+def source(tmp_path):
+    frame = sheets.with_holes(sheets.returns()).round(6)
+    frame.iloc[:7, 0] = np.nan
+    frame.iloc[7, 0] = 0.01
+    frame.to_csv(tmp_path / "funds.csv")
+    return tmp_path / "funds.csv"
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*words):
+        status = main([str(word) for word in words])
+        printed = capsys.readouterr()
+        return status, printed.out + printed.err
+
+    return run
+
+
+def test_gives_the_same_fills_as_the_python_call_and_says_what_it_did(run, source):
+    output = source.with_name("out.csv")
+    status, text = run(source, "-o", output, "--seed", 4)
+    assert status == 0
+    assert_frame_equal(read(output).frame, impute(read(source).frame, seed=4).frame, atol=1e-5)
+    assert source.with_name("out.fills.csv").exists()
+    for words in ("7 cells left blank", "--edges all", "Nested SOM+", "L-SOM", "Column mean"):
+        assert words in text
+
+
+def test_flags_reach_the_run(run, source):
+    output = source.with_name("out.xlsx")
+    assert run(source, "-o", output, "--method", "mean", "--edges", "all", "-q") == (0, "")
+    assert read(output).frame.iloc[0, 0] == pytest.approx(read(source).frame.iloc[:, 0].mean())
+
+
+def test_the_error_is_given_in_the_sheets_own_unit(run, source):
+    (100 * read(source).frame).to_csv(source, float_format="%.2f%%")
+    headline = next(line for line in run(source)[1].splitlines() if "Typical error" in line)
+    assert 0.5 < float(headline.split("Typical error ")[1].split("%")[0]) < 2
+
+
+def test_the_input_is_replaced_only_on_request(run, source):
+    before = source.read_bytes()
+    status, text = run(source, "-o", source, "--method", "mean")
+    assert (status, source.read_bytes()) == (1, before)
+    assert "--overwrite" in text
+    assert run(source, "-o", source, "--method", "mean", "--overwrite")[0] == 0
+    assert source.read_bytes() != before
+
+
+def test_an_ambiguous_file_is_refused_with_the_flag_that_settles_it(run, source):
+    source.write_text("date,a,b\n01/02/2024,1.5,2.5\n05/03/2024,,3.5\n09/11/2024,2.5,1.5\n")
+    status, text = run(source)
+    assert status == 1
+    assert "--day-first" in text
+    assert run(source, "--day-first")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--kind", "Nobody=level"], "Nobody"),
+        (["--epochs", "0"], "epochs"),
+        (["--seed=-1"], "seed"),
+    ],
+)
+def test_a_wrong_value_is_named(run, source, words, cause):
+    status, text = run(source, *words)
+    assert status == 1
+    assert cause in text
+
+
+def test_an_absent_file_is_named(run, tmp_path):
+    status, text = run(tmp_path / "nowhere.csv")
+    assert status == 1
+    assert "nowhere.csv" in text
+
+
+def test_help_does_not_wait_for_the_heavy_libraries():
+    code = "import sys, nsom_engine.command_line.main; print({'numba', 'pandas'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
