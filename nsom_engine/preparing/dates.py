@@ -285,7 +285,8 @@ def _apply(pattern: str, standard: list[str]) -> Stamps:
         dates = dates + (pd.offsets.MonthEnd(0) if "%m" in pattern else pd.offsets.YearEnd(0))
     stamps: Stamps = dates.to_numpy(_UNIT, copy=True)
     # 01-Jan, 02-Jan are days of an unknown year, not the Januaries of 2001 and 2002.
-    if pattern in ("%y-m%m", "m%m-%y") and _are_days_without_year(dates.dropna()):
+    is_yearly = pattern == "m%m-%y" and dates.month.nunique() == 1
+    if pattern in ("%y-m%m", "m%m-%y") and not is_yearly and _are_days_without_year(dates.dropna()):
         stamps[:] = np.datetime64("NaT")
     return stamps
 

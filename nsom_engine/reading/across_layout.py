@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers
+from nsom_engine.arrays import Integers, Mask
 from nsom_engine.reading.arrangement import Arrangement
-from nsom_engine.reading.dating import Dating, month_numbers, read_dates
+from nsom_engine.reading.dating import Dating, carried_down, month_numbers, read_dates
 from nsom_engine.reading.grid import Grid, block
 from nsom_engine.reading.headers import heading_cells
-from nsom_engine.reading.long_layout import number_columns
+from nsom_engine.reading.long_layout import long_arrangement, number_columns
 from nsom_engine.reading.naming import Labels, combined, name_at
 from nsom_engine.reading.options import Layout, ReadOptions
-from nsom_engine.reading.phrases import quoted, some
+from nsom_engine.reading.phrases import not_read, quoted
 from nsom_engine.reading.profile import are_periods
 from nsom_engine.reading.region import Region
 from nsom_engine.reading.shapes import Kind
@@ -26,6 +26,9 @@ def across_arrangement(region: Region, options: ReadOptions) -> Arrangement | No
     if found is None:
         return None
     periods, dating = found
+    fields = None
+    if grouped := _with_fields(region, periods, dating):
+        periods, dating, fields = grouped
     grid, rows = region.grid, region.rows
     cells = heading_cells(region)
     titles = [next(filter(None, texts[::-1]), "") for texts in cells.T]
@@ -34,7 +37,8 @@ def across_arrangement(region: Region, options: ReadOptions) -> Arrangement | No
     }
     if len(numeric := number_columns(grid, rows, list(others))) > max(len(periods), 6):
         return None
-    resolved = {"header_rows": tuple(sorted(row + 1 for row in dating.columns))}
+    header_rows = (*dating.columns, fields.column) if fields else dating.columns
+    resolved = {"header_rows": tuple(sorted(row + 1 for row in header_rows))}
     if dating.parsed.pattern == "%Y" and others and options.layout is not Layout.ACROSS:
         first = next(iter(others))
         months = dict(zip(rows.tolist(), grid.texts(rows, first), strict=True))
@@ -47,23 +51,32 @@ def across_arrangement(region: Region, options: ReadOptions) -> Arrangement | No
         keys = [Labels(grid, rows, column - 1) for column in options.name_columns]
     names = [name_at(keys, at) if any(k.given[at] for k in keys) else "" for at in range(len(rows))]
     is_series = ~_section_titles(grid, rows, periods, list(others), names)
+    if not is_series.any():
+        return None
     notes = []
     if unread := [title for c, title in others.items() if c in numeric and c > periods[0]]:
-        notes.append(f"Not read, because it is not a date: {some(unread, quoted)}.")
-    return Arrangement(
-        Layout.ACROSS,
-        grid.transpose(),
-        periods[:, None],
-        rows[is_series][None],
-        [names[at] or f"Row {rows[at] + 1}" for at in np.flatnonzero(is_series)],
-        dating.dates,
-        dating.columns,
-        dating.parsed.pattern,
-        dating.dates,
-        periods,
-        resolved=resolved
-        | {"name_columns": tuple(k.column + 1 for k in keys), "day_first": dating.parsed.day_first},
-        notes=tuple(notes),
+        notes.append(not_read("Column", unread, quoted, "not a date"))
+    series = {int(rows[at]): names[at] or f"Row {rows[at] + 1}" for at in np.flatnonzero(is_series)}
+    if fields:
+        # Turned on its side, this is a long table with a column of values for each fund.
+        across = long_arrangement(
+            grid.transpose(), periods, dating, series, [fields], all_values=True
+        )
+    else:
+        lines, columns = periods[:, None], np.array([list(series)])
+        across = Arrangement(
+            Layout.ACROSS, grid.transpose(), lines, columns, list(series.values()), dating.dates
+        )
+    named_by = tuple(key.column + 1 for key in keys)
+    return replace(
+        across,
+        layout=Layout.ACROSS,
+        date_columns=dating.columns,
+        date_pattern=dating.parsed.pattern,
+        line_dates=dating.dates,
+        date_lines=periods,
+        resolved={**resolved, "name_columns": named_by, "day_first": dating.parsed.day_first},
+        notes=(*notes, *dating.parsed.notes),
     )
 
 
@@ -78,6 +91,8 @@ def _header_dates(region: Region, options: ReadOptions) -> tuple[Integers, Datin
             date_rows = (row - 1, row)  # type: ignore[assignment]
         elif is_period.sum() < 2 and are_periods(numbers[kinds == Kind.NUMBER]):
             is_period = kinds == Kind.NUMBER
+        elif is_period.sum() < 2 and (worded := _worded_dates(turned, columns, row)).any():
+            is_period = worded
         elif options.layout is Layout.ACROSS:
             is_period |= kinds == Kind.NUMBER
         if is_period.sum() < (1 if options.layout is Layout.ACROSS else 2):
@@ -86,6 +101,33 @@ def _header_dates(region: Region, options: ReadOptions) -> tuple[Integers, Datin
             dated = np.asarray(dating.dates.notna())
             parsed = replace(dating.parsed, dates=pd.DatetimeIndex(dating.dates[dated]))
             return columns[is_period][dated], replace(dating, parsed=parsed)
+    return None
+
+
+def _worded_dates(turned: Grid, columns: Integers, row: int) -> Mask:
+    """Headers such as "Return 2020-01", or the X2020.01.31 that R makes of a date."""
+    texts = turned.series(columns, row)
+    found: Mask = texts.str.contains(r"(?:19|20)\d\d[-./_Q]\d").to_numpy(bool)
+    return found if 2 * found.sum() > len(found) else np.zeros_like(found)
+
+
+def _with_fields(
+    region: Region, periods: Integers, dating: Dating
+) -> tuple[Integers, Dating, Labels] | None:
+    """Where each date heads several columns, the header row that tells them apart."""
+    turned = region.grid.transpose()
+    later = region.columns[region.columns >= periods[0]]
+    is_blank = turned.kinds[later, dating.columns[-1]] == Kind.EMPTY
+    heads = later[carried_down(~is_blank)]
+    spanned = later[np.isin(heads, periods)]
+    dates = pd.DatetimeIndex(dating.dates[np.searchsorted(periods, heads[np.isin(heads, periods)])])
+    if 3 * dates.nunique() > 2 * len(dates):
+        return None
+    for row in region.heading:
+        if row not in dating.columns:
+            fields = Labels(turned, spanned, row)
+            if not pd.MultiIndex.from_arrays([dates, fields.codes]).has_duplicates:
+                return spanned, replace(dating, parsed=replace(dating.parsed, dates=dates)), fields
     return None
 
 
@@ -109,7 +151,7 @@ def _name_keys(
 
 def _section_titles(
     grid: Grid, rows: Integers, periods: Integers, others: list[int], names: list[str]
-) -> np.ndarray:
+) -> Mask:
     """Rows such as "Equity funds", which have no figures and lack what describes other rows."""
     is_empty = ~block(grid.kinds, rows, periods).any(axis=1)
     described = np.count_nonzero(block(grid.kinds, rows, np.array(others, np.intp)), axis=1)

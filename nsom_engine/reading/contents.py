@@ -73,6 +73,13 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
             spelled = spelled.replace(slips)
             notes.append(slips_note(slips))
         texts[column] = spelled
+    if kept := [column for column, spelled in texts.items() if (spelled == "NA").any()]:
+        gaps = [at[:200] for at in np.nonzero((kinds == Kind.MARKER) & is_number)]
+        if "NA" in arrangement.texts(*gaps):
+            notes.append(
+                f'"NA" is kept as text in {some(kept, arrangement.names.__getitem__)}. If it '
+                "marks a gap there too, add it to the missing codes."
+            )
     stray = is_word & is_number
     if stray.any():
         notes.append(_stray_note(arrangement, stray))
@@ -160,7 +167,7 @@ def _text_column(
         arrangement.grid.series(np.maximum(lines, 0), int(columns[0]))
     )
     texts = pd.Series(distinct)
-    unusual = texts.str.contains(r"^'|[^ -~]")
+    unusual = texts.str.contains(r"^['=]|[^ -~]")
     texts = texts.mask(unusual, texts[unusual].map(tidy).astype("str"))
     lowered = texts.str.lower()
     is_gap = lowered.isin([word.strip().lower() for word in missing])

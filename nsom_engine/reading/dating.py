@@ -13,6 +13,7 @@ from nsom_engine.preparing.dates import (
     SERIAL,
     AmbiguousDates,
     ParsedDates,
+    looks_like_date,
     parse_dates,
 )
 from nsom_engine.reading import vocabulary as words
@@ -24,6 +25,8 @@ from nsom_engine.reading.profile import are_periods, count, is_compact_date
 from nsom_engine.reading.shapes import Kind
 
 _TIME = re.compile(r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?")
+_WORDED_DATE = re.compile(r"([^\W\d][^\d]*)?(?:19|20)\d\d[-./_\dQ]*?([ _][^\d]+)?")
+_MONTH_YEAR = re.compile(r"\d\d/\d\d")
 _SAMPLED = 60
 
 
@@ -50,7 +53,9 @@ def date_candidates(grid: Grid, rows: Integers, names: dict[int, str]) -> Iterat
         yield parts
     for at, (column, name) in enumerate(names.items()):
         is_named = bool(words.DATE_NAME.search(name) or words.YEAR_NAME.fullmatch(name))
-        if spelled[at] or (at == 0 and not name and not (kinds[:, 0] == Kind.NUMBER).any()):
+        if spelled[at] or (
+            at == 0 and not name and _MONTH_YEAR.fullmatch(grid.text(rows[0], column))
+        ):
             yield (column, *_time_column(grid, sample, column + 1, names))
         elif filled[at] and (is_named or (at == 0 and not words.ID_NAME.search(name))):
             numbers = grid.numbers[rows, column]
@@ -101,7 +106,7 @@ def read_dates(
     parts = [_date_texts(grid, rows, column) for column in columns]
     if len(parts) > 1:
         parts = _joinable(parts, [names.get(column, "") for column in columns])
-    texts = parts[0]
+    texts = parts[0] if len(parts) > 1 else without_common_words(parts[0])
     for part in parts[1:]:
         texts = (texts + " " + part).where((texts != "") & (part != ""), "")
     try:
@@ -123,6 +128,17 @@ def _date_texts(grid: Grid, rows: Integers, column: int) -> "pd.Series[str]":
             return texts.str.replace(r"^(\d{4}\.1)$", r"\g<1>0", regex=True)
         return texts.str.replace(r"^(\d{4})[*†pe]+$", r"\1", regex=True)
     return texts
+
+
+def without_common_words(texts: "pd.Series[str]") -> "pd.Series[str]":
+    """ "Return 2020-01" or "FY2020" as the date alone, if every text has the same words."""
+    match = _WORDED_DATE.fullmatch(texts.iloc[-1]) if len(texts) else None
+    if not match or not any(match.groups()) or looks_like_date(match[0]):
+        return texts
+    before, after = match.groups("")
+    if (texts.str.startswith(before) & texts.str.endswith(after))[texts != ""].mean() < 0.9:
+        return texts
+    return texts.str.removeprefix(before).str.removesuffix(after)
 
 
 def _joinable(parts: "list[pd.Series[str]]", names: list[str]) -> "list[pd.Series[str]]":

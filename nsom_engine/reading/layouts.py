@@ -18,7 +18,7 @@ from nsom_engine.reading.headers import Header, are_units, header_of
 from nsom_engine.reading.long_layout import find_keys, long_arrangement
 from nsom_engine.reading.naming import Labels
 from nsom_engine.reading.options import Layout, ReadOptions
-from nsom_engine.reading.phrases import quoted, some
+from nsom_engine.reading.phrases import not_read, quoted, row_number, some
 from nsom_engine.reading.profile import count
 from nsom_engine.reading.region import Region
 from nsom_engine.reading.shapes import Kind
@@ -83,7 +83,8 @@ def _table(region: Region, header: Header, is_guess: bool) -> Arrangement:
         region = replace(region, rows=rows, heading=[r for r in region.heading if r < labelled[0]])
     notes = _unread_heading(region, header)
     sample = region.grid.text(int(region.rows[0]), first)
-    if is_guess and DATE_NAME.fullmatch(title) and title.lower().startswith("dat"):
+    is_worded = region.grid.kinds[region.rows[0], first] == Kind.TEXT
+    if is_guess and DATE_NAME.fullmatch(title) and (is_worded or title.lower().startswith("dat")):
         notes.append(f"Read without dates: {quoted(title)} holds text like {quoted(sample)}.")
     return Arrangement(
         Layout.TABLE,
@@ -99,8 +100,7 @@ def _table(region: Region, header: Header, is_guess: bool) -> Arrangement:
 
 def _unread_heading(region: Region, header: Header) -> list[str]:
     below = [row for row in region.heading if header.rows and row > header.rows[-1]]
-    rows = some(below, lambda row: str(row + 1))
-    return [f"Not read, because it describes the columns: row {rows}."] if below else []
+    return [not_read("Row", below, row_number, "a description of the columns")] if below else []
 
 
 def _dated_rows(region: Region, header: Header, options: ReadOptions) -> Arrangement | None:
@@ -109,6 +109,7 @@ def _dated_rows(region: Region, header: Header, options: ReadOptions) -> Arrange
         candidates = date_candidates(grid, rows, header.names)
     else:
         candidates = iter(filter(None, [tuple(column - 1 for column in options.date_columns)]))
+    fallback = None
     for columns in candidates:
         is_chosen = options.layout is not None or options.date_columns is not None
         leads = is_chosen or _leads(region, header, columns)
@@ -121,8 +122,11 @@ def _dated_rows(region: Region, header: Header, options: ReadOptions) -> Arrange
                 raise
             continue
         if dating and (found := _panel(region, dating, options, leads)):
-            return found
-    return None
+            # A column such as the day of the export dates nothing, if another one does better.
+            if found.dates is None or 2 * found.dates.nunique() > len(found.dates):
+                return found
+            fallback = fallback or found
+    return fallback
 
 
 def _leads(region: Region, header: Header, columns: tuple[int, ...]) -> bool:
@@ -256,7 +260,7 @@ def _sharing_dates(
         own, shared = grid.series(rows, column), grid.series(rows, first)
         if ((own != shared) & (own != "")).any():
             notes.append(
-                f"Not read: the columns from {column_letters(column)} on, which have dates of "
+                f"The columns from {column_letters(column)} on are not read: they have dates of "
                 "their own. Give every series the same column of dates to fill them together."
             )
             break
@@ -268,7 +272,7 @@ def _undated_note(grid: Grid, rows: Integers, column: int) -> str:
         text = grid.text(row, column)
         return f"{row + 1} ({quoted(text) if text else 'blank'})"
 
-    return f"Not read, because it has no date in the column’s format: row {some(rows, describe)}."
+    return not_read("Row", rows.tolist(), describe, "no date in the column’s format")
 
 
 def _date_title(grid: Grid, header: Header, rows: Integers, columns: tuple[int, ...]) -> str | None:

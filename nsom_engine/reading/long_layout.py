@@ -12,7 +12,7 @@ from nsom_engine.reading.dating import Dating
 from nsom_engine.reading.grid import Grid, block
 from nsom_engine.reading.naming import Labels, combined, name_at
 from nsom_engine.reading.options import Layout
-from nsom_engine.reading.phrases import some
+from nsom_engine.reading.phrases import not_read, quoted
 from nsom_engine.reading.profile import count
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.spellings import slips_note
@@ -48,6 +48,7 @@ def find_keys(
     candidates = [Labels(grid, rows, column) for column in (worded + ids)[:_MOST_CANDIDATES]]
     best: list[Labels] = []
     fewest = np.inf if insist else _MOST_UNEXPLAINED * repeats + 0.5
+    fewest_series = 0
     for size in (1, 2, 3):
         for keys in map(list, combinations(candidates, size)):
             groups = combined(keys, len(rows))
@@ -57,8 +58,10 @@ def find_keys(
             if has_values and (insist or (1 < series <= 0.7 * len(rows) and is_dense)):
                 unexplained = _repeats(groups * len(distinct) + periods)
                 # A further column must explain more than a few lines that were sent twice.
-                if unexplained < fewest - (0.02 * len(rows) if 0 < len(best) < size else 0):
-                    best, fewest = keys, unexplained
+                margin = 0.02 * len(rows) if 0 < len(best) < size else 0
+                # Of two that do equally well, a ticker may change where an id does not.
+                if (unexplained + margin, series) < (fewest, fewest_series):
+                    best, fewest, fewest_series = keys, unexplained, series
     return sorted(best, key=lambda key: key.column)
 
 
@@ -79,7 +82,12 @@ def _may_be_id(numbers: np.ndarray, name: str, is_last: bool) -> bool:
 
 
 def long_arrangement(
-    grid: Grid, rows: Integers, dating: Dating, names: dict[int, str], keys: list[Labels]
+    grid: Grid,
+    rows: Integers,
+    dating: Dating,
+    names: dict[int, str],
+    keys: list[Labels],
+    all_values: bool = False,
 ) -> Arrangement:
     groups = combined(keys, len(rows))
     firsts = np.searchsorted(np.maximum.accumulate(groups), np.arange(groups.max() + 1))
@@ -88,6 +96,7 @@ def long_arrangement(
     numeric = number_columns(grid, rows, others)
     constant = [c for c in others if _describes_groups(grid, rows, c, firsts[groups], c in numeric)]
     values = [c for c in numeric if c not in constant] or numeric or others[-1:]
+    values = others if all_values else values
     constant = [column for column in constant if column not in values]
 
     notes = [slips_note(key.slips) for key in keys if key.slips]
@@ -95,7 +104,7 @@ def long_arrangement(
     if not dates.equals(dating.dates):
         notes.append("The series report on different days of the month, and are matched by month.")
     if unread := [column for column in others if column not in values]:
-        notes.append(f"Not read, because it is not a series: {some(unread, names.__getitem__)}.")
+        notes.append(not_read("Column", [names[c] for c in unread], quoted, "not a series"))
     periods, distinct = pd.factorize(dates, sort=True)
     # A series' second line for a date goes in a second row, so that both are kept.
     cells, turn_count = periods * len(firsts) + groups, 1

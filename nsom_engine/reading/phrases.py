@@ -18,6 +18,16 @@ def some(items: Collection[T], describe: Callable[[T], str]) -> str:
     return listed(shown + [""] * (len(items) - len(shown)))
 
 
+def not_read(noun: str, items: Collection[T], describe: Callable[[T], str], reason: str) -> str:
+    """Such as: Rows 5 and 9 are not read: a summary of other rows."""
+    plural, verb = ("", "is") if len(items) == 1 else ("s", "are")
+    return f"{noun}{plural} {some(items, describe)} {verb} not read: {reason}."
+
+
+def row_number(row: int) -> str:
+    return str(row + 1)
+
+
 def quoted(text: str) -> str:
     text = " ".join(text.split())
     return f'"{text[:_LONGEST_QUOTE]}…"' if len(text) > _LONGEST_QUOTE else f'"{text}"'

@@ -95,9 +95,9 @@ def are_periods(numbers: Floats) -> bool:
     if np.count_nonzero(compact) >= max(2, 0.7 * len(numbers)):
         steps = np.diff(numbers[compact])
         return bool((steps > 0).all() or (steps < 0).all())
-    steps = np.diff(numbers)
     if len(numbers) < 2 or not np.isfinite(numbers).all() or (numbers % 1).any():
         return False
+    steps = np.diff(numbers)
     if not ((steps > 0).all() or (steps < 0).all()):
         return False
     steps = abs(steps)

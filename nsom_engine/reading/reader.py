@@ -28,6 +28,7 @@ from nsom_engine.reading.region import NoTable, find_region
 from nsom_engine.reading.shapes import TO_SHAPE, Kind, classify
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format, Source
+from nsom_engine.reading.waiting import patiently
 from nsom_engine.reading.workbooks import Workbook
 from nsom_engine.settings import Role
 from nsom_engine.wording import listed
@@ -70,6 +71,10 @@ def read_source(
     """Read bytes that are already loaded, such as an open sheet's with other options."""
     options, progress = options or ReadOptions(), progress or Progress()
     progress.begin(f"Reading {source.name}", until=0)
+    return patiently(lambda: _read_source(source, options, progress), progress)
+
+
+def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Sheet:
     if source.format.is_workbook:
         return _read_workbook(source, replace(options, encoding=None, delimiter=None), progress)
     if source.format is Format.PARQUET:
@@ -148,7 +153,12 @@ def _read_grid(
 
     percent = options.percent
     if percent is None:
-        percent = dates is not None and are_in_percent(contents.values, arrangement.names)
+        has_units = region.grid.kinds is not grid.kinds
+        percent = (
+            dates is not None
+            and not has_units
+            and are_in_percent(contents.values, arrangement.names)
+        )
     resolved: dict[str, Any] = {
         "first_row": int(region.rows[0]) + 1,
         "last_row": int(region.rows[-1]) + 1,

@@ -10,13 +10,13 @@ from nsom_engine.arrays import Integers, Mask
 from nsom_engine.errors import ReadError
 from nsom_engine.reading.addresses import column_letters
 from nsom_engine.reading.grid import Grid, block
-from nsom_engine.reading.options import DELIMITERS, ReadOptions
-from nsom_engine.reading.phrases import quoted, some
+from nsom_engine.reading.line_lengths import check_line_lengths
+from nsom_engine.reading.options import ReadOptions
+from nsom_engine.reading.phrases import not_read, quoted, row_number, some
 from nsom_engine.reading.profile import Profile, count
 from nsom_engine.reading.sections import Section, sections_of
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.vocabulary import (
-    DATE_NAME,
     FOOTNOTE,
     SUMMARY,
     SUMMARY_IN_COMPANY,
@@ -61,11 +61,11 @@ def find_region(grid: Grid, options: ReadOptions, name: str) -> Region:
     if not rows.size:
         raise _no_table(profile, name)
     columns = _columns_in_use(profile, heading, rows, options, notes)
-    shift = _check_line_lengths(profile, heading, rows, columns, options, name, notes)
+    shift = check_line_lengths(profile, heading, rows, columns, options, name, notes)
     others = [s for s in sections if s.heading and (s.stop <= start or s.start > stop)]
     if others := [s for s in others if np.count_nonzero(profile.numbers[s.start : s.stop]) > 1]:
-        places = some(others, lambda other: str(other.heading[0] + 1))
-        notes.append(f"Not read: the sheet has another table at row {places}.")
+        places = some(others, lambda other: row_number(other.heading[0]))
+        notes.append(f"Only one table is read. There is another table at row {places}.")
     return Region(grid, heading, rows, columns, shift, tuple(notes))
 
 
@@ -129,8 +129,8 @@ def _without_summaries(profile: Profile, rows: Integers, trim: bool, notes: list
     rows = rows[:end]
     inner = _subtotals(profile, rows)
     if summaries := sorted(summaries + inner):
-        places = some(summaries, lambda row: f"{row + 1} ({quoted(profile.label(row))})")
-        notes.append(f"Not read, because it sums up other rows: row {places}.")
+        labels = {row: f"{row + 1} ({quoted(profile.label(row))})" for row in summaries}
+        notes.append(not_read("Row", summaries, labels.__getitem__, "a summary of other rows"))
     return rows[~np.isin(rows, inner)] if inner else rows
 
 
@@ -221,49 +221,5 @@ def _columns_in_use(
     while options.first_column is None and is_aside(groups[0]):
         aside += groups.pop(0).tolist()
     if aside:
-        letters = some(sorted(aside), column_letters)
-        notes.append(f"Not read, because it stands apart from the table: column {letters}.")
+        notes.append(not_read("Column", sorted(aside), column_letters, "apart from the table"))
     return np.concatenate(groups)
-
-
-def _check_line_lengths(
-    profile: Profile,
-    heading: list[int],
-    rows: Integers,
-    columns: Integers,
-    options: ReadOptions,
-    name: str,
-    notes: list[str],
-) -> int:
-    """Refuse lines whose cells have slipped into other columns. Returns `Region.name_shift`."""
-    fields = profile.grid.fields
-    rows = rows[profile.numbers[rows] > 0]
-    if fields is None or not heading or not rows.size:
-        return 0
-    lengths, named = fields.lengths[rows], int(fields.lengths[heading].max())
-    has_row_names = not profile.number_columns[0] or b'\n"' in fields.text[:10_000]
-    is_shifted = (lengths == named + 1).all() and columns[-1] >= named
-    if is_shifted and (has_row_names or fields.delimiter == " "):
-        corner = profile.grid.text(heading[-1], 0)
-        if corner and not DATE_NAME.search(corner):
-            return 1
-    usual = int(np.median(lengths))
-    slipped = (profile.kinds[rows, named:] == Kind.NUMBER).any(axis=1)
-    slipped |= (lengths > usual) & (usual == named) & (profile.misfits[rows] > 0)
-    mark = DELIMITERS.get(fields.delimiter, "delimiters")
-    advice = f"Put quotes round names and numbers that contain {mark}, or choose the last column."
-    if fields.delimiter == " ":
-        slipped |= lengths < usual
-        advice = "Its columns are separated by spaces, so write NA in each gap."
-    if slipped.any() and options.last_column is None:
-        at = int(np.argmax(slipped))
-        raise ReadError(
-            f"Row {rows[at] + 1:,} of {name} has {lengths[at]:,} cells, but the header has "
-            f"{named:,}. {advice}"
-        )
-    is_last_line = rows[-1] == profile.grid.height - 1 and fields.text[-1:] not in b"\r\n"
-    if is_last_line and len(rows) > 2 and lengths[-1] < lengths[:-1].min():
-        notes.append(
-            f"The file may be cut short: its last line has {lengths[-1]:,} of {usual:,} cells."
-        )
-    return 0

@@ -40,8 +40,12 @@ def sections_of(profile: Profile, header_end: int = 0) -> list[Section]:
     below = np.unique(np.searchsorted(rows, np.flatnonzero(heads[: rows[-1]])))
 
     sections = [] if 0 in below else [Section([], int(rows[0]), len(data))]
-    for position in below:
-        gap = np.arange(rows[position - 1] + 1 if position else 0, rows[position])
+    sparse = np.cumsum(profile.filled < 2)
+    for position in below.tolist():
+        above = rows[position - 1] if position else -1
+        if position > _LONGEST_PREAMBLE and sparse[above] == sparse[rows[position] - 1]:
+            continue  # Only a blank row or a title can lead to another table.
+        gap = np.arange(above + 1, rows[position])
         heading = _heading_in(profile, gap, heads)
         if sections:
             if not _starts_anew(profile, sections[-1], gap, heading, rows):
@@ -131,9 +135,12 @@ def _starts_anew(
     if len(earlier) <= _LONGEST_PREAMBLE:
         widest = profile.filled[before.heading + earlier.tolist()].max()
         dates_begin = profile.dated[gap[-1] + 1] and not profile.dated[earlier].all()
+        if dates_begin and width >= widest:
+            return True
         if not before.heading or widest < width or dates_begin:
-            return bool(width >= widest or lead.size)
-    return bool(lead.size) and width > 1 and len(set(names)) > min(2, len(names) - 1)
+            return bool(width > widest or lead.size or (width == widest and len(earlier) < 4))
+    is_apart = (profile.filled[lead] <= (profile.misfits[heading[-1]] > 1)).any()
+    return bool(is_apart) and width > 1 and len(set(names)) > min(2, len(names) - 1)
 
 
 def _repeats_under_new_title(

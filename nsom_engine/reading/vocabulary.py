@@ -39,6 +39,8 @@ def tidy(text: str) -> str:
     """Text as its writer meant it, whichever program saved it."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\ufeff", ""))
+    if text.startswith('="') and text.endswith('"') and text.count('"') == 2:
+        return text[2:-1]  # How exports keep the zeros of an id from Excel.
     # The apostrophe only keeps a spreadsheet from taking the text for a formula.
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 

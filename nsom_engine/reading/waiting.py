@@ -28,7 +28,7 @@ def on_every_core(work: Callable[[int], T], pieces: range, progress: Progress) -
 
 
 def patiently(work: Callable[[], T], progress: Progress) -> T:
-    """`work` must change nothing, since after a cancel it runs on and its result is dropped."""
+    """`work` must change nothing: after a cancel it runs on to its next check, unheeded."""
     outcome: Future[T] = Future()
 
     def run() -> None:
@@ -37,7 +37,11 @@ def patiently(work: Callable[[], T], progress: Progress) -> T:
         except BaseException as error:  # A Rust library's panic is not an Exception.
             outcome.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
-    while not wait([outcome], _SECONDS_BETWEEN_CHECKS).done:
-        progress.check()
+    threading.Thread(target=run).start()
+    try:
+        while not wait([outcome], _SECONDS_BETWEEN_CHECKS).done:
+            progress.check()
+    except KeyboardInterrupt:
+        progress.cancel()
+        raise
     return outcome.result()

@@ -23,9 +23,8 @@ from nsom_engine.reading.addresses import address, column_position, position_of
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.package import Package, tag_prefix
 from nsom_engine.reading.parsing import stored_grid, text_array
-from nsom_engine.reading.phrases import some
+from nsom_engine.reading.phrases import not_read, some
 from nsom_engine.reading.source import Format, Source, damaged, encrypted
-from nsom_engine.reading.waiting import patiently
 from nsom_engine.wording import counted
 
 FILLS_SHEET = "NSOM fills"
@@ -44,7 +43,7 @@ class Workbook:
     def __init__(self, source: Source, progress: Progress) -> None:
         self._source, self._progress = source, progress
         with self._explained():
-            self._book = self._open(source.data)
+            self._book = calamine.load_workbook(io.BytesIO(source.data))
             zipped = source.format in (Format.XLSX, Format.XLSM)
             self._package = Package(source.data) if zipped else None
         self._sheets = [
@@ -78,9 +77,6 @@ class Workbook:
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
             yield from _rows(sheet)
 
-    def _open(self, data: bytes) -> calamine.CalamineWorkbook:
-        return patiently(lambda: calamine.load_workbook(io.BytesIO(data)), self._progress)
-
     def _load(self, name: str) -> Grid:
         book, package, progress = self._book, self._package, self._progress
         notes: tuple[str, ...] = ()
@@ -90,16 +86,14 @@ class Workbook:
             xml = package.read(part, progress)
             if _spanned_area(xml, progress) > max(_AREA_ALWAYS_READ, len(xml) // 8):
                 xml, far = _without_far_cells(xml)
-                book = self._open(package.with_part(part, xml))
+                book = calamine.load_workbook(io.BytesIO(package.with_part(part, xml)))
                 if far:
-                    notes = (f"Not read, because it is far from the table: {some(far, str)}.",)
+                    notes = (not_read("Cell", far, str, "far from the table"),)
             formulas = _uncomputed_formulas(xml, progress)
             number_format = partial(package.number_format, xml[:_FORMATS_FROM_BYTES])
             del xml
         can_merge = self._source.format is not Format.ODS
-        sheet = patiently(
-            lambda: book.get_sheet_by_name(name, load_merged_cells=can_merge), progress
-        )
+        sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
         grid = _grid_of(sheet, formulas, f"Sheet {name} of {self._source.name}", progress)
         if formulas:
             notes += (

@@ -9,7 +9,7 @@ from nsom_engine.reading.dating import carried_down, month_numbers
 from nsom_engine.reading.grid import Grid, block
 from nsom_engine.reading.naming import Labels, combined, name_at
 from nsom_engine.reading.options import Layout
-from nsom_engine.reading.phrases import quoted, some
+from nsom_engine.reading.phrases import not_read, quoted
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.vocabulary import YEAR_NAME
 
@@ -48,8 +48,7 @@ def year_grid(
         years = np.where(is_blank & has_numbers, years[carried_down(given)], years)
     notes = []
     if (left_out := rows[(years == 0) & has_numbers]).size:
-        places = some(left_out, lambda row: grid.address(row, year_column))
-        notes.append(f"Not read, because there is no year in {places}.")
+        notes.append(not_read("Line", left_out + 1, str, "no year"))
     rows, years = rows[years > 0], years[years > 0]
     keys = [Labels(grid, rows, column) for column in name_columns]
     groups = combined(keys, len(rows))
@@ -72,7 +71,7 @@ def year_grid(
     if summaries := [
         names[c] for c in others if c not in (year_column, *name_columns) and names[c]
     ]:
-        notes.append(f"Not read, because it is not a period: {some(summaries, quoted)}.")
+        notes.append(not_read("Column", summaries, quoted, "not a period"))
     return Arrangement(
         Layout.YEAR_BY_MONTH,
         grid,

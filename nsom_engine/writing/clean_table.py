@@ -9,7 +9,6 @@ from nsom_engine.completion import Completion
 from nsom_engine.progress import Progress
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.sheet import Sheet
-from nsom_engine.reading.waiting import patiently
 from nsom_engine.writing.fills import Fills, fills_of
 from nsom_engine.writing.placing import Cells
 from nsom_engine.writing.plain_csv import encoded, guarded
@@ -58,11 +57,11 @@ def as_clipboard_text(
     return _delimited(sheet, table, "\t", mark, progress or Progress())
 
 
-def as_parquet(fills: Fills, progress: Progress) -> tuple[bytes, bytes]:
+def as_parquet(fills: Fills) -> tuple[bytes, bytes]:
     def packed(table: pd.DataFrame) -> bytes:
         is_panel = fills.sheet.arrangement.dates is not None
         table = table.rename_axis(titles_of(fills.sheet)[0]) if is_panel else table
-        return patiently(lambda: table.to_parquet(index=is_panel), progress)
+        return table.to_parquet(index=is_panel)
 
     return packed(completed(fills)), packed(fills.completion.filled)
 

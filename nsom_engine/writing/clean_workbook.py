@@ -20,7 +20,7 @@ _WIDTHS = (11, 30)
 def clean_workbook(fills: Fills, progress: Progress) -> bytes:
     sheet = fills.sheet
     require_sheet_size(len(sheet.frame) + 1, len(titles_of(sheet)))
-    with composing(progress) as (composer, output):
+    with composing() as (composer, output):
         _add_table(composer, _TABLE_SHEET, fills, completed(fills), progress)
         _add_table(composer, MASK_SHEET, fills, None, progress)
         listed = entries(fills, cells_of(fills), progress)

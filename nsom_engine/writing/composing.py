@@ -13,7 +13,6 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from nsom_engine.errors import WriteError
-from nsom_engine.progress import Progress
 from nsom_engine.writing.listing import HIGHLIGHT, SHEET_COLUMNS, SHEET_ROWS
 
 _FIRST_DAY = datetime.datetime(1900, 3, 1)
@@ -71,23 +70,10 @@ class _Exact(float):
         return float.__repr__(self).removesuffix(".0")
 
 
-class _Cancellable(io.BytesIO):
-    progress: Progress | None = None
-
-    def write(self, data: Any) -> int:
-        # Only once, so that the archive can still be closed on the way out.
-        progress, self.progress = self.progress, None
-        if progress:
-            progress.check()
-        self.progress = progress
-        return super().write(data)
-
-
 @contextmanager
-def composing(progress: Progress) -> Iterator[tuple[Composer, io.BytesIO]]:
+def composing() -> Iterator[tuple[Composer, io.BytesIO]]:
     """The buffer holds the workbook once the block has ended."""
-    output = _Cancellable()
-    output.progress = progress
+    output = io.BytesIO()
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}

@@ -70,11 +70,13 @@ def write(
             raise SourceOverwrite(f"{target} is the file that was read. Choose another name.")
 
     progress.begin(f"Writing {path.name}", until=0)
-    fills = fills_of(sheet, completion)
-    contents = _copy(fills, progress) if is_copy else _clean(fills, suffix, progress)
-    if packing:
-        main = contents[0]
-        contents[0] = patiently(lambda: gzip.compress(main, 6, mtime=0), progress)
+
+    def compose() -> list[bytes]:
+        fills = fills_of(sheet, completion)
+        main, *others = _copy(fills, progress) if is_copy else _clean(fills, suffix, progress)
+        return [gzip.compress(main, 6, mtime=0) if packing else main, *others]
+
+    contents = patiently(compose, progress)
     write_all(dict(zip(paths, contents, strict=True)), progress)
     return paths
 
@@ -128,7 +130,7 @@ def _clean(fills: Fills, suffix: str, progress: Progress) -> list[bytes]:
     if suffix in _WORKBOOKS:
         return [clean_workbook(fills, progress)]
     if suffix in _PARQUET:
-        table, mask = clean_table.as_parquet(fills, progress)
+        table, mask = clean_table.as_parquet(fills)
     else:
         delimiter = "\t" if suffix in (".tsv", ".tab") else ","
         table, mask = clean_table.as_text(fills, delimiter, progress)

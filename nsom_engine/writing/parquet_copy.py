@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.parquet import holds_numbers, parquet_table
-from nsom_engine.reading.waiting import patiently
 from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.placing import Placement
 
@@ -48,7 +47,7 @@ def parquet_copy(placement: Placement, progress: Progress) -> bytes:
             f"The columns' types cannot take the fills ({error}). {_SAVE_CLEAN}"
         ) from error
     output = pa.BufferOutputStream()
-    patiently(lambda: pq.write_table(_with_true_metadata(table), output), progress)
+    pq.write_table(_with_true_metadata(table), output)
     return bytes(output.getvalue())
 
 

@@ -162,7 +162,10 @@ class _Copy:
         """By row, the cells to insert. Rows beside the table's own move along with them."""
         placement = self._placement
         arrangement, options = placement.arrangement, placement.fills.sheet.options
-        top, bottom = min(arrangement.date_columns), options.last_row or 0
+        top, bottom = (
+            min(arrangement.date_columns + arrangement.group_columns),
+            options.last_row or 0,
+        )
         cells: dict[int, dict[int, bytes]] = defaultdict(dict)
         for position, line in placement.inserted.items():
             keys = self._key_cells(line)

@@ -70,7 +70,7 @@ def _as_xlsx(source: Source, table_sheet: str, progress: Progress) -> tuple[byte
     """The values of an xls or ods workbook at their own addresses, and the table's sheet there."""
     book = Workbook(source, progress)
     names: dict[str, str] = {}
-    with composing(progress) as (composer, output):
+    with composing() as (composer, output):
         for number, name in enumerate(book.sheet_names, 1):
             allowed = re.sub(r"[\[\]:*?/\\]", " ", name)[:_LONGEST_NAME].strip("'")
             is_free = allowed.lower() not in map(str.lower, names.values())

@@ -85,6 +85,17 @@ def test_two_digit_years_cross_the_century():
     assert dates_of(["Nov-65", "Dec-65", "Jan-66"])[0] == "1965-11-30"
 
 
+def test_financial_years():
+    assert dates_of(["Jun-15", "Jun-16", "Jun-17"])[0] == "2015-06-30"
+    assert dates_of(["FY2015", "FY2016", "FY2017"], "Period")[0] == "2015-12-31"
+
+
+def test_days_without_a_year_are_not_taken_for_years():
+    sheet = sheet_of("Date,x\n01-Jan,1.5\n02-Jan,\n03-Jan,1.7")
+    assert sheet.frame["Date"].tolist() == ["01-Jan", "02-Jan", "03-Jan"]
+    assert "Read without dates" in said(sheet)
+
+
 def test_a_workbooks_dates_may_be_partly_text_or_serials():
     rows = rows_of(PANEL)
     rows[3][0], rows[5][0] = "31/03/2019", 43616

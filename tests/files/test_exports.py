@@ -231,24 +231,24 @@ def test_a_name_that_cannot_be_used(opened, name, cause):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet"])
 def test_a_cancel_at_any_moment_leaves_nothing_behind(opened, name, tmp_path):
-    class Counting(Progress):
-        def __init__(self, allowed):
+    class CancelledAfter(Progress):
+        def __init__(self, checks):
             super().__init__()
-            self.allowed = allowed
+            self.checks = iter(range(checks))
 
         def check(self):
-            self.allowed -= 1
-            if self.allowed < 0:
+            if next(self.checks, None) is None:
                 raise Cancelled
 
-    counting, completion, before = Counting(10**6), filled(opened), files_in(tmp_path)
-    (elsewhere := tmp_path.with_name(tmp_path.name + "-counted")).mkdir()
-    write(opened, completion, elsewhere / name, progress=counting)
-    checks = 10**6 - counting.allowed
-    for allowed in range(0, checks - 2, max(1, checks // 12)):
-        with pytest.raises(Cancelled):
-            write(opened, completion, tmp_path / name, progress=Counting(allowed))
-        assert files_in(tmp_path) == before
+    completion, before, cancels = filled(opened), files_in(tmp_path), 0
+    while True:
+        try:
+            write(opened, completion, tmp_path / name, progress=CancelledAfter(cancels))
+            break
+        except Cancelled:
+            assert files_in(tmp_path) == before
+            cancels += 1
+    assert cancels > 3
 
 
 def test_a_result_for_another_reading_is_refused(opened, tmp_path):

@@ -132,7 +132,7 @@ def test_side_notes_and_spacers():
         row += [None, *aside]
     sheet = sheet_of(workbook_of(Data=[[], [None, "Returns"], [], *rows]))
     assert_reads_as(sheet, PANEL)
-    assert "column H and I" in said(sheet)
+    assert "Columns H and I are not read" in said(sheet)
 
 
 def test_series_with_dates_of_their_own_are_never_misaligned():
@@ -225,6 +225,18 @@ def test_row_numbers_are_a_label():
 def test_cells_that_have_slipped_sideways_are_refused():
     with pytest.raises(ReadError, match=r"Row 3 .* has 4 cells, but the header has 3"):
         sheet_of("date,A,B\n2020-01-31,950.5,7\n2020-02-29,1,010.5,8\n2020-03-31,990.5,9\n")
+
+
+def test_a_split_number_is_refused_even_if_only_a_blank_falls_off_the_end():
+    text = "date,A,B\n2020-01-31,950.5,7\n2020-02-29,1,010.5,\n2020-03-31,990.5,9\n"
+    with pytest.raises(ReadError, match="Row 3"):
+        sheet_of(text)
+    assert sheet_of(text.replace("1,010.5", "1010.5,8")).frame["B"].tolist() == [7, 8, 9]
+
+
+def test_gaps_and_stray_text_do_not_split_a_table():
+    rows = [f"Person {at},{['', 'unknown', at, at, at][at % 5]}" for at in range(2, 200)]
+    assert len(sheet_of("\n".join(["name,age", *rows])).frame) == len(rows)
 
 
 def test_a_file_that_ends_in_mid_line_is_reported():

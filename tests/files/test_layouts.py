@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 from nsom_engine.errors import ReadError
-from nsom_engine.reading import Layout
+from nsom_engine.reading import Layout, read
 from tests.files.samples import (
     NAMES,
     assert_reads_as,
+    exported,
     lines_of,
     returns,
     said,
@@ -114,6 +115,24 @@ def test_dates_across_with_several_rows_for_each_fund():
     assert_reads_as(sheet_of(workbook_of(Data=rows)), expected)
 
 
+@pytest.mark.parametrize("form", ["Return %Y-%m", "X%Y.%m.%d", "%Y-%m-%d net"])
+def test_dates_across_with_words_round_them(form):
+    lines = [f"Fund,{','.join(PANEL.index.strftime(form))}"]
+    assert_reads_as(sheet_of("\n".join(lines + [f"{n},{cells(PANEL[n])}" for n in NAMES])), PANEL)
+
+
+@pytest.mark.parametrize("form", ["%b-%y,", "%b-%y,%b-%y"])
+def test_dates_across_with_several_columns_for_each_date(form, tmp_path):
+    both = pd.concat([PANEL.add_prefix("Net "), (PANEL * 2).add_prefix("Gross ")], axis=1)
+    given = both.drop(both.index[8])
+    lines = [f",{','.join(given.index.strftime(form))}", "Fund" + ",Net,Gross" * len(given)]
+    lines += [f"{n},{cells(given.filter(like=n).to_numpy().ravel())}" for n in NAMES]
+    assert_reads_as(sheet_of("\n".join(lines)), given)
+    copy = exported(sheet_of("\n".join(lines), add_absent=True), tmp_path)[0]
+    assert read(copy).frame.where(given.notna()).equals(given.reindex(both.index))
+    assert read(copy).frame.notna().all().all()
+
+
 LONG = PANEL.rename_axis("date").reset_index().melt("date", var_name="fund").dropna()
 
 
@@ -124,6 +143,10 @@ LONG = PANEL.rename_axis("date").reset_index().melt("date", var_name="fund").dro
         LONG.sort_values(["date", "fund"]),
         LONG.sort_values(["fund", "date"], ascending=[True, False]),
         LONG[["fund", "date", "value"]],
+        LONG.assign(exported="2021-05-03")[["exported", "date", "fund", "value"]],
+        LONG.assign(ticker=LONG["fund"].where(LONG.index < 35, "New"))[
+            ["date", "ticker", "fund", "value"]
+        ],
         LONG[["value", "fund", "date"]],
         LONG.assign(currency="USD", fee=1.5, status=np.resize(["final", "estimate"], len(LONG))),
         LONG.assign(fund=LONG["fund"].mask(LONG["fund"].duplicated())),

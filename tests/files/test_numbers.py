@@ -145,6 +145,7 @@ def test_a_region_called_na_is_not_missing():
     frame = sheet_of("region,x\nNA,1\nEU,NA\n,3\nNone,4\n#N/A,5").frame
     assert frame["region"].fillna("gap").tolist() == ["NA", "EU", "gap", "None", "gap"]
     assert frame["x"].isna().tolist() == [False, True, False, False, False]
+    assert '"NA" is kept as text in sex' in said(sheet_of("sex,x\nNA,NA\nf,1\nm,2"))
     assert sheet_of("region,x\nNA,1\nNA,2").frame["region"].tolist() == ["NA", "NA"]
 
 
