@@ -105,13 +105,13 @@ class Package:
         style = int(match[1]) if match else 0
         return self.number_formats[style] if style < len(self.number_formats) else ""
 
-    def with_part(self, part: str, content: bytes) -> bytes:
-        """An uncompressed copy of the file with one part replaced."""
-        copy = io.BytesIO()
-        with zipfile.ZipFile(copy, "w") as archive:
-            for name in self.archive.namelist():
-                archive.writestr(name, content if name == part else self.archive.read(name))
-        return copy.getvalue()
+
+def with_part(archive: zipfile.ZipFile, part: str, content: bytes) -> bytes:
+    """An uncompressed copy of an archive with one part replaced."""
+    with zipfile.ZipFile(output := io.BytesIO(), "w") as copy:
+        for name in archive.namelist():
+            copy.writestr(name, content if name == part else archive.read(name))
+    return output.getvalue()
 
 
 def tag_prefix(sheet_xml: bytes) -> bytes:

@@ -15,13 +15,13 @@ import numpy as np
 import python_calamine as calamine
 from lxml import etree
 
-from nsom_engine.arrays import Integers
 from nsom_engine.errors import ReadError
 from nsom_engine.progress import Progress
 from nsom_engine.reading import limits
-from nsom_engine.reading.addresses import address, column_position, position_of
+from nsom_engine.reading.addresses import address, position_of
+from nsom_engine.reading.far_cells import is_mostly_empty, ods_without_far_cells, without_far_cells
 from nsom_engine.reading.grid import Grid
-from nsom_engine.reading.package import Package, tag_prefix
+from nsom_engine.reading.package import Package, tag_prefix, with_part
 from nsom_engine.reading.parsing import stored_grid, text_array
 from nsom_engine.reading.phrases import not_read, some
 from nsom_engine.reading.source import Format, Source, damaged, encrypted
@@ -34,16 +34,17 @@ UNCOMPUTED = "(formula with no stored value)"
 _CELLS_PER_PIECE = 1 << 16
 _FORMATS_FROM_BYTES = 1 << 23
 _BYTES_PER_PIECE = 1 << 22
-_AREA_ALWAYS_READ = 1 << 20
-_FAR_COLUMN = re.compile(rb' r="([A-Z][A-Z][A-Z])')
-_FAR_ROWS, _FAR_COLUMNS = 1000, 100
 
 
 class Workbook:
     def __init__(self, source: Source, progress: Progress) -> None:
         self._source, self._progress = source, progress
         with self._explained():
-            self._book = calamine.load_workbook(io.BytesIO(source.data))
+            is_ods = source.format is Format.ODS
+            data, self._far_count = (
+                ods_without_far_cells(source.data) if is_ods else (source.data, 0)
+            )
+            self._book = calamine.load_workbook(io.BytesIO(data))
             zipped = source.format in (Format.XLSX, Format.XLSM)
             self._package = Package(source.data) if zipped else None
         self._sheets = [
@@ -80,13 +81,15 @@ class Workbook:
     def _load(self, name: str) -> Grid:
         book, package, progress = self._book, self._package, self._progress
         notes: tuple[str, ...] = ()
+        if self._far_count:
+            notes = (f"Not read: {counted(self._far_count, 'cell')} far from any table.",)
         formulas, number_format = [], None
         if package:
             part = package.sheet_parts[name]
             xml = package.read(part, progress)
-            if _spanned_area(xml, progress) > max(_AREA_ALWAYS_READ, len(xml) // 8):
-                xml, far = _without_far_cells(xml)
-                book = calamine.load_workbook(io.BytesIO(package.with_part(part, xml)))
+            if is_mostly_empty(xml, progress):
+                xml, far = without_far_cells(xml)
+                book = calamine.load_workbook(io.BytesIO(with_part(package.archive, part, xml)))
                 if far:
                     notes = (not_read("Cell", far, str, "far from the table"),)
             formulas = _uncomputed_formulas(xml, progress)
@@ -179,39 +182,6 @@ def _text(value: object) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return str(value.date())
     return str(value)
-
-
-def _spanned_area(xml: bytes, progress: Progress) -> int:
-    """Of the rectangle from A1 to the last cell, for all of which the reader sets memory aside."""
-    last = max(0, xml.rfind(b"<%srow " % tag_prefix(xml)))
-    last_row = re.search(rb'\sr="(\d+)"', xml[last : last + 200])
-    # Some programs state a wrong size, so the last row and the farthest columns count too.
-    letters = re.findall(rb'dimension ref="\w+:([A-Z]+)', xml[:2000])
-    letters += re.findall(rb' r="([A-Z]+)', xml[last:])
-    for start in range(0, len(xml), _BYTES_PER_PIECE):
-        progress.check()
-        letters += set(_FAR_COLUMN.findall(xml, start, start + _BYTES_PER_PIECE + 8))
-    width = max((column_position(text.decode()) + 1 for text in letters), default=0)
-    return width * int(last_row[1]) if last_row else 0
-
-
-def _without_far_cells(xml: bytes) -> tuple[bytes, list[str]]:
-    prefix = tag_prefix(xml)
-    filled = re.compile(rb'<%sc\s[^>]*?\br="(\w+)"[^>]*(?<!/)>.*?</%sc>' % (prefix, prefix), re.S)
-    references = [reference.decode() for reference in filled.findall(xml)]
-    if not references:
-        return xml, []
-    rows, columns = np.array([position_of(reference) for reference in references]).T
-    near = (rows <= _last_near(rows, _FAR_ROWS)) & (columns <= _last_near(columns, _FAR_COLUMNS))
-    far = [references[at] for at in np.flatnonzero(~near)]
-    dropped = {reference.encode() for reference in far}
-    return filled.sub(lambda cell: b"" if cell[1] in dropped else cell[0], xml), far
-
-
-def _last_near(positions: Integers, far: int) -> int:
-    """The last position before the first long empty stretch beyond the bulk of the cells."""
-    beyond = np.unique(positions[positions >= np.quantile(positions, 0.5, method="lower")])
-    return int(beyond[np.argmax(np.append(np.diff(beyond) > far, True))])
 
 
 def _uncomputed_formulas(xml: bytes, progress: Progress) -> list[tuple[int, int]]:

@@ -1,6 +1,6 @@
 """The completed frame alone, with a mask of its fills, as text or Parquet."""
 
-import io
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,21 +86,16 @@ def _printable(fills: Fills, mark: str) -> pd.DataFrame:
 def _delimited(
     sheet: Sheet, table: pd.DataFrame, delimiter: str, mark: str, progress: Progress
 ) -> str:
-    text, dates = io.StringIO(), sheet.arrangement.dates
+    dates = sheet.arrangement.dates
     titles = pd.DataFrame([list(map(guarded, titles_of(sheet)))])
-    titles.to_csv(text, sep=delimiter, header=False, index=False, lineterminator="\n")
+    options: dict[str, Any] = {"sep": delimiter, "header": False, "lineterminator": "\n"}
+    pieces = [titles.to_csv(index=False, **options)]
     if dates is not None:
         has_time = "%H" in sheet.date_format
         table = table.set_axis(dates.astype(str) if has_time else dates.strftime("%Y-%m-%d"))
     step = max(1, _CELLS_PER_PIECE // table.shape[1])
     for start in range(0, len(table), step):
         progress.check()
-        table.iloc[start : start + step].to_csv(
-            text,
-            sep=delimiter,
-            decimal=mark,
-            header=False,
-            index=dates is not None,
-            lineterminator="\n",
-        )
-    return text.getvalue()
+        rows = table.iloc[start : start + step]
+        pieces.append(rows.to_csv(index=dates is not None, decimal=mark, **options))
+    return "".join(pieces)

@@ -67,8 +67,10 @@ def listing_csv(fills: Fills, cells: Cells, progress: Progress) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(headings(fills))
-    for entry in entries(fills, cells, progress):
-        writer.writerow([guarded(item) if isinstance(item, str) else item for item in entry])
+    for *entry, was in entries(fills, cells, progress):
+        # A marker such as -99.99 or - is no formula.
+        was = guarded(str(was)) if str(was).strip("-.0123456789") else was
+        writer.writerow([*(guarded(it) if isinstance(it, str) else it for it in entry), was])
     return encoded(text.getvalue())
 
 

@@ -99,6 +99,7 @@ class SheetFiller:
         xml, p = self._sheet.xml, self._sheet.prefix.decode()
         head = xml[: self._sheet.start].decode()
         opening = head[: head.index(">", head.index(f"<{p}worksheet")) + 1]
+        opening = re.sub(r'\s\w+:uid="[^"]*"', "", opening)
         views = f'<{p}sheetViews><{p}sheetView tabSelected="1" workbookViewId="0"/></{p}sheetViews>'
         widths = re.search(f"<{p}cols>.*</{p}cols>", head, re.S)
         if self._placement.is_across:

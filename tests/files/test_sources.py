@@ -131,6 +131,15 @@ def test_one_cell_in_a_far_corner(corner, states_size):
     assert sheet.arrangement.grid.kinds.size < 1 << 21
 
 
+def test_far_cells_in_an_ods(tmp_path):
+    def scatter(book):
+        book.active["AMJ60000"] = book.active["AMJ3"] = "x"
+
+    sheet = read(converted(workbook_of(scatter, Data=rows_of(PANEL)), "ods", tmp_path))
+    assert_reads_as(sheet, PANEL)
+    assert "2 cells far from" in said(sheet)
+
+
 BOOK = workbook_of(Data=rows_of(PANEL))
 
 

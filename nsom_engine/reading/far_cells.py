@@ -1,0 +1,84 @@
+"""Stray cells far from the table. The workbook reader sets memory aside for all in between."""
+
+import io
+import re
+import zipfile
+
+import numpy as np
+
+from nsom_engine.arrays import Integers
+from nsom_engine.progress import Progress
+from nsom_engine.reading.addresses import column_position, position_of
+from nsom_engine.reading.package import tag_prefix, with_part
+
+_BYTES_PER_PIECE = 1 << 22
+_AREA_ALWAYS_READ = 1 << 20
+_FAR_COLUMN = re.compile(rb' r="([A-Z][A-Z][A-Z])')
+_FAR_ROWS, _FAR_COLUMNS = 1000, 100
+_MOST_STRAYS = 10
+
+_ODS_PART = "content.xml"
+_ODS_VALUE = b"office:value-type="
+_ODS_ROW = re.compile(rb"<table:table-row[ >].*?</table:table-row>", re.S)
+# What follows a run of a thousand empty rows or a hundred empty cells, up to the end of its parent.
+_ODS_STRETCHES = (
+    (re.compile(rb'<table:table-row [^>]*rows-repeated="\d{4,}"[^>]*>'), b"</table:table>"),
+    (
+        re.compile(rb'<table:table-cell [^>]*columns-repeated="\d{3,}"[^>]*/>'),
+        b"</table:table-row>",
+    ),
+)
+
+
+def is_mostly_empty(sheet_xml: bytes, progress: Progress) -> bool:
+    return _spanned_area(sheet_xml, progress) > max(_AREA_ALWAYS_READ, len(sheet_xml) // 8)
+
+
+def ods_without_far_cells(data: bytes) -> tuple[bytes, int]:
+    """The workbook, and how many cells were taken out of it."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        xml, removed = archive.read(_ODS_PART), 0
+        most = min(_MOST_STRAYS, xml.count(_ODS_VALUE) // 4)
+        for stretch, closing in _ODS_STRETCHES:
+            pieces, done = [], 0
+            for match in stretch.finditer(xml):
+                start, stop = match.start(), xml.find(closing, match.end())
+                if start >= done and 0 < (cells := xml.count(_ODS_VALUE, start, stop)) <= most:
+                    is_rows = closing == b"</table:table>"
+                    pieces += [xml[done:start], _ODS_ROW.sub(b"", xml[start:stop]) * is_rows]
+                    done, removed = stop, removed + cells
+            xml = b"".join([*pieces, xml[done:]])
+        return (with_part(archive, _ODS_PART, xml), removed) if 0 < removed <= most else (data, 0)
+
+
+def _spanned_area(xml: bytes, progress: Progress) -> int:
+    """Of the rectangle from A1 to the last cell."""
+    last = max(0, xml.rfind(b"<%srow " % tag_prefix(xml)))
+    last_row = re.search(rb'\sr="(\d+)"', xml[last : last + 200])
+    # Some programs state a wrong size, so the last row and the farthest columns count too.
+    letters = re.findall(rb'dimension ref="\w+:([A-Z]+)', xml[:2000])
+    letters += re.findall(rb' r="([A-Z]+)', xml[last:])
+    for start in range(0, len(xml), _BYTES_PER_PIECE):
+        progress.check()
+        letters += set(_FAR_COLUMN.findall(xml, start, start + _BYTES_PER_PIECE + 8))
+    width = max((column_position(text.decode()) + 1 for text in letters), default=0)
+    return width * int(last_row[1]) if last_row else 0
+
+
+def without_far_cells(xml: bytes) -> tuple[bytes, list[str]]:
+    prefix = tag_prefix(xml)
+    filled = re.compile(rb'<%sc\s[^>]*?\br="(\w+)"[^>]*(?<!/)>.*?</%sc>' % (prefix, prefix), re.S)
+    references = [reference.decode() for reference in filled.findall(xml)]
+    if not references:
+        return xml, []
+    rows, columns = np.array([position_of(reference) for reference in references]).T
+    near = (rows <= _last_near(rows, _FAR_ROWS)) & (columns <= _last_near(columns, _FAR_COLUMNS))
+    far = [references[at] for at in np.flatnonzero(~near)]
+    dropped = {reference.encode() for reference in far}
+    return filled.sub(lambda cell: b"" if cell[1] in dropped else cell[0], xml), far
+
+
+def _last_near(positions: Integers, far: int) -> int:
+    """The last position before the first long empty stretch beyond the bulk of the cells."""
+    beyond = np.unique(positions[positions >= np.quantile(positions, 0.5, method="lower")])
+    return int(beyond[np.argmax(np.append(np.diff(beyond) > far, True))])
