@@ -1,4 +1,8 @@
-"""Imports the heavy libraries and compiles the engine, off the window's thread."""
+"""Imports the heavy libraries and compiles the engine, off the window's thread.
+
+Nothing that uses Qt may be imported here. PySide makes each of its classes when it is first named,
+and crashes if that happens on one thread while another paints.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +20,8 @@ _LIBRARIES = (
     "numpy",
     "pandas",
     "nsom_engine.reading.reader",
-    "pyqtgraph",
-    "nsom_gui.workspace",
-    "nsom_gui.dialogs.reading_options",
-    "nsom_engine.writing.exporting",
+    "nsom_engine.preparing.survey",
+    "nsom_engine.writing",
 )
 _importing = threading.Lock()
 _compiling = threading.Lock()

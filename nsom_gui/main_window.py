@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
@@ -15,7 +13,6 @@ from nsom_gui.dialogs.messages import ask, tell
 from nsom_gui.document import EXPORTING, Document
 from nsom_gui.exporting import Exporter
 from nsom_gui.faults import Faults
-from nsom_gui.loading import PREPARING, load_method
 from nsom_gui.opening import Opener, origin_in
 from nsom_gui.plain_text import as_window_title
 from nsom_gui.preferences import Preferences
@@ -23,6 +20,7 @@ from nsom_gui.reading_line import ReadingLine
 from nsom_gui.start_screen import StartScreen
 from nsom_gui.tasks import TaskRunner
 from nsom_gui.theme import theme
+from nsom_gui.warming import WarmUp
 
 if TYPE_CHECKING:
     from nsom_gui.workspace import Workspace
@@ -46,7 +44,7 @@ class MainWindow(QMainWindow):
         self.reading_line = ReadingLine(document, self.opener.edit_options)
         self.start_screen = StartScreen(self.opener, preferences, document.tasks)
         self.workspace: Workspace | None = None
-        self._preparation = TaskRunner(self)
+        self._warm_up = WarmUp(self, faults)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_screen)
         self.setCentralWidget(self._pages)
@@ -63,15 +61,7 @@ class MainWindow(QMainWindow):
         faults.explained.connect(self._tell, Qt.ConnectionType.QueuedConnection)
 
     def prepare_engine(self) -> None:
-        """Import and compile in the background, while the user is still choosing a file."""
-        self._preparation.start(
-            PREPARING,
-            partial(load_method, self.document.settings.method),
-            # The libraries stay for good, and looking through them for garbage would be felt.
-            lambda _: gc.freeze(),
-            # The user hears of it when a run meets the same fault.
-            partial(self._log, "The engine could not be prepared"),
-        )
+        self._warm_up.start(self.document.settings.method)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if self.commands.open.isEnabled() and origin_in(event.mimeData()) is not None:
@@ -101,6 +91,7 @@ class MainWindow(QMainWindow):
             dialog.reject()
         # Hidden first, since a library's single long call cannot be interrupted.
         self.hide()
+        self._warm_up.stop()
         runners = self.findChildren(TaskRunner)
         for runner in runners:
             runner.cancel()
@@ -138,6 +129,3 @@ class MainWindow(QMainWindow):
 
     def _tell(self, heading: str, text: str) -> None:
         tell(self, f"{heading}.", text)
-
-    def _log(self, heading: str, error: Exception) -> None:
-        self.faults.log(heading, error)

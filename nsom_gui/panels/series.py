@@ -207,7 +207,7 @@ class SeriesPanel(Panel):
             plot.rule((places[row], 0), 90, replace(band, line=SOLID))
             plot.legend.add(f"Selected {row_nouns(survey)[0]}", band)
         left, right = span_of(places)
-        margin = 0.01 * (right - left)
+        margin = 0.02 * (right - left)
         closest = min(8 * (right - left) / len(places), right - left)
         plot.view.setLimits(xMin=left - margin, xMax=right + margin, minXRange=closest)
         plot.view.setYRange(low - room, high + room, padding=0)

@@ -105,7 +105,10 @@ class Plot(QWidget):
             return
         is_fine = int(known.sum()) <= _MOST_POINTS_DRAWN_FINELY
         if style.line != NO_LINE:
-            pen = style.pen if is_fine else replace(style, width=1, line=SOLID).pen
+            pen = style.pen
+            if not is_fine:
+                pen.setWidth(1)
+                pen.setStyle(SOLID)
             if is_fine or not (np.diff(xs) >= 0).all():
                 line = pg.PlotCurveItem(xs, ys, pen=pen, connect="finite", antialias=is_fine)
             else:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QPainter, QPen
+from PySide6.QtGui import QBrush, QGuiApplication, QPainter, QPen
 
 from nsom_gui.theme import theme
 
@@ -32,7 +32,7 @@ class Style:
 
     @property
     def pen(self) -> QPen:
-        pen: QPen = pg.mkPen(self._ink, width=self.width, style=self.line)
+        pen: QPen = pg.mkPen(self._ink, width=_sharp(self.width), style=self.line)
         return pen
 
     @property
@@ -41,7 +41,9 @@ class Style:
 
     @property
     def outline(self) -> QPen:
-        pen: QPen = pg.mkPen(self._ink if self.is_hollow else None, width=min(self.size / 4, 1.5))
+        pen: QPen = pg.mkPen(
+            self._ink if self.is_hollow else None, width=_sharp(min(self.size / 4, 1.5))
+        )
         return pen
 
     @property
@@ -62,3 +64,8 @@ class Style:
                 painter, self.symbol, size, self.outline, self.brush
             )
         painter.restore()
+
+
+def _sharp(width: float) -> float:
+    """A plot's pens count the screen's own pixels, which are half the size at 200%."""
+    return width * QGuiApplication.primaryScreen().devicePixelRatio()

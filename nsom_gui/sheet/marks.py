@@ -62,10 +62,10 @@ class MarkPainter:
             Mark.LATE: colours.tint(colours.purple, 0.22),
             Mark.OUT_OF_DATE: colours.tint(colours.muted, 0.14),
             Mark.BLANK: QColor(colours.base),
-            Mark.STRAY: colours.tint(colours.green, 0.16),
+            Mark.STRAY: colours.tint(colours.red, 0.16),
         }
         self._dashes = QPen(colours.tint(colours.red, 0.85), 1, Qt.PenStyle.DashLine)
-        self._frame = QPen(QColor(colours.green), 1)
+        self._frame = QPen(QColor(colours.red), 1)
         self._hatching = QBrush(colours.tint(colours.muted, 0.45), Qt.BrushStyle.BDiagPattern)
         self._corners = {
             Mark.FILLED: QColor(colours.orange),

@@ -112,9 +112,12 @@ class SheetView(QTableView):
         labels = [contents.sheet.row_label(row) for row in some_rows]
         self.verticalHeader().setFixedWidth(fitted(["", *labels], 3))
         largest = np.nan_to_num(np.abs(contents.survey.values[rows])).argmax(axis=0)
+        stray = np.asarray(contents.sheet.locked.any(axis=0))
         some_rows = some_rows[: _MOST_CELLS_MEASURED // max(width, 1)]
         for column in range(width):
             measured = [*some_rows, int(rows[largest[column]])]
+            if stray[column]:
+                measured.append(int(contents.sheet.locked[:, column].argmax()))
             cells = measured if column < _MOST_CELLS_MEASURED else []
             texts = [contents.name(column), *(contents.text(row, column) for row in cells)]
             self.setColumnWidth(column, fitted(texts, _NARROWEST))

@@ -5,6 +5,7 @@ python tests/benchmarks/window_speed.py [--rows 30000] [--columns 400] [--method
 Without a display, set QT_QPA_PLATFORM=offscreen.
 """
 
+import gc
 import subprocess
 import sys
 import tempfile
@@ -19,9 +20,7 @@ import pandas as pd
 from PySide6.QtCore import QEventLoop, QTimer
 
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
-from nsom_engine.progress import Progress
 from nsom_gui.application import create_application, create_window
-from nsom_gui.loading import load_method
 
 EMPTY_WINDOW = """
 import pyqtgraph
@@ -116,14 +115,18 @@ def time_window(folder, method):
     def stall(what, start):
         report(f"Longest stall while {what}", longest_stall(start, is_idle))
 
+    def is_prepared():
+        return gc.get_freeze_count() > 0
+
+    report("Longest stall while warming up", longest_stall(window.prepare_engine, is_prepared))
     stall("opening", partial(window.opener.open, folder / "sheet.parquet"))
-    load_method(method, Progress())
     for after in (0.1, 1, 3):
         until = time.perf_counter() + after
         longest_stall(document.fill, lambda until=until: time.perf_counter() > until)
         report(f"Cancel after {after} s: window", seconds_for(document.tasks.cancel))
         report(f"Cancel after {after} s: thread", seconds_for(document.tasks.wait))
     stall("filling", document.fill)
+    report("The run itself", document.completion.seconds)
     time_responses(window)
     stall("exporting", partial(window.exporter.save, folder / "filled.parquet", False))
     stall("changing a setting", partial(document.change, edges="all"))

@@ -1,11 +1,15 @@
 """The program as a whole, in a process of its own."""
 
+import gc
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
+from nsom_engine import imputing
+from nsom_engine.methods import DEFAULT_METHOD
 from nsom_gui.system_advice import import_advice, platform_advice
 from tests.gui import sheets
 
@@ -27,6 +31,19 @@ MainWindow.prepare_engine = watch
 sys.exit(start.main(sys.argv[1:]))
 """
 
+_WORK_WITHOUT_QT = """
+import sys
+sys.modules["PySide6"] = None
+from nsom_engine.progress import Progress
+from nsom_engine.reading.options import ReadOptions
+from nsom_gui.loading import load_method
+from nsom_gui.origin import Opened, Origin
+
+load_method("mean", Progress())
+example = Origin.example("synthetic_fund_returns.csv")
+print(Opened.read(example, ReadOptions(), None, Progress()).sheet.frame.shape)
+"""
+
 
 def run(folder, *arguments, **environment):
     folders = ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
@@ -45,11 +62,29 @@ def test_the_window_shows_first_then_opens_the_file_and_closes_while_compiling(t
     assert [each.name for each in tmp_path.rglob("nsom.*")] == ["nsom.ini"]
 
 
+def test_what_a_worker_imports_never_touches_qt(tmp_path):
+    ended = run(tmp_path, "-c", _WORK_WITHOUT_QT)
+    assert ended.stdout.strip() == "(120, 120)", ended.stderr
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 def test_without_a_display_there_is_advice_and_no_crash(tmp_path):
     ended = run(tmp_path, "-m", "nsom_gui", QT_QPA_PLATFORM="xcb", DISPLAY="", WAYLAND_DISPLAY="")
     assert ended.returncode == 1
     assert "there is no display" in ended.stderr and "nsom-fill" in ended.stderr
+
+
+def test_the_engine_is_prepared_at_launch_off_the_window_s_thread(user, monkeypatch):
+    calls = []
+    monkeypatch.setattr(
+        imputing, "prepare_method", lambda name, _: calls.append((name, threading.get_ident()))
+    )
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    user.window.prepare_engine()
+    user.wait_until(lambda: calls)
+    user.settle()
+    ((method, thread),) = calls
+    assert method == DEFAULT_METHOD and thread != threading.get_ident()
 
 
 def test_without_qt_there_is_advice_and_no_traceback(tmp_path):

@@ -1,0 +1,46 @@
+"""Gets everything ready while the user is still choosing a file."""
+
+import gc
+from functools import partial
+from importlib import import_module
+
+from PySide6.QtCore import QObject, QTimer
+
+from nsom_gui.faults import Faults
+from nsom_gui.loading import PREPARING, load_libraries, load_method
+from nsom_gui.tasks import TaskRunner
+
+# These use Qt, so they are imported on the window's thread, which has a turn after each.
+_WINDOW_MODULES = ("pyqtgraph", "nsom_gui.workspace", "nsom_gui.dialogs.reading_options")
+
+
+class WarmUp(QObject):
+    def __init__(self, parent: QObject, faults: Faults) -> None:
+        super().__init__(parent)
+        self._faults = faults
+        self._method = ""
+        self._modules = iter(_WINDOW_MODULES)
+        self._tasks = TaskRunner(self)
+        self._timer = QTimer(self, interval=10)
+        self._timer.timeout.connect(self._import_next)
+
+    def start(self, method: str) -> None:
+        self._method = method
+        self._tasks.start(PREPARING, load_libraries, lambda _: self._timer.start(), self._log)
+
+    def stop(self) -> None:
+        self._timer.stop()
+        self._tasks.cancel()
+
+    def _import_next(self) -> None:
+        if (module := next(self._modules, None)) is not None:
+            import_module(module)
+            return
+        self._timer.stop()
+        # The libraries stay for good, and looking through them for garbage would be felt.
+        work = partial(load_method, self._method)
+        self._tasks.start(PREPARING, work, lambda _: gc.freeze(), self._log)
+
+    def _log(self, error: Exception) -> None:
+        """The user hears of it when their own work meets the same fault."""
+        self._faults.log("The engine could not be prepared", error)
