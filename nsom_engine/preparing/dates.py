@@ -332,7 +332,9 @@ def _choose(readings: dict[str, Stamps], texts: list[str]) -> str:
         ranked.remove("%y-%m-%d")
         best = ranked[0]
         gain = read["%y-%m-%d"].sum() / read[best].sum()
-        if gain > 1.5 or (gain >= 1 and _far_steadier(readings["%y-%m-%d"], readings[best])):
+        one, other = readings["%y-%m-%d"], readings[best]
+        is_better = _far_steadier(one, other) or (_is_in_order(one) and not _is_in_order(other))
+        if gain > 1.5 or (gain >= 1 and is_better):
             return "%y-%m-%d"
     rival = dict(zip(_DAY_FIRST + _MONTH_FIRST, _MONTH_FIRST + _DAY_FIRST, strict=True)).get(best)
     if rival is None or rival not in readings:
@@ -353,6 +355,11 @@ def _choose(readings: dict[str, Stamps], texts: list[str]) -> str:
     if not for_best and re.match(r"\d+\.\d+\.", texts[example]):
         return best if best in _DAY_FIRST else rival  # No country writes month.day.year.
     raise AmbiguousDates(example, texts[example])
+
+
+def _is_in_order(stamps: Stamps) -> bool:
+    dates = pd.DatetimeIndex(stamps).dropna()
+    return dates.nunique() > 5 and (dates.is_monotonic_increasing or dates.is_monotonic_decreasing)
 
 
 def _far_steadier(one: Stamps, other: Stamps) -> bool:

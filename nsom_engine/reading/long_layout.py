@@ -118,7 +118,7 @@ def long_arrangement(
     lines[slots % turn_count > 0] = NOWHERE
     lines[frame_rows, groups] = rows
 
-    labels = [name_at(keys, first) for first in firsts]
+    labels = [name_at(keys, first) or "(no name)" for first in firsts]
     suffixes = [""] if len(values) == 1 else [" " + names[column] for column in values]
     spelled = [key.lines[firsts] for key in keys] + [rows[firsts]] * len(constant)
     return Arrangement(

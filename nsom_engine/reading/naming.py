@@ -17,7 +17,9 @@ class Labels:
     def __init__(self, grid: Grid, rows: Integers, column: int) -> None:
         self.column = column
         self.given = grid.kinds[:, column][rows] != Kind.EMPTY.value
-        spelled = slice(None) if self.given.all() else carried_down(self.given)
+        # An odd blank among labels that are otherwise all written out is not the one above.
+        is_carried = self.given.mean() < (1 if grid.merged else 0.8)
+        spelled = carried_down(self.given) if is_carried else slice(None)
         self.lines = rows[spelled]
         raw, texts = pd.factorize(grid.series(rows, column))
         names = pd.Series([tidy_name(text) for text in texts.tolist()], dtype=object)

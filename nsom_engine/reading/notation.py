@@ -111,7 +111,7 @@ def notation_of(
     size = float(np.quantile(np.abs(sample), 0.75) or np.abs(sample).max() or 1) * scale
     spread = min(sample.std(), np.median(steps[steps > 0])) * scale if steps.any() else 0
     whole_digits = math.floor(math.log10(size)) + 1
-    accurate = math.ceil(math.log10(_STEPS_PER_SPREAD / spread)) if spread else 0
+    accurate = math.ceil(math.log10(_STEPS_PER_SPREAD) - math.log10(spread)) if spread else 0
     decimals = notation.decimals
     if not notation.exponent:
         decimals = min(decimals, max(0, _KEPT_DIGITS - whole_digits))

@@ -24,10 +24,11 @@ def parquet_table(source: Source) -> tuple[Any, list[int]]:
         groups = map(about.row_group, range(about.num_row_groups))
         limits.require_unpacked_size(source.name, sum(group.total_byte_size for group in groups))
         table = file.read()
-    except (pa.ArrowException, OSError) as error:
+        table.validate(full=True)
+        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise damaged(source.name, error) from error
     # pandas stores a frame's index last. Its leftover row numbers are not data.
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     shown = [
         at
         for at, field in enumerate(table.schema)

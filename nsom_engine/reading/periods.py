@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.arrays import Integers
-from nsom_engine.preparing.calendar import DAILY, MONTHLY, WEEKLY, Frequency
+from nsom_engine.preparing.calendar import DAILY, MONTHLY, WEEKLY, YEARLY, Frequency
 from nsom_engine.reading import limits
 from nsom_engine.reading.arrangement import ABSENT, Arrangement
 from nsom_engine.reading.options import Layout
@@ -121,6 +121,8 @@ def calendar_notes(
 
 
 def _describe(dates: pd.DatetimeIndex, absent: pd.DatetimeIndex, frequency: Frequency) -> str:
+    if frequency is YEARLY:
+        return some(absent.year, str)
     if frequency.days >= MONTHLY.days:
         return some(absent, lambda date: f"{date.month_name()} {date.year}")
     known = dates.unique().sort_values()

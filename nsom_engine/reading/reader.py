@@ -36,7 +36,7 @@ from nsom_engine.wording import listed
 PASTED = "Pasted cells"
 
 _ENOUGH_PERIODS = 6
-_ENOUGH_NUMBERS = 200
+_ENOUGH_NUMBERS = 2000
 
 
 def read(
@@ -105,7 +105,7 @@ def _read_workbook(source: Source, options: ReadOptions, progress: Progress) -> 
             )
         return read_sheet(options.sheet if options.sheet in alike else alike[0])
 
-    # Covers and lists of names come first in many workbooks, and hold few numbers.
+    # Covers, summaries and lists of names come first in many workbooks, and hold few numbers.
     small: list[tuple[int, Sheet]] = []
     refusals: list[NoTable] = []
     for name in book.candidates():
@@ -114,18 +114,21 @@ def _read_workbook(source: Source, options: ReadOptions, progress: Progress) -> 
         except NoTable as refusal:
             refusals.append(refusal)
             continue
-        numbers = np.count_nonzero(~np.isnan(sheet.contents.values[:_ENOUGH_NUMBERS]))
+        numbers = int(np.count_nonzero(~np.isnan(sheet.contents.values)))
         is_panel = sheet.frequency is not None and len(sheet.frame) >= _ENOUGH_PERIODS
-        if numbers >= (_ENOUGH_PERIODS if is_panel else _ENOUGH_NUMBERS):
+        earlier = max((count for count, _ in small), default=0)
+        if numbers >= (max(_ENOUGH_PERIODS, earlier / 2) if is_panel else _ENOUGH_NUMBERS):
             return sheet
-        small.append((int(numbers), sheet))
+        small.append((numbers, sheet))
     if small:
-        return max(small, key=lambda found: found[0])[1]
+        most = max(count for count, _ in small)
+        return next(sheet for count, sheet in small if 2 * count >= most)
     if len(refusals) == 1:
         raise refusals[0]
     raise ReadError(f"No sheet of {source.name} holds a table ({listed(book.sheet_names)}).")
 
 
+@np.errstate(invalid="ignore", over="ignore")  # A cell may hold an infinity.
 def _read_grid(
     source: Source,
     grid: Grid,
@@ -143,6 +146,8 @@ def _read_grid(
     if dates is not None:
         frequency = frequency_of(dates)
         absent = absent_dates(dates, frequency)
+        if arrangement.layout is Layout.YEAR_BY_MONTH:
+            absent = absent[absent.month.isin(dates.month)]  # A grid has no place for the others.
         notes += calendar_notes(dates, frequency, absent, options.add_absent)
         if options.add_absent and len(absent):
             arrangement = with_absent(arrangement, absent)

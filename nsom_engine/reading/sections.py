@@ -95,7 +95,7 @@ def _is_header_of_numbers(profile: Profile, row: int, data: Mask) -> bool:
     return bool(
         profile.misfits[row]
         or (len(set(numbers)) == len(numbers) > 1 and unlike_data)
-        or (counts_columns and len(numbers) > 3)
+        or (counts_columns and len(numbers) > 2 + numbers[0])
     )
 
 

@@ -32,6 +32,7 @@ class Format(StrEnum):
 
 
 _PIECE = 1 << 23
+_MANIFEST = "META-INF/manifest.xml"
 _SAVE_AS = "Open it in a spreadsheet program and save it as xlsx or CSV."
 _GET_AGAIN = "Download or save it again."
 _OTHER_KINDS = {
@@ -142,6 +143,8 @@ def _zipped_format(data: bytes, name: str) -> Format:
                 raise encrypted(name)
             parts = set(archive.namelist())
             if "mimetype" in parts and b"spreadsheet" in archive.read("mimetype"):
+                if _MANIFEST in parts and b"encryption-data" in archive.read(_MANIFEST):
+                    raise encrypted(name)
                 return Format.ODS
             types = archive.read("[Content_Types].xml") if "[Content_Types].xml" in parts else b""
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:

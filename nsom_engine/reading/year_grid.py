@@ -11,7 +11,7 @@ from nsom_engine.reading.naming import Labels, combined, name_at
 from nsom_engine.reading.options import Layout
 from nsom_engine.reading.phrases import not_read, quoted
 from nsom_engine.reading.shapes import Kind
-from nsom_engine.reading.vocabulary import YEAR_NAME
+from nsom_engine.reading.vocabulary import ID_NAME, YEAR_NAME
 
 _YEAR = r"^(?:[A-Z]Y ?)?((?:1[6-9]|2[01])\d\d)(?:\.0)?(?:([-/])\d\d(?:\d\d)?)?(?:\D.{0,6})?$"
 
@@ -41,7 +41,8 @@ def year_grid(
             if c < max(min(months), year_column)
             and 2 * np.sum(grid.kinds[rows, c] == Kind.TEXT) > len(rows) / 20
         ]
-        name_columns = tuple(c for c in texts if c != year_column)
+        ids = [c for c in others if c < min(months) and ID_NAME.search(names[c])]
+        name_columns = tuple(c for c in texts or ids if c != year_column)
     given = years > 0
     is_blank = grid.kinds[rows, year_column] == Kind.EMPTY
     if name_columns:
@@ -99,7 +100,9 @@ def _month_columns(names: dict[int, str]) -> dict[int, int]:
     named = dict(zip(names, month_numbers(list(names.values())), strict=True))
     quarters = {c: m for c, m in named.items() if m and names[c][0] in "QqTt"}
     months = {c: m for c, m in named.items() if m and c not in quarters}
-    for found, needed in ((months, 12), (quarters, 4)):
+    # A young fund's only year may lack some months.
+    is_run = len(months) >= 3 and set(np.diff(list(months.values())) % 12) == {1}
+    for found, needed in ((months, len(months) if is_run else 12), (quarters, 4)):
         if len(found) == len(set(found.values())) == needed:
             return found
     return {}

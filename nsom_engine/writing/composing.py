@@ -42,7 +42,9 @@ class Composer:
         """Text is always written as text, never as a formula or a link."""
         if isinstance(value, bool):
             sheet.write_boolean(row, column, value, style)
-        elif isinstance(value, float | int):
+        elif isinstance(value, int):
+            sheet.write_number(row, column, value, style)
+        elif isinstance(value, float):
             if math.isfinite(value):
                 sheet.write_number(row, column, _Exact(value), style)
             elif math.isinf(value):

@@ -34,7 +34,7 @@ def dates_of(texts, title="Date", **options):
     [
         "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%m/%d/%y", "%Y/%m/%d", "%Y%m%d", "%Y%m", "%Y-%m",
         "%m/%Y", "%b-%y", "%b %Y", "%B %Y", "%y-%b", "%d-%b-%y", "%d%b%Y", "%B %d, %Y",
-        "%a %d %b %Y", "%YM%m",
+        "%a %d %b %Y", "%YM%m", "%y-%m-%d",
         "%Y.%m", "%m/%y", "%b'%y", "%Y-%m-%d 00:00:00", "%Y-%m-%dT00:00:00Z", "%m/%d/%Y 12:00 AM",
         "%Y-%m-%d 00:00:00-05:00", "%Y年%m月%d日", "%Y%m.0",
         lambda day: str((day - pd.Timestamp("1899-12-30")).days),

@@ -183,6 +183,13 @@ def test_long_keeps_both_figures_for_a_repeated_date():
     assert "Repeated dates" in said(sheet)
 
 
+def test_a_line_without_a_name_is_not_given_to_the_fund_above():
+    table = LONG.sort_values(["date", "fund"])
+    table.iloc[1, 1] = ""
+    frame = sheet_of(table.to_csv(index=False)).frame
+    assert frame["(no name)"].dropna().tolist() == [PANEL.iloc[0, 1]]
+
+
 def test_long_matches_month_ends_with_last_business_days():
     business = LONG["date"] - pd.offsets.MonthBegin() + pd.offsets.BMonthEnd(0)
     table = LONG.assign(date=LONG["date"].where(LONG["fund"] != "Birch", business))
@@ -233,6 +240,18 @@ def test_a_financial_year():
     frame = sheet_of(f"{header}\n2019/20,{cells(range(12))}\n2020/21,{cells(range(12, 24))}").frame
     assert frame.index.equals(pd.date_range("2019-04-30", periods=24, freq="ME", unit="us"))
     assert frame["Value"].tolist() == list(range(24))
+
+
+def test_a_young_funds_fact_sheet():
+    frame = sheet_of("Year,Sep,Oct,Nov,Dec,YTD\n2019,1.5,,0.5,1,3").frame
+    assert frame.index.equals(pd.date_range("2019-09-30", periods=4, freq="ME", unit="us"))
+
+
+def test_a_fact_sheet_of_numbered_funds():
+    lines = grid_lines("Alder", "17,{year}")[:1] + grid_lines("Birch", "23,{year}")
+    frame = sheet_of("\n".join([f"Fund id,Year,{','.join(MONTHS)},YTD", *lines])).frame
+    assert frame["23"].equals(TWO_YEARS["Birch"])
+    assert frame["17"].count() == 12
 
 
 def test_a_grid_of_quarters():

@@ -89,13 +89,14 @@ def test_a_workbook_opens_on_a_visible_sheet_with_data():
         lambda book: setattr(book["Old"], "sheet_state", "hidden"),
         Cover=[["Report"], ["Version", 2], ["Funds", 3]],
         Empty=[],
+        Risk=[["Fund", "Mean", "Risk"], *([f"Fund {n}", 0.1, 0.2] for n in range(20))],
         Names=[["code", "name"], ["A", "Alder"], ["B", "Birch"]],
         Old=rows_of(returns(seed=1)),
         Data=rows_of(PANEL),
     )
     sheet = sheet_of(data)
     assert_reads_as(sheet, PANEL)
-    assert sheet.sheet_names == ("Cover", "Empty", "Names", "Old", "Data")
+    assert sheet.sheet_names == ("Cover", "Empty", "Risk", "Names", "Old", "Data")
     assert_reads_as(sheet_of(data, sheet="old"), returns(seed=1))
     with pytest.raises(ReadError, match=r"no sheet called X\. Its sheets are Cover, Empty"):
         sheet_of(data, sheet="X")
@@ -157,6 +158,11 @@ BOOK = workbook_of(Data=rows_of(PANEL))
         (PANEL.to_parquet()[:-50], "cut short"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "cut short"),
         (b"\xd0\xcf\x11\xe0" + bytes(600) + "EncryptedPackage".encode("utf-16-le"), "password"),
+        (
+            zip_of({"mimetype": "spreadsheet", "META-INF/manifest.xml": "encryption-data"}),
+            "password",
+        ),
+        (PANEL.to_parquet().replace(b"Alder", b"\x93lder"), "damaged"),
         (b"%PDF-1.7\n", "a PDF"),
         (b"<html><table><tr><td>1</td></tr></table>", "a web page"),
         (zip_of({"inner.csv": "a,b\n1,2"}), "zip archive"),
