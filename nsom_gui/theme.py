@@ -199,6 +199,7 @@ def _style_sheet(colours: Colours) -> str:
         QCheckBox[look="fixed"]:disabled {{ color: {colours.text}; }}
         QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
         QComboBox {{ combobox-popup: 0; }}
+        QComboBox QAbstractItemView::item {{ min-height: 1.5em; }}
         QTableView {{ gridline-color: {colours.tint(colours.line, 0.7).name()}; }}
         QHeaderView::section {{ background: {colours.window}; color: {colours.muted};
             border: none; border-bottom: 1px solid {colours.line}; padding: 3px 6px; }}

@@ -10,7 +10,6 @@ from nsom_engine.wording import counted
 from nsom_gui.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel
 from nsom_gui.plain_text import shortened
-from nsom_gui.plots import maps
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import NO_LINE, Style
 from nsom_gui.theme import theme
@@ -23,12 +22,6 @@ _VIEWS = {
     "curves": ("Patterns", "Each unit’s code vector, as a curve."),
     "component": ("Selected cell", "One component: the selected date, and the selected series."),
     "stability": ("Stability", "How firmly each unit’s members keep their neighbours."),
-}
-_DRAWINGS = {
-    "distances": maps.draw_distances,
-    "members": maps.draw_members,
-    "curves": maps.draw_curves,
-    "stability": maps.draw_stability,
 }
 _MOST_MEMBERS_NAMED = 12
 
@@ -56,6 +49,9 @@ class MapsPanel(Panel):
             self._draw_map(self.date_plot, evidence.x_map)
 
     def _draw_map(self, plot: Plot, map_: MapEvidence) -> None:
+        # It brings in numba, which a worker has loaded by the time that there is a map.
+        from nsom_gui.plots import maps
+
         selection, survey = self.document.selection, self.document.survey
         of_series = plot is self.series_plot
         order = 1 if of_series else -1
@@ -70,7 +66,7 @@ class MapsPanel(Panel):
             name = self._name(int(map_.components[place]), not of_series)
             maps.draw_component(plot, map_, words, place, name)
         else:
-            _DRAWINGS[self.view.value](plot, map_, words)
+            maps.DRAWINGS[self.view.value](plot, map_, words)
         if not plot.is_drawn:
             return
         for unit in map_.best_units[(map_.samples == member) & (map_.best_units >= 0)]:

@@ -34,7 +34,8 @@ def series_figures(document: Document, ranking: Ranking, columns: Integers) -> l
             f"It is judged only on {FEWEST_TO_JUDGE} hidden cells or more."
         )
         figures.append(Figures("Against mean", tip, gains, lambda at: _gain(gains[at])))
-    for score in sorted(ranking.scores, key=lambda score: score is not ranking.used):
+    in_order = {score.title: score for score in (ranking.used, ranking.mean, *ranking.scores)}
+    for score in in_order.values():
         errors = score.column_errors[columns]
         tip = f"The typical error of {score.title} on those cells, in the column’s own unit."
         figures.append(Figures(score.title, tip, errors, partial(write_error, errors)))

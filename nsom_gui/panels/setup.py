@@ -95,7 +95,7 @@ class SetupPanel(QWidget):
         self._form = Form()
         self._form.add("Method", "", self.method)
         self._form.addRow(self.method_line)
-        self._form.add("Effort", "More effort takes longer, and is a little nearer.", self.effort)
+        self._form.add("Effort", "How long the method works on the sheet.", self.effort)
         self._form.add("Rows", _LAYOUT_TIP, self.layout_choice)
         return self._form
 

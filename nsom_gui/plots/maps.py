@@ -110,6 +110,14 @@ def draw_stability(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
     _name_clear_units(plot, grid, "Empty or alone")
 
 
+DRAWINGS = {
+    "distances": draw_distances,
+    "members": draw_members,
+    "curves": draw_curves,
+    "stability": draw_stability,
+}
+
+
 def _name_clear_units(plot: Plot, grid: Floats, name: str) -> None:
     rows, columns = np.nonzero(np.isnan(grid))
     plot.draw(columns, rows, Style(theme().colours.muted, NO_LINE, "x", size=4), name)

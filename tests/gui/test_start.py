@@ -87,6 +87,12 @@ def test_the_engine_is_prepared_at_launch_off_the_window_s_thread(user, monkeypa
     assert method == DEFAULT_METHOD and thread != threading.get_ident()
 
 
+def test_what_the_window_s_thread_imports_never_waits_for_numba(tmp_path):
+    code = "import sys; sys.modules['numba'] = None; import nsom_gui.workspace"
+    ended = run(tmp_path, "-c", code)
+    assert ended.returncode == 0, ended.stderr
+
+
 def test_without_qt_there_is_advice_and_no_traceback(tmp_path):
     code = "import sys; sys.modules['PySide6'] = None; import nsom_gui.__main__"
     ended = run(tmp_path, "-c", code)
