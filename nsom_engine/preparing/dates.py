@@ -59,6 +59,7 @@ _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
 _FILLERS = re.compile(
     r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b"
     r"|(?<=\d)(?:st|nd|rd|th)\b|\b(?:de|of)\b|[年月日]"
+    r"|(?:[*†‡]+|\((?:e|p|est\.?)\)|\best\b\.?)$"  # The latest month is often marked an estimate.
 )
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|[^\s\-/.,'’_]")
 _QUARTER_FIRST = re.compile(r"(?:[qt]-([1-4])|([1-4])-[qt])-(\d\d|\d{4})")

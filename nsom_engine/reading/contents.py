@@ -133,10 +133,11 @@ def _are_codes(arrangement: Arrangement, values: Floats, codes: ShapeCodes) -> M
     smallest = np.where(lengths > 1, 10.0 ** (lengths - 1), -np.inf)
     found = np.zeros(values.shape[1], bool)
     if lengths.max() > 1:
-        for column in np.flatnonzero(~has_marks[codes[:200]].any(axis=0)):
-            length = lengths[codes[:, column]]
-            padded = values[:, column] < smallest[codes[:, column]]
-            is_whole = not has_marks[codes[:, column]].any()
+        sample = codes[:: max(1, len(codes) // 500)]
+        for column in np.flatnonzero(~has_marks[sample].any(axis=0)):
+            own = codes[:, column].astype(np.intp)
+            length, padded = lengths[own], values[:, column] < smallest[own]
+            is_whole = not has_marks[own].any()
             # One slip of the finger does not make a column of counts into codes.
             is_padded = padded.sum() > 1 or (padded.any() and np.ptp(length[length > 0]) == 0)
             is_long = length.any() and length[length > 0].min() > _MOST_EXACT_DIGITS

@@ -149,9 +149,9 @@ def _is_counter(region: Region, header: Header, column: int) -> bool:
     """Row numbers, as pandas and R leave in front of a table."""
     name, numbers = header.names[column], region.grid.numbers[region.rows, column]
     is_unnamed = name.lower() in ("", "#", "no", "no.", "index", "row", "unnamed: 0")
-    numbers = numbers[np.isfinite(numbers)]
+    numbers = numbers[np.isfinite(numbers) & is_unnamed]
     is_count = numbers.size > 1 and not (numbers % 1).any()
-    return bool(is_unnamed and is_count and len(np.unique(numbers)) == len(numbers))
+    return bool(is_count and len(np.unique(numbers)) == len(numbers))
 
 
 def _panel(region: Region, dating: Dating, options: ReadOptions, leads: bool) -> Arrangement | None:

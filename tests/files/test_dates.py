@@ -85,6 +85,11 @@ def test_two_digit_years_cross_the_century():
     assert dates_of(["Nov-65", "Dec-65", "Jan-66"])[0] == "1965-11-30"
 
 
+@pytest.mark.parametrize("mark", ["*", " (e)", " est."])
+def test_a_month_marked_as_an_estimate(mark):
+    assert dates_of(["Oct-20", "Nov-20", "Dec-20" + mark])[-1] == "2020-12-31"
+
+
 def test_financial_years():
     assert dates_of(["Jun-15", "Jun-16", "Jun-17"])[0] == "2015-06-30"
     assert dates_of(["FY2015", "FY2016", "FY2017"], "Period")[0] == "2015-12-31"
