@@ -16,6 +16,8 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_LINES = 60
 _SAMPLE_LINE_LENGTH = 400
 _SAMPLE_BYTES = 1 << 16
+_SPACED_CELLS = 30
+_SPACED_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?%?|NA|NaN|\.")
 
 
 def decode(source: Source, encoding: str | None) -> tuple[bytes, str, bytes]:
@@ -87,14 +89,21 @@ def guess_delimiter(text: bytes) -> str:
 
 
 def _is_spaced(lines: list[str]) -> bool:
-    number = r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?%?"
-    ending = re.compile(rf"\s*[^\s,]*[^\s,](?: +(?:{number}|[^\s,]+))* +(?:{number}|NA|\.)\s*")
-    month_and_year = re.compile(r"\s*(\d\d? )?[A-Za-z]+ \d{4}\s*")
-    spaced = [ending.fullmatch(line[:200].rpartition(" ")[0] if len(line) > 200 else line)
-              and not month_and_year.fullmatch(line) for line in lines]  # fmt: skip
+    spaced = [_ends_in_spaced_number(line) for line in lines]
     # "31 Jan 2020 12" has spaces too, but so would "31 Jan 2020,12" before its comma.
     has_comma_header = "," in lines[0] and lines[0].count(",") == lines[-1].count(",") > 0
-    return 2 * sum(map(bool, spaced)) >= len(lines) and not has_comma_header
+    return 2 * sum(spaced) >= len(lines) and not has_comma_header
+
+
+def _ends_in_spaced_number(line: str) -> bool:
+    cells = line.split()[:_SPACED_CELLS]
+    return (
+        len(cells) > 1
+        and bool(_SPACED_NUMBER.fullmatch(cells[-1]))
+        and all("," not in cell or _SPACED_NUMBER.fullmatch(cell) for cell in cells)
+        and "," not in cells[0]
+        and not re.fullmatch(r"(\d\d? )?[A-Za-z]+ \d{4}", line.strip())
+    )
 
 
 def _is_one_column_with_decimal_commas(lines: list[str]) -> bool:

@@ -73,10 +73,12 @@ def _is_header_of_numbers(profile: Profile, row: int, data: Mask) -> bool:
     later = row + 1 + np.flatnonzero(data[row + 1 : row + _ROWS_SAMPLED])
     if not later.size or 2 * profile.filled[row] < profile.filled[later].max():
         return False
-    above = np.flatnonzero(profile.filled[:row])[-1:]
+    # The rows above, as far as the first blank one beyond them.
+    above = np.flatnonzero(profile.filled[:row])
+    above = above[np.max(np.flatnonzero(np.diff(above) > 1) + 1, initial=0) :]
     is_wide = 2 * profile.filled[above] > max(2, profile.filled[row])
     is_under_header = bool((is_wide & (profile.misfits[above] > 0) & ~data[above]).any())
-    if (is_wide & data[above]).any() and above[0] == row - 1:
+    if (is_wide & data[above] & (above == row - 1)).any():
         return False
     if profile.date_column is not None and profile.dated[later[0]]:
         corner = profile.grid.text(row, profile.date_column)

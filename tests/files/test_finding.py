@@ -193,6 +193,11 @@ def test_odd_rows_of_a_table_are_kept(row, at):
     assert frame["name"][at - 1] == row.split(",")[0]
 
 
+def test_a_row_of_whole_numbers_below_an_empty_one_is_not_the_header():
+    frame = sheet_of("name,a,b\nEve,,\nBob,1,2\nCy,1.5,2.5\nDi,0.5,1.5").frame
+    assert frame["name"].tolist() == ["Eve", "Bob", "Cy", "Di"]
+
+
 def test_a_last_row_with_no_numbers_is_kept():
     assert sheet_of("\n".join([*PEOPLE, "Zed,,"])).frame["name"].iloc[-1] == "Zed"
 

@@ -52,6 +52,11 @@ def test_columns_lined_up_with_spaces():
         sheet_of(PANEL.to_string(na_rep=""))
 
 
+def test_a_wide_spaced_table_that_ends_in_text():
+    lines = [" ".join(f"c{n}" for n in range(41)), *[" ".join(["1.5"] * 40) + " a,b"] * 3]
+    assert sheet_of("\n".join(lines)).frame.shape == (3, 41)
+
+
 def test_quotes():
     frame = sheet_of('name,x\n"a, ""b""",1\n5" pipe,2\n "c,d" ,"3"\n"e\r\nf",\n').frame
     assert frame["name"].tolist() == ['a, "b"', '5" pipe', "c,d", "e\r\nf"]
