@@ -22,11 +22,12 @@ _SPACED_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?%?|NA|NaN|\.")
 
 def decode(source: Source, encoding: str | None) -> tuple[bytes, str, bytes]:
     """The text in UTF-8, the file's encoding, and its byte-order mark if it has one."""
-    data = source.data
+    data, is_ascii = source.data, source.data.isascii()
     if encoding is None:
+        sample = data[:_SAMPLE_BYTES] if is_ascii else data  # The rest would add nothing.
         # Its score for garbled text misjudges sheets of numbers, so it is given nothing to score.
         match = charset_normalizer.from_bytes(
-            data, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS
+            sample, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS
         ).best()
         if match is None:
             raise _not_text(source, "a usual encoding")
@@ -38,7 +39,7 @@ def decode(source: Source, encoding: str | None) -> tuple[bytes, str, bytes]:
     mark = mark if data.startswith(mark) else b""
     text = data[len(mark) :]
     try:
-        if not (encoding == "utf-8" and text.isascii()):
+        if not (encoding == "utf-8" and (is_ascii or text.isascii())):
             text = text.decode(encoding).encode()
     except UnicodeError:
         raise _not_text(source, encoding) from None

@@ -63,6 +63,18 @@ def test_quotes():
     assert frame["x"].tolist()[:3] == [1, 2, 3]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_down_a_file(encoding):
+    text = "name,x\n" + "plain,1.5\n" * 60_000 + "Zürich,2.5\n"
+    assert sheet_of(text.encode(encoding)).frame.iloc[-1].tolist() == ["Zürich", 2.5]
+
+
+def test_quoted_cells_across_the_pieces_of_a_large_file():
+    texts = [f'line {n},\r\n"{"x" * (n % 50)}"' for n in range(30_000)]
+    table = pd.DataFrame({"note": texts, "x": [n / 8 for n in range(len(texts))]})
+    assert_reads_as(sheet_of(table.to_csv(index=False, lineterminator="\r\n")), table)
+
+
 def test_another_encoding_can_be_named():
     data = text_of(PANEL.set_axis(["Ольха", "Берёза", "Кедр"], axis=1)).encode("cp1251")
     assert list(sheet_of(data, encoding="cp1251").frame) == ["Ольха", "Берёза", "Кедр"]
