@@ -10,11 +10,11 @@ from PySide6.QtCore import QObject, Signal, SignalInstance
 
 from nsom_engine.progress import Progress, Update
 from nsom_engine.reading.options import ReadOptions
+from nsom_engine.reading.units import Unit, shared_unit
 from nsom_engine.settings import Quantity, Role, Settings
 from nsom_gui.loading import load_method
 from nsom_gui.origin import Opened, Origin
 from nsom_gui.tasks import TaskRunner
-from nsom_gui.units import Unit, shared_unit
 from nsom_gui.words import NUMERIC_ROLES
 
 if TYPE_CHECKING:
