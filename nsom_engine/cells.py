@@ -11,6 +11,7 @@ class Status(IntEnum):
     FILLED_BEFORE_START = 3
     FILLED_AFTER_END = 4
     FILLED_HOLIDAY = 5
+    FILLED_DISTRUSTED = 6
 
     BLANK_LATE = 16
     BLANK_BEFORE_START = 17
@@ -21,6 +22,9 @@ class Status(IntEnum):
     BLANK_BY_ROLE = 22
     BLANK_NO_DATE = 23
     BLANK_STRAY_TEXT = 24
+    BLANK_QUARTERLY = 25
+    BLANK_WITHIN_QUARTER = 26
+    BLANK_SHORT_HISTORY = 27
 
     @property
     def is_filled(self) -> bool:
@@ -48,6 +52,7 @@ _REASONS = {
     Status.FILLED_BEFORE_START: "before the series starts",
     Status.FILLED_AFTER_END: "after the series ends",
     Status.FILLED_HOLIDAY: "nothing was reported on this date",
+    Status.FILLED_DISTRUSTED: "reported, but treated as missing",
     Status.BLANK_LATE: "after the last report, which may only be late",
     Status.BLANK_BEFORE_START: "before the series starts",
     Status.BLANK_AFTER_END: "after the series ends",
@@ -57,4 +62,7 @@ _REASONS = {
     Status.BLANK_BY_ROLE: "the column is set not to be filled",
     Status.BLANK_NO_DATE: "the row has no date",
     Status.BLANK_STRAY_TEXT: "the cell holds text, which is never overwritten",
+    Status.BLANK_QUARTERLY: "the series reports every third month, perhaps for the whole quarter",
+    Status.BLANK_WITHIN_QUARTER: "the quarter’s figure covers this month",
+    Status.BLANK_SHORT_HISTORY: "too little was known by this date",
 }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,9 @@ from nsom_engine.arrays import Codes, Mask
 from nsom_engine.cells import FIRST_BLANK, Status
 from nsom_engine.evidence import Evidence
 from nsom_engine.settings import Settings
+
+if TYPE_CHECKING:
+    from nsom_engine.preparing.survey import Survey
 
 
 def filled_cells(status: Codes) -> Mask:
@@ -31,6 +35,7 @@ class Completion:
     """The same as `frame`, before counts and yes/no columns are rounded."""
     status: Codes
     """A `Status` for each cell."""
+    survey: "Survey"
     settings: Settings
     evidence: Evidence
     notes: tuple[str, ...]

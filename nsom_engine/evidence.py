@@ -3,9 +3,10 @@
 `rows` and `columns` are always positions in the user's frame.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nsom_engine.arrays import Floats, Integers, Singles
+from nsom_engine.cluster_evidence import ClusterEvidence
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ class Ranking:
     """Whether the columns share a unit, so that one overall error in it means something."""
     no_better_than_mean: Integers
     """Columns with fills whose hidden cells the method estimated no better than their mean."""
+    categories_right: dict[int, float] = field(default_factory=dict)
+    """By column, the share of hidden categories that the method got right."""
 
     @property
     def gain(self) -> float:
@@ -128,3 +131,4 @@ class Evidence:
     map_errors: tuple[MapErrors, ...] = ()
     ranking: Ranking | None = None
     weights: tuple[MemberWeight, ...] = ()
+    clusters: ClusterEvidence | None = None

@@ -67,6 +67,7 @@ def complete(
         with_fills(frame, estimates, filled),
         estimate,
         surveyed.status,
+        surveyed,
         settings,
         evidence,
         (*notes, *notes_on(frame, surveyed, evidence)),
@@ -106,7 +107,7 @@ def _estimate(
     quantities = tuple(surveyed.filled_as[j] for j in columns)
     values, wanted = (np.ascontiguousarray(part[:, columns]) for part in (values, filled[rows]))
     with running(settings.seed, settings.threads, progress) as context:
-        job = Job(values, wanted, days, quantities, settings, context)
+        job = Job(values, wanted, days, quantities, settings, context, columns, columns < 0)
         estimate = fill(job)
     progress.check()
     ranking = rank(job, estimate.trial) if estimate.trial else None

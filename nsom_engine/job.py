@@ -1,6 +1,7 @@
 """What a method is given, and what it gives back."""
 
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class Job:
     quantities: tuple[Quantity, ...]
     settings: Settings
     context: Context
+    sources: Integers
+    """The frame position of each column. A category has a yes/no column for each of its values."""
+    indicators: Mask
+    """Those yes/no columns. Hide a category's all together, or none of them."""
 
     @property
     def is_panel(self) -> bool:
@@ -41,6 +46,13 @@ class Trial:
     """By the method's title, in the sheet's units."""
 
 
+class RowModel(Protocol):
+    """What a method learnt from a table. It can be pickled, and fills each row on its own."""
+
+    def fill(self, values: Floats, context: Context) -> Floats:
+        """Rows × the job's columns, in the sheet's units. Only the gaps are read."""
+
+
 @dataclass(frozen=True)
 class Estimate:
     """Positions here are the job's; `placing` moves them to the frame's."""
@@ -50,6 +62,7 @@ class Estimate:
     trial: Trial | None = None
     evidence: Evidence = field(default_factory=Evidence)
     notes: tuple[str, ...] = ()
+    model: RowModel | None = None
 
 
 def without(values: Floats, cells: Cells) -> Floats:

@@ -27,6 +27,7 @@ class Placement:
             l_map=evidence.l_map and _placed_map(evidence.l_map, self.columns, self.rows),
             x_map=evidence.x_map and _placed_map(evidence.x_map, self.rows, self.columns),
             reconstruction=made and Reconstruction(*map(self.cells, vars(made).values())),
+            clusters=evidence.clusters and evidence.clusters.placed(self.rows, self.columns),
             ranking=evidence.ranking and self._ranking(evidence.ranking),
         )
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from numbers import Integral
 from typing import Literal, get_args
 
+from nsom_engine.cluster_settings import ClusterSettings
 from nsom_engine.errors import SettingsError
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
 
@@ -13,6 +14,7 @@ Edges = Literal["none", "late", "all"]
 Layout = Literal["auto", "panel", "table"]
 Algorithm = Literal["online", "batch"]
 Effort = Literal["quick", "normal", "thorough"]
+Bounds = tuple[float | None, float | None]
 
 LARGEST_SIDE = 50
 
@@ -102,6 +104,16 @@ class Settings:
     """By column position; columns not listed are guessed."""
     quantities: Mapping[int, Quantity] = field(default_factory=dict)
     """By column position; columns not listed are guessed."""
+    bounds: Mapping[int, Bounds] = field(default_factory=dict)
+    """By column position: the lowest and highest fill, of which None leaves one open."""
+    covers: Mapping[int, int] = field(default_factory=dict)
+    """By column position: the months, 1 or 3, that a return reported every third month covers."""
+    distrusted: frozenset[tuple[int, int]] = frozenset()
+    """The row and column positions of reported cells to treat as missing."""
+    past_only: bool = False
+    coverage: float = 0.9
+    """The share of true values that the intervals should hold."""
+    clusters: ClusterSettings = field(default_factory=ClusterSettings)
     maps: MapSettings = field(default_factory=MapSettings)
     threads: int | None = None
     """Default: one for each core. It never changes the result."""
@@ -114,6 +126,13 @@ class Settings:
         require_whole("seed", self.seed, 0)
         if self.threads is not None:
             require_whole("threads", self.threads, 1)
+        if not 0.5 <= self.coverage <= 0.99:
+            raise SettingsError(f"coverage must be from 0.5 to 0.99; it is {self.coverage!r}.")
+        for lowest, highest in self.bounds.values():
+            if lowest is not None and highest is not None and not lowest <= highest:
+                raise SettingsError(f"bounds must not fall, as {lowest!r} to {highest!r} does.")
+        for months in self.covers.values():
+            require_choice("covers", months, (1, 3))
         for role in self.roles.values():
             require_choice("A column's role", role, tuple(Role))
         for quantity in self.quantities.values():

@@ -3,23 +3,26 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from nsom_engine.cells import Status
 from nsom_engine.completion import Completion
 from nsom_engine.evidence import Ranking
 from nsom_engine.reading.sheet import Sheet
+from nsom_engine.reading.units import shared_unit
 from nsom_engine.summary import (
     NumberFormat,
     blank_lines,
     edge_blanks,
     error_text,
     headline,
-    plain_number,
 )
 from nsom_engine.wording import counted
 
 
 def report_lines(sheet: Sheet, completion: Completion, written: list[Path]) -> Iterator[str]:
-    in_unit = plain_number
+    numeric = np.flatnonzero(np.isfinite(completion.survey.values).any(axis=0))
+    in_unit = shared_unit(sheet, completion.survey, numeric.tolist()).write
     yield f"{sheet.name}: {sheet.summary}"
     yield from sheet.notes
     yield headline(completion, in_unit)

@@ -29,7 +29,7 @@ from nsom_engine.validation.size_search import (
     sides_to_try,
 )
 
-DEFAULTS = MapDefaults("online", epochs=20, resamples=20, candidates=10)
+DEFAULTS = MapDefaults("online", epochs=10, resamples=20, candidates=10)
 PAPER_FOLDS = 20
 # The paper's 20 folds of 120 × 120. A larger sheet hides as many cells in fewer folds.
 _CELLS_IN_ALL_FOLDS = PAPER_FOLDS * 120 * 120

@@ -17,6 +17,7 @@ from nsom_engine.som.training import Map, Recipe, fit
 
 _MOST_UNITS_PER_SAMPLE = 4
 _SAMPLES_IN_REACH = 4
+_LEAST_RADIUS = 0.7
 # A long sheet shows the map enough samples in fewer epochs.
 _SAMPLES_IN_FULL_EPOCHS = 250
 _FEWEST_EPOCHS = {"online": 2, "batch": 6}
@@ -56,7 +57,7 @@ class Trainer:
             enough = ceil(epochs * _SAMPLES_IN_FULL_EPOCHS / samples)
             epochs = int(np.clip(enough, min(_FEWEST_EPOCHS[self.algorithm], epochs), epochs))
         # A unit that listens to fewer samples memorises them, and its distances say nothing.
-        last_radius = max(1, side * sqrt(_SAMPLES_IN_REACH / (2 * np.pi * samples)))
+        last_radius = max(_LEAST_RADIUS, side * sqrt(_SAMPLES_IN_REACH / (2 * np.pi * samples)))
         return Recipe(side, epochs, self.algorithm, max(0.4 * side, last_radius), last_radius)
 
     def plain(self, samples: Samples, side: int, context: Context) -> Map:
