@@ -20,7 +20,7 @@ Offsets = NDArray[np.int32]
 Unwrap = Callable[[str], tuple[int, str, int]]
 """From a cell as it stands to its text, with the count of bytes before and after that."""
 
-_CELLS_PER_PIECE = 1 << 15
+_CELLS_PER_PIECE = 1 << 17
 _PLAIN_FORMS: dict[int, int | None] = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF1A)}
 _PLAIN_FORMS |= dict.fromkeys((0x200B, 0x200E, 0x200F, 0x202A, 0x202C, 0x202D, 0xFEFF))
 
