@@ -1,0 +1,94 @@
+"""Single values that cannot be right."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.checks.finding import Finding, Kind
+from nsom_engine.checks.subject import Subject, figure
+from nsom_engine.preparing.quantities import guess_quantities
+from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.settings import Quantity
+from nsom_engine.wording import counted
+
+_FEWEST_NAVS = 6
+_SPIKE_FACTOR = 5
+_TIMES_USUAL_STEP = 10
+_MOST_IMPOSSIBLE = 0.2
+_LONGEST_SPIKE = 3
+
+
+def wild_values(subject: Subject) -> Iterator[Finding]:
+    """The values that filling sets aside."""
+    columns = np.flatnonzero(subject.measured)
+    wild = wild_cells(subject.values[:, columns], subject.navs[columns])
+    for place in np.flatnonzero(wild.any(axis=0)):
+        rows = np.flatnonzero(wild[:, place])
+        yield _mistyped(subject, rows, int(columns[place]), "far outside its usual range")
+
+
+def nav_spikes(subject: Subject) -> Iterator[Finding]:
+    """A NAV that leaps and comes back. One that stays is a split or a crash."""
+    for column in np.flatnonzero(subject.navs).tolist():
+        rows, navs = subject.series(column)
+        rows, navs = rows[navs > 0], navs[navs > 0]
+        if len(rows) >= _FEWEST_NAVS and (spikes := _spikes(np.diff(np.log(navs)))).any():
+            yield _mistyped(subject, rows[spikes], column, "far from the values next to it")
+
+
+def impossible_navs(subject: Subject) -> Iterator[Finding]:
+    """Zeros and negative numbers in what would otherwise be taken for a NAV."""
+    impossible, known = (subject.values <= 0).sum(axis=0), (~np.isnan(subject.values)).sum(axis=0)
+    few = (impossible > 0) & (impossible <= _MOST_IMPOSSIBLE * known)
+    for column in np.flatnonzero(few & subject.measured & subject.survey.is_panel).tolist():
+        rows, values = subject.series(column)
+        if not _is_nav(values[values > 0]):
+            continue
+        subject.navs[column], subject.returns[column] = True, False
+        if (negative := rows[values < 0]).size:
+            yield _mistyped(subject, negative, column, "below zero where the rest are well above")
+        if (zeros := rows[values == 0]).size:
+            text = (
+                f"{subject.names[column]} is 0 {subject.at(zeros)}, though it is otherwise "
+                "well above zero: the 0 may stand for a blank."
+            )
+            yield subject.claim(Kind.ZEROS, text, zeros, column)
+
+
+def _is_nav(values: Floats) -> bool:
+    """An interest rate drifts down to zero; a NAV is always many steps above it."""
+    if guess_quantities(values[:, None], is_panel=True) != [Quantity.LEVEL]:
+        return False
+    values = values[np.diff(values, prepend=np.nan) != 0]
+    steps = np.abs(np.diff(values))
+    lowest = int(values.argmin())
+    nearby = steps[max(lowest - _FEWEST_NAVS, 0) : lowest + _FEWEST_NAVS]
+    return bool(values[lowest] > _TIMES_USUAL_STEP * nearby.mean())
+
+
+def _spikes(steps: Floats) -> Mask:
+    """`steps` are the changes in the logarithm, one fewer than the values."""
+    sizes = np.abs(steps)
+    spikes = np.zeros(len(steps) + 1, bool)
+    if sizes.max() < np.log(_SPIKE_FACTOR):
+        return spikes
+    least = max(np.log(_SPIKE_FACTOR), _TIMES_USUAL_STEP * np.median(sizes[sizes > 0]))
+    leaps = np.flatnonzero(sizes >= least).tolist()
+    while leaps:
+        out = leaps.pop(0)
+        back = leaps[0] if leaps else out
+        if 0 < back - out <= _LONGEST_SPIKE and abs(steps[out] + steps[back]) < least / 2:
+            spikes[out + 1 : leaps.pop(0) + 1] = True
+        elif out in (0, len(steps) - 1):
+            spikes[-1 if out else 0] = True
+    return spikes
+
+
+def _mistyped(subject: Subject, rows: Integers, column: int, why: str) -> Finding:
+    name, where = subject.names[column], subject.at(rows)
+    if len(rows) == 1:
+        what = f"is {figure(subject.values[rows[0], column])} {where}, {why}: it"
+    else:
+        what = f"has {counted(len(rows), 'value')} {where}, each {why}: they"
+    return subject.claim(Kind.TYPING_ERROR, f"{name} {what} may be mistyped.", rows, column)
