@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 __all__ = [
+    "ClusterSettings",
     "Completion",
+    "Imputer",
     "MapSettings",
     "NsomError",
     "Settings",
@@ -17,16 +19,20 @@ __all__ = [
 
 if TYPE_CHECKING:
     from nsom_engine import som
+    from nsom_engine.cluster_settings import ClusterSettings
     from nsom_engine.completion import Completion
     from nsom_engine.errors import NsomError
     from nsom_engine.imputing import impute
     from nsom_engine.reading import read
     from nsom_engine.settings import MapSettings, Settings
+    from nsom_engine.transformer import Imputer
     from nsom_engine.writing import write
 
 # Loaded on first use, so that the window and `--help` do not wait for pandas and numba.
 _HOMES = {
+    "ClusterSettings": "cluster_settings",
     "Completion": "completion",
+    "Imputer": "transformer",
     "MapSettings": "settings",
     "NsomError": "errors",
     "Settings": "settings",

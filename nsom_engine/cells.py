@@ -25,6 +25,7 @@ class Status(IntEnum):
     BLANK_QUARTERLY = 25
     BLANK_WITHIN_QUARTER = 26
     BLANK_SHORT_HISTORY = 27
+    BLANK_SILENT = 28
 
     @property
     def is_filled(self) -> bool:
@@ -42,7 +43,12 @@ class Status(IntEnum):
 FIRST_BLANK = Status.BLANK_LATE
 """Codes from here up are cells left blank; those between 0 and here are fills."""
 
-EDGE_BLANKS = (Status.BLANK_LATE, Status.BLANK_BEFORE_START, Status.BLANK_AFTER_END)
+EDGE_BLANKS = (
+    Status.BLANK_LATE,
+    Status.BLANK_BEFORE_START,
+    Status.BLANK_AFTER_END,
+    Status.BLANK_SILENT,
+)
 """The blanks that `edges="all"` fills."""
 
 _REASONS = {
@@ -58,11 +64,12 @@ _REASONS = {
     Status.BLANK_AFTER_END: "after the series ends",
     Status.BLANK_HOLIDAY: "nothing was reported on this date, which may be a holiday",
     Status.BLANK_EMPTY_COLUMN: "the column has no number to learn from",
-    Status.BLANK_TEXT_COLUMN: "the column does not hold numbers",
+    Status.BLANK_TEXT_COLUMN: "the column holds labels or free text",
     Status.BLANK_BY_ROLE: "the column is set not to be filled",
     Status.BLANK_NO_DATE: "the row has no date",
     Status.BLANK_STRAY_TEXT: "the cell holds text, which is never overwritten",
     Status.BLANK_QUARTERLY: "the series reports every third month, perhaps for the whole quarter",
     Status.BLANK_WITHIN_QUARTER: "the quarter’s figure covers this month",
     Status.BLANK_SHORT_HISTORY: "too little was known by this date",
+    Status.BLANK_SILENT: "the series had been silent for too long by this date",
 }

@@ -1,6 +1,7 @@
 """The result of a run."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,11 @@ class Completion:
     frame: pd.DataFrame
     estimate: pd.DataFrame
     """The same as `frame`, before counts and yes/no columns are rounded."""
+    lower: pd.DataFrame
+    """With `upper`, each numeric fill's interval; NaN in every other cell."""
+    upper: pd.DataFrame
+    added: dict[int, pd.Series]
+    """By the position of a quarterly reporter, the monthly estimates to put beside it."""
     status: Codes
     """A `Status` for each cell."""
     survey: "Survey"
@@ -41,6 +47,13 @@ class Completion:
     notes: tuple[str, ...]
     """Cautions about this run, as plain text."""
     seconds: float
+    draw: Callable[[int], pd.DataFrame] = field(repr=False)
+    """From a seed to a completed frame with the fills' noise put back."""
+    draw_seed: int | None = None
+    """Set if `frame` is such a draw and not the best estimate."""
+
+    def drawn(self, seed: int) -> "Completion":
+        return replace(self, frame=self.draw(seed), draw_seed=seed)
 
     @cached_property
     def filled(self) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -10,22 +9,19 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.arrays import Floats, Mask
-from nsom_engine.cells import Status
 from nsom_engine.compiling import compile_kernels
 from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.errors import SettingsError
-from nsom_engine.evidence import Evidence
-from nsom_engine.job import Estimate, Job
+from nsom_engine.estimating import fills_from
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
-from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE, notes_on
+from nsom_engine.notes import notes_on
 from nsom_engine.parallel import running
-from nsom_engine.placing import Placement
-from nsom_engine.preparing.calendar import days_since_first
-from nsom_engine.preparing.restoring import bounded, whole_columns, with_fills
-from nsom_engine.preparing.survey import Survey, survey
+from nsom_engine.point_in_time import fills_from_past
+from nsom_engine.preparing.restoring import whole_types, with_fills
+from nsom_engine.preparing.survey import survey
 from nsom_engine.progress import Progress
-from nsom_engine.settings import Edges, Settings
-from nsom_engine.validation.ranking import rank
+from nsom_engine.quarterly import monthly_columns
+from nsom_engine.settings import Edges, Settings, require_whole
 
 
 def impute(
@@ -51,67 +47,59 @@ def complete(
     """`locked` marks cells that are blank in `frame` but hold text in its file."""
     if not isinstance(frame, pd.DataFrame):
         raise SettingsError(f"frame must be a pandas DataFrame; it is a {type(frame).__name__}.")
-    progress = progress or Progress()
-    fill = prepare_method(settings.method, progress)
+    frame, progress = frame.copy(deep=False), progress or Progress()
+    method = prepare_method(settings.method, progress, settings.past_only)
     started = time.perf_counter()
     progress.begin("Finding the gaps", until=0)
-    surveyed = survey(frame, settings, locked)
+    surveyed = survey(frame, settings, locked, progress)
     filled = filled_cells(surveyed.status)
-    estimates, evidence, notes = _estimate(surveyed, filled, fill, settings, progress)
+    with running(settings.seed, settings.threads, progress) as context:
+        make = fills_from_past if settings.past_only else fills_from
+        fills = make(method, surveyed, whole_types(frame), settings, context)
+        added = monthly_columns(frame, surveyed, settings, context)
+    progress.check()
 
-    estimates = bounded(estimates, surveyed.quantities)
-    estimate = with_fills(frame, estimates, filled)
-    whole = whole_columns(frame, surveyed.quantities)
-    estimates[:, whole] = estimates[:, whole].round()
+    def placed(cells: Floats) -> Floats:
+        values = np.full(frame.shape, np.nan)
+        values[surveyed.rows] = cells
+        return values
+
+    def completed(cells: Floats) -> pd.DataFrame:
+        return with_fills(frame, placed(cells), filled, surveyed.categories)
+
+    def draw(seed: int) -> pd.DataFrame:
+        require_whole("seed", seed, 0)
+        with running(settings.seed, settings.threads, Progress()) as context:
+            return completed(fills.draw(context.branch("draw", seed)))
+
+    def bound(cells: Floats) -> pd.DataFrame:
+        values = np.where(filled, placed(cells), np.nan)
+        values[:, list(surveyed.categories)] = np.nan
+        return pd.DataFrame(values, frame.index, frame.columns, copy=False)
+
     return Completion(
-        with_fills(frame, estimates, filled),
-        estimate,
+        completed(fills.rounded),
+        completed(fills.estimates),
+        bound(fills.lower),
+        bound(fills.upper),
+        added,
         surveyed.status,
         surveyed,
         settings,
-        evidence,
-        (*notes, *notes_on(frame, surveyed, evidence)),
+        fills.evidence,
+        (*fills.notes, *notes_on(frame, surveyed, fills.evidence, settings)),
         time.perf_counter() - started,
+        draw,
     )
 
 
-def prepare_method(name: str, progress: Progress) -> Callable[[Job], Estimate]:
+def prepare_method(name: str, progress: Progress, past_only: bool = False) -> Callable[..., Any]:
     """Import a method and compile its kernels. Call it early to spare the first run the wait."""
-    module, function = METHODS[name].home.split(":")
+    method = METHODS[name]
+    module, function = (method.past_home if past_only and method.past_home else method.home).split(
+        ":"
+    )
     home = import_module(f"nsom_engine.methods.{module}")
-    fill: Callable[[Job], Estimate] = getattr(home, function)
+    fill: Callable[..., Any] = getattr(home, function)
     compile_kernels(progress)
     return fill
-
-
-def _estimate(
-    surveyed: Survey,
-    filled: Mask,
-    fill: Callable[[Job], Estimate],
-    settings: Settings,
-    progress: Progress,
-) -> tuple[Floats, Evidence, tuple[str, ...]]:
-    # Holidays left blank are taken out, so that the days on either side follow each other.
-    rows = surveyed.order[~(surveyed.status == Status.BLANK_HOLIDAY).any(axis=1)[surveyed.order]]
-    values = surveyed.values[rows]
-    lowest = np.fmin.reduce(values, axis=0, initial=np.inf)
-    varies = np.fmax.reduce(values, axis=0, initial=-np.inf) > lowest
-    constants = np.broadcast_to(lowest, filled.shape)
-    if not filled[:, varies].any():
-        return constants, Evidence(), ()
-
-    days = np.arange(len(rows), dtype=float) if surveyed.is_panel else None
-    if surveyed.dates is not None:
-        days = days_since_first(surveyed.dates[rows])
-    columns = np.flatnonzero(varies)
-    quantities = tuple(surveyed.filled_as[j] for j in columns)
-    values, wanted = (np.ascontiguousarray(part[:, columns]) for part in (values, filled[rows]))
-    with running(settings.seed, settings.threads, progress) as context:
-        job = Job(values, wanted, days, quantities, settings, context, columns, columns < 0)
-        estimate = fill(job)
-    progress.check()
-    ranking = rank(job, estimate.trial) if estimate.trial else None
-    placement = Placement(rows, columns, (len(filled), len(varies)))
-    evidence = placement.evidence(replace(estimate.evidence, ranking=ranking))
-    notes = estimate.notes if ranking else (*estimate.notes, TOO_LITTLE_TO_VALIDATE)
-    return np.where(varies, placement.cells(estimate.values), constants), evidence, notes

@@ -1,12 +1,14 @@
 """What a method is given, and what it gives back."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.evidence import Evidence
+from nsom_engine.methods import METHODS
 from nsom_engine.parallel import Context
 from nsom_engine.settings import Quantity, Settings
 
@@ -28,13 +30,34 @@ class Job:
     settings: Settings
     context: Context
     sources: Integers
-    """The frame position of each column. A category has a yes/no column for each of its values."""
+    """The frame position of each column. A category has a yes/no column for each value but one."""
     indicators: Mask
     """Those yes/no columns. Hide a category's all together, or none of them."""
 
     @property
     def is_panel(self) -> bool:
         return self.days is not None
+
+    @property
+    def title(self) -> str:
+        return METHODS[self.settings.method].title
+
+    @cached_property
+    def paths(self) -> Mask:
+        """The columns in which each value builds on the one before."""
+        return self.holding(Quantity.LEVEL) & self.is_panel
+
+    @cached_property
+    def yes_no(self) -> Mask:
+        return self.holding(Quantity.YES_NO)
+
+    def holding(self, *quantities: Quantity) -> Mask:
+        return np.array([quantity in quantities for quantity in self.quantities], bool)
+
+    def known_numbers(self) -> Mask:
+        """The cells that can be hidden one at a time: all known ones but a category's."""
+        known: Mask = ~np.isnan(self.values) & ~self.indicators
+        return known
 
 
 @dataclass(frozen=True)
@@ -44,6 +67,8 @@ class Trial:
     cells: Cells
     estimates: dict[str, Floats]
     """By the method's title, in the sheet's units."""
+    hints: Floats | None = None
+    """As `hints_for` gives, from a method that knows more of its errors than that does."""
 
 
 class RowModel(Protocol):
@@ -63,6 +88,8 @@ class Estimate:
     evidence: Evidence = field(default_factory=Evidence)
     notes: tuple[str, ...] = ()
     model: RowModel | None = None
+    hints: Floats | None = None
+    """Like the trial's, for the wanted cells, row by row."""
 
 
 def without(values: Floats, cells: Cells) -> Floats:

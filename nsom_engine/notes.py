@@ -5,15 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from nsom_engine.cells import Status
 from nsom_engine.completion import filled_cells
 from nsom_engine.evidence import Evidence
 from nsom_engine.preparing.survey import Survey
+from nsom_engine.settings import Settings
 from nsom_engine.wording import counted, date_text, listed
 
 TOO_LITTLE_TO_VALIDATE = "There is too little data to test the fills on known cells."
+_SPARSE = 0.9
 
 
-def notes_on(frame: pd.DataFrame, surveyed: Survey, evidence: Evidence) -> Iterator[str]:
+def notes_on(
+    frame: pd.DataFrame, surveyed: Survey, evidence: Evidence, settings: Settings
+) -> Iterator[str]:
     filled, known = filled_cells(surveyed.status), ~np.isnan(surveyed.values)
     if surveyed.infinite.any():
         count = counted(int(surveyed.infinite.sum()), "infinite value")
@@ -24,6 +29,18 @@ def notes_on(frame: pd.DataFrame, surveyed: Survey, evidence: Evidence) -> Itera
     if lone.any():
         yield f"Only one value is known in {listed(frame.columns[lone])}, so the fills repeat it."
 
+    in_result = (filled | (surveyed.status == Status.OBSERVED)).sum(axis=0)
+    sparse = np.flatnonzero(filled.sum(axis=0) > _SPARSE * in_result)
+    if sparse.size:
+        names = listed(frame.columns[sparse])
+        yield f"Caution on {names}: over {_SPARSE:.0%} empty, and filled from very few values."
+
+    if unsure := [j for j in surveyed.quarterly if j not in settings.covers]:
+        names = listed(frame.columns[unsure])
+        yield f"Left blank in {names}: say whether a figure every third month covers one or three."
+
+    for j, codes in surveyed.codes.items():
+        known[:, j] = ~np.isnan(codes)
     empty = np.flatnonzero(filled.any(axis=1) & ~known.any(axis=1))
     if empty.size and np.count_nonzero(known.any(axis=0)) > 1:
         if surveyed.dates is None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
+from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.evidence import Evidence, MapEvidence, Ranking, Reconstruction, Score
 
 
@@ -13,11 +13,17 @@ class Placement:
     rows: Integers
     """The frame position of each of the job's rows."""
     columns: Integers
+    indicators: Mask
+    """The job's columns that stand for a category, and have no place of their own."""
     shape: tuple[int, int]
+
+    @classmethod
+    def of_rows(cls, rows: Integers, shape: tuple[int, int]) -> "Placement":
+        return cls(rows, np.arange(shape[1]), np.zeros(shape[1], bool), shape)
 
     def cells(self, values: Floats) -> Floats:
         placed = np.full(self.shape, np.nan)
-        placed[np.ix_(self.rows, self.columns)] = values
+        placed[np.ix_(self.rows, self.columns[~self.indicators])] = values[:, ~self.indicators]
         return placed
 
     def evidence(self, evidence: Evidence) -> Evidence:

@@ -110,6 +110,8 @@ class Settings:
     """By column position: the months, 1 or 3, that a return reported every third month covers."""
     distrusted: frozenset[tuple[int, int]] = frozenset()
     """The row and column positions of reported cells to treat as missing."""
+    percent: frozenset[int] = frozenset()
+    """The positions of the returns in which 1.2 means 1.2%. It matters only to `covers`."""
     past_only: bool = False
     coverage: float = 0.9
     """The share of true values that the intervals should hold."""
@@ -131,6 +133,13 @@ class Settings:
         for lowest, highest in self.bounds.values():
             if lowest is not None and highest is not None and not lowest <= highest:
                 raise SettingsError(f"bounds must not fall, as {lowest!r} to {highest!r} does.")
+        if self.past_only and 3 in self.covers.values():
+            raise SettingsError(
+                "A quarter’s return cannot be split from the past only: it is known at its end."
+            )
+        if self.past_only and METHODS[self.method].past_home is None:
+            able = ", ".join(name for name, method in METHODS.items() if method.past_home)
+            raise SettingsError(f"past_only works with the methods {able}; not {self.method}.")
         for months in self.covers.values():
             require_choice("covers", months, (1, 3))
         for role in self.roles.values():

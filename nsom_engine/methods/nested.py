@@ -1,14 +1,14 @@
 """The paper's method: size both maps by validation, test them, and fill from a robust pair."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
 
 from nsom_engine.arrays import Floats
 from nsom_engine.evidence import MapErrors, Reconstruction, SizeSearch
-from nsom_engine.job import Cells, Estimate, Job, Trial, without
+from nsom_engine.job import Cells, Estimate, Job, Trial, every_cell, without
 from nsom_engine.methods import METHODS
 from nsom_engine.methods.final_maps import (
     MapDefaults,
@@ -17,8 +17,10 @@ from nsom_engine.methods.final_maps import (
     robust_pair,
     unvalidated_sides,
 )
+from nsom_engine.parallel import Context
 from nsom_engine.preparing.scaling import Scaling
 from nsom_engine.som.pair import Axis, Trainer
+from nsom_engine.som.training import Map, project
 from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.masks import can_validate, hide_at_random, share_of
 from nsom_engine.validation.size_search import (
@@ -28,6 +30,7 @@ from nsom_engine.validation.size_search import (
     best_pair,
     sides_to_try,
 )
+from nsom_engine.validation.test_set import test_cells
 
 DEFAULTS = MapDefaults("online", epochs=10, resamples=20, candidates=10)
 PAPER_FOLDS = 20
@@ -36,6 +39,19 @@ _CELLS_IN_ALL_FOLDS = PAPER_FOLDS * 120 * 120
 _MOST_ROWS_SEARCHED = 3000
 
 SideChoice = Callable[[SizeSearch], dict[Axis, int]]
+
+
+@dataclass(frozen=True)
+class _RowMap:
+    """Of the three methods only the X-SOM, whose samples are rows, can fill new ones."""
+
+    scaling: Scaling
+    map_: Map
+
+    def fill(self, values: Floats, context: Context) -> Floats:
+        samples = Axis.X.samples(self.scaling.standardise(values))
+        placed = project(samples, self.map_.codebook.astype(np.float32), self.map_.side)
+        return self.scaling.restore(Axis.X.read(placed, every_cell(values.shape)).estimates)
 
 
 def fill(job: Job) -> Estimate:
@@ -56,10 +72,7 @@ def _run(job: Job, choose: SideChoice, take: Callable[[Reconstruction], Floats])
     sides = unvalidated_sides(maps, job.values.shape)
     search = trial = None
     errors: tuple[MapErrors, ...] = ()
-    if can_validate(job.values):
-        observed = ~np.isnan(job.values)
-        count = share_of(observed, maps.test_share)
-        test = hide_at_random(observed, count, job.context.branch("test").random())
+    if (test := test_cells(job)) is not None:
         progress.begin("Sizing the maps", until=0.75)
         search = _search_sizes(job, without(job.values, test), trainer)
         sides = choose(search)
@@ -74,7 +87,8 @@ def _run(job: Job, choose: SideChoice, take: Callable[[Reconstruction], Floats])
     pair = robust_pair(standard, sides, trainer, job.context.branch("final"), share=1)
     reconstruction = reconstruct(pair, scaling)
     evidence = replace(map_evidence(pair, reconstruction), search=search, map_errors=errors)
-    return Estimate(take(reconstruction), trial, evidence)
+    model = _RowMap(scaling, pair[Axis.X].chosen)
+    return Estimate(take(reconstruction), trial, evidence, model=model)
 
 
 def _search_sizes(job: Job, learning: Floats, trainer: Trainer) -> SizeSearch:

@@ -1,14 +1,27 @@
 """The column mean and interpolation as methods of their own."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from nsom_engine.arrays import Floats
 from nsom_engine.job import Estimate, Job, Trial, without
+from nsom_engine.parallel import Context
+from nsom_engine.preparing.scaling import column_means
 from nsom_engine.validation.baselines import baseline_estimates, by_line, by_mean
-from nsom_engine.validation.masks import can_validate, hide_at_random, share_of
+from nsom_engine.validation.test_set import test_cells
+
+
+@dataclass(frozen=True)
+class _Means:
+    means: Floats
+
+    def fill(self, values: Floats, context: Context) -> Floats:
+        return np.broadcast_to(self.means, values.shape)
 
 
 def fill_with_mean(job: Job) -> Estimate:
-    return Estimate(by_mean(job.values), _trial(job))
+    return Estimate(by_mean(job.values), _trial(job), model=_Means(column_means(job.values)))
 
 
 def fill_with_line(job: Job) -> Estimate:
@@ -17,9 +30,6 @@ def fill_with_line(job: Job) -> Estimate:
 
 def _trial(job: Job) -> Trial | None:
     job.context.progress.begin("Filling", until=1)
-    if not can_validate(job.values):
+    if (cells := test_cells(job)) is None:
         return None
-    observed = ~np.isnan(job.values)
-    count = share_of(observed, job.settings.maps.test_share)
-    cells = hide_at_random(observed, count, job.context.branch("test").random())
     return Trial(cells, baseline_estimates(without(job.values, cells), job.days, cells))

@@ -39,7 +39,9 @@ def guess_role(column: pd.Series) -> Role:
         return Role.CATEGORY
     if 2 * np.count_nonzero(~np.isnan(numbers_in(present))) >= len(present):
         return Role.NUMBER
-    return Role.CATEGORY if 2 * present.astype(str).nunique() <= len(present) else Role.LABEL
+    # A lone value, such as a tick, is a mark on some rows: its blanks are not gaps.
+    distinct = present.astype(str).nunique()
+    return Role.CATEGORY if 2 <= distinct <= len(present) / 2 else Role.LABEL
 
 
 def _is_identifier(column: pd.Series) -> bool:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Codes, Floats, Mask
+from nsom_engine.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.cells import Status
 from nsom_engine.settings import Edges
 
 LATE_PERIODS = 3
 # Three months, with room for month ends that fall on the last working day.
 LATE_DAYS = 97
+SHORTEST_HISTORY = 6
 
 
 def classify_panel(
@@ -22,10 +23,7 @@ def classify_panel(
     first = reported.argmax(axis=0)
     last = len(reported) - 1 - reported[::-1].argmax(axis=0)
 
-    new_period = ~holidays
-    if days is not None:
-        new_period &= np.diff(days, prepend=-np.inf) > 0
-    period = np.cumsum(new_period)
+    period = _periods(days, holidays)
     is_late = period[-1] - period[last] <= LATE_PERIODS
     if days is not None:
         is_late &= days[~holidays][-1] - days[last] <= LATE_DAYS
@@ -42,3 +40,33 @@ def classify_panel(
         status[holidays[:, None] & ~((before | closed) & (edges != "all"))] = Status.BLANK_HOLIDAY
     status[reported] = Status.OBSERVED
     return status
+
+
+def classify_from_past(
+    reported: Mask, days: Floats | None, holidays: Mask, edges: Edges, fill_holidays: bool
+) -> Codes:
+    """The same, for someone who at each date cannot know whether a series will report again."""
+    rows = np.arange(len(reported))[:, None]
+    last = np.maximum.accumulate(np.where(reported, rows, 0))
+    period, history = _periods(days, holidays), reported.cumsum(axis=0)
+    is_late = period[rows] - period[last] <= LATE_PERIODS
+    if days is not None:
+        is_late &= days[rows] - days[last] <= LATE_DAYS
+
+    late = Status.BLANK_LATE if edges == "none" else Status.FILLED_LATE
+    silent = Status.FILLED if edges == "all" else Status.BLANK_SILENT
+    status = np.where(is_late, late, silent).astype(np.uint8)
+    status[history < SHORTEST_HISTORY] = Status.BLANK_SHORT_HISTORY
+    if fill_holidays:
+        status[holidays[:, None] & (status == Status.FILLED_LATE)] = Status.FILLED_HOLIDAY
+    else:
+        status[holidays] = Status.BLANK_HOLIDAY
+    status[reported] = Status.OBSERVED
+    return status
+
+
+def _periods(days: Floats | None, holidays: Mask) -> Integers:
+    new_period = ~holidays
+    if days is not None:
+        new_period &= np.diff(days, prepend=-np.inf) > 0
+    return np.cumsum(new_period)

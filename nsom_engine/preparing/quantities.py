@@ -3,6 +3,7 @@
 import numpy as np
 
 from nsom_engine.arrays import Floats, Mask
+from nsom_engine.preparing.scaling import column_quantiles
 from nsom_engine.settings import Quantity
 
 _FEWEST_FOR_LEVEL = 6
@@ -14,7 +15,8 @@ _USUAL_STEP = 0.085
 _USUAL_STEP_AMONG_RETURNS = 0.055
 _LARGEST_STEP_AMONG_LEVELS = 0.2
 _LEAST_WANDERING_AMONG_LEVELS = 0.2
-_LARGEST_SMOOTH_RETURN = 0.01
+_LARGEST_SMOOTH_RETURN = 0.012
+_MOST_ROWS = 2000
 
 
 def guess_quantities(values: Floats, is_panel: bool) -> list[Quantity]:
@@ -30,10 +32,18 @@ def guess_quantities(values: Floats, is_panel: bool) -> list[Quantity]:
     return quantities
 
 
-def shown_as(quantity: Quantity, column: Floats) -> Quantity:
-    """Only its size tells a very smooth return from a price. Both are best filled as a path."""
-    is_tiny = quantity == Quantity.LEVEL and np.nanmedian(column) < _LARGEST_SMOOTH_RETURN
-    return Quantity.RETURN if is_tiny else quantity
+def as_shown(quantities: list[Quantity], values: Floats) -> list[Quantity]:
+    """Only its size tells a fund that has never lost from a price or from another number."""
+    shown = np.array(quantities, dtype=object)
+    returns, others, levels = (
+        shown == q for q in (Quantity.RETURN, Quantity.OTHER, Quantity.LEVEL)
+    )
+    if returns.any() or levels.any():
+        sizes = column_quantiles(np.abs(values[:: len(values) // _MOST_ROWS + 1]), 0.9)
+        shown[levels & (sizes < _LARGEST_SMOOTH_RETURN)] = Quantity.RETURN
+        if returns.sum() >= others.sum() > 0:
+            shown[others & (sizes < 3 * np.median(sizes[returns]))] = Quantity.RETURN
+    return list(shown)
 
 
 def _guess(present: Floats, is_panel: bool) -> Quantity:

@@ -9,13 +9,16 @@ import pandas as pd
 
 from nsom_engine.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.cells import Status
-from nsom_engine.completion import count_statuses
+from nsom_engine.completion import count_statuses, filled_cells
 from nsom_engine.errors import SettingsError
-from nsom_engine.preparing.calendar import DAILY, Frequency, days_since_first, frequency_of
+from nsom_engine.preparing.calendar import DAILY, MONTHLY, Frequency, days_since_first, frequency_of
+from nsom_engine.preparing.categories import Categories
 from nsom_engine.preparing.columns import guess_role, numbers_in
 from nsom_engine.preparing.dates import dates_in
-from nsom_engine.preparing.gaps import classify_panel
-from nsom_engine.preparing.quantities import guess_quantities, shown_as
+from nsom_engine.preparing.gaps import classify_from_past, classify_panel
+from nsom_engine.preparing.quantities import as_shown, guess_quantities
+from nsom_engine.preparing.quarters import quarterly_so_far, quarterly_stretches
+from nsom_engine.progress import Progress
 from nsom_engine.settings import Quantity, Role, Settings
 
 _NUMERIC_ROLES = (Role.NUMBER, Role.USED)
@@ -40,63 +43,156 @@ class Survey:
     infinite: Mask
     status: Codes
     """What a run with these settings will do with each cell."""
+    categories: dict[int, Categories]
+    codes: dict[int, Floats]
+    """Of each column of categories."""
+    stretches: Mask
+    """The cells, reported or not, in which a monthly sheet's series reports every third month."""
 
     @cached_property
     def counts(self) -> dict[Status, int]:
         return count_statuses(self.status)
 
+    @cached_property
+    def quarterly(self) -> tuple[int, ...]:
+        return tuple(np.flatnonzero(self.stretches.any(axis=0)).tolist())
 
-def survey(frame: pd.DataFrame, settings: Settings, locked: Mask | None = None) -> Survey:
+    @cached_property
+    def rows(self) -> Integers:
+        """`order` without the holidays left blank, so that the days around them are neighbours."""
+        return self.order[~(self.status == Status.BLANK_HOLIDAY).any(axis=1)[self.order]]
+
+    @cached_property
+    def days(self) -> Floats | None:
+        """When each of `rows` is; None for a table."""
+        if self.dates is not None:
+            return days_since_first(self.dates[self.rows])
+        return np.arange(len(self.rows), dtype=float) if self.is_panel else None
+
+    def cells(self, covers: Mapping[int, int]) -> Floats:
+        """What a method may learn from, in `rows`: numbers and codes, but no quarter's return."""
+        cells = self.values[self.rows]
+        for j, codes in self.codes.items():
+            cells[:, j] = codes[self.rows]
+        for j in self.quarterly:
+            if covers.get(j) != 1:
+                cells[self.stretches[self.rows, j], j] = np.nan
+        return cells
+
+
+def survey(
+    frame: pd.DataFrame,
+    settings: Settings,
+    locked: Mask | None = None,
+    progress: Progress | None = None,
+) -> Survey:
     """`locked` marks blank-looking cells that hold text in the file, and must stay so."""
-    width = frame.shape[1]
-    _require_positions("roles", settings.roles, width)
-    _require_positions("quantities", settings.quantities, width)
-    columns = [column for _, column in frame.items()]
+    for name in ("roles", "quantities", "bounds", "covers"):
+        _require_positions(name, getattr(settings, name), frame.shape[1])
+    columns, progress = [column for _, column in frame.items()], progress or Progress()
     dates, date_column = _find_dates(frame, settings)
     chosen = (
         {**settings.roles} if date_column is None else {date_column: Role.DATE, **settings.roles}
     )
-    roles = tuple(Role(chosen.get(j) or guess_role(columns[j])) for j in range(width))
+    roles = tuple(Role(chosen.get(j) or guess_role(column)) for j, column in enumerate(columns))
     is_panel = settings.layout == "panel" or (settings.layout == "auto" and dates is not None)
-    if not is_panel:
-        dates = None
+    if settings.past_only and not is_panel:
+        raise SettingsError("Filling from the past only needs a panel: rows in order of time.")
+    dates = dates if is_panel else None
+    order = np.arange(len(frame)) if dates is None else _oldest_first(dates)
+    frequency = None if dates is None else frequency_of(dates)
 
+    distrusted = _distrusted(settings, frame.shape)
     values = np.full(frame.shape, np.nan, order="F")
     for j, role in enumerate(roles):
         if role in _NUMERIC_ROLES:
             values[:, j] = numbers_in(columns[j])
+    values[distrusted] = np.nan
     infinite = np.isinf(values)
     values[infinite] = np.nan
+    texts = {
+        j: columns[j].mask(distrusted[:, j]) for j, r in enumerate(roles) if r == Role.CATEGORY
+    }
+    categories = {j: Categories.of(column) for j, column in texts.items()}
+    codes = {j: categories[j].codes(column) for j, column in texts.items()}
 
-    order = np.arange(len(frame)) if dates is None else _oldest_first(dates)
-    frequency = None if dates is None else frequency_of(dates)
-    guessed = guess_quantities(values[order], is_panel)
+    ordered = np.asfortranarray(values[order]) if is_panel else values
+    progress.check()
+    guessed = guess_quantities(ordered, is_panel)
     quantities, filled_as = (
         tuple(Quantity(settings.quantities.get(j, guess)) for j, guess in enumerate(guesses))
-        for guesses in (map(shown_as, guessed, values.T), guessed)
+        for guesses in (as_shown(guessed, values), guessed)
     )
 
-    present = frame.notna().to_numpy(dtype=bool)
+    progress.check()
+    present, known = frame.notna().to_numpy(dtype=bool), ~np.isnan(ordered)
+    numeric = known.any(axis=0)
+    usable = numeric.copy()
+    usable[list(categories)] = [len(category.values) > 0 for category in categories.values()]
     status = np.full(frame.shape, Status.FILLED, dtype=np.uint8)
-    usable = np.isfinite(values[order]).any(axis=0)
-    if is_panel and usable.any():
-        reported = (present if locked is None else present | locked)[order] & usable
-        holidays = ~reported.any(axis=1) & (frequency == DAILY)
-        days = None if dates is None else days_since_first(dates[order])
-        fill_holidays = settings.edges == "all" if settings.holidays is None else settings.holidays
+    stretches = np.zeros(frame.shape, bool)
+    if is_panel and numeric.any():
+        reported = present if locked is None else present | locked
         status[:] = Status.BLANK_NO_DATE
-        status[order] = classify_panel(reported, days, holidays, settings.edges, fill_holidays)
+        in_order = None if dates is None else dates[order]
+        status[order] = _classify(reported[order], known, in_order, frequency, settings)
+        if in_order is not None and frequency == MONTHLY:
+            stretches[order] = _stretches(ordered, in_order, filled_as, settings)
+    # A distrusted cell stays as it is if there is nothing to estimate it from.
+    has_basis = np.zeros(frame.shape, bool)
+    has_basis[order] = np.logical_or.accumulate(known) if settings.past_only else True
+    status[distrusted & present & has_basis] = Status.FILLED_DISTRUSTED
+    for j in np.flatnonzero(stretches.any(axis=0)).tolist():
+        if (months := settings.covers.get(j)) != 1:
+            blank = Status.BLANK_WITHIN_QUARTER if months else Status.BLANK_QUARTERLY
+            status[stretches[:, j] & filled_cells(status[:, j]), j] = blank
     status[:, ~usable] = Status.BLANK_EMPTY_COLUMN
     for j, role in enumerate(roles):
-        if role != Role.NUMBER:
+        if role not in (Role.NUMBER, Role.CATEGORY):
             by_choice = role in (Role.USED, Role.IGNORED)
             status[:, j] = Status.BLANK_BY_ROLE if by_choice else Status.BLANK_TEXT_COLUMN
     if locked is not None:
         status[locked] = Status.BLANK_STRAY_TEXT
-    status[present] = Status.OBSERVED
-    return Survey(
-        is_panel, dates, frequency, order, roles, quantities, filled_as, values, infinite, status
-    )
+    status[present & (status != Status.FILLED_DISTRUSTED)] = Status.OBSERVED
+    contents = values, infinite, status, categories, codes, stretches
+    return Survey(is_panel, dates, frequency, order, roles, quantities, filled_as, *contents)
+
+
+def _classify(
+    reported: Mask,
+    known: Mask,
+    dates: pd.DatetimeIndex | None,
+    frequency: Frequency | None,
+    settings: Settings,
+) -> Codes:
+    # Text beside the numbers, such as the weekday, does not make a holiday a working day.
+    holidays = ~(reported & known.any(axis=0)).any(axis=1) & (frequency == DAILY)
+    days = None if dates is None else days_since_first(dates)
+    fill_holidays = settings.edges == "all" if settings.holidays is None else settings.holidays
+    classify = classify_from_past if settings.past_only else classify_panel
+    return classify(reported, days, holidays, settings.edges, fill_holidays)
+
+
+def _stretches(
+    values: Floats, dates: pd.DatetimeIndex, quantities: tuple[Quantity, ...], settings: Settings
+) -> Mask:
+    """Only returns are ambiguous: a NAV is the same whenever it was last reported."""
+    kinds, known = np.array(quantities, dtype=object), ~np.isnan(values)
+    months = (days_since_first(dates) / MONTHLY.days).round().astype(np.intp)
+    if settings.past_only:
+        has_returns: Mask = np.logical_or.accumulate((values < 0).any(axis=1, keepdims=True))
+        return quarterly_so_far(known, months) & has_returns
+    returns = kinds == Quantity.RETURN
+    return quarterly_stretches(known, months, returns | ((kinds == Quantity.OTHER) & returns.any()))
+
+
+def _distrusted(settings: Settings, shape: tuple[int, int]) -> Mask:
+    cells = np.zeros(shape, bool)
+    for row, column in settings.distrusted:
+        if row not in range(shape[0]) or column not in range(shape[1]):
+            raise SettingsError(f"distrusted has {(row, column)}, which is outside the sheet.")
+        cells[row, column] = True
+    return cells
 
 
 def _require_positions(name: str, by_position: Mapping[int, object], width: int) -> None:

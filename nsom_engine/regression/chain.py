@@ -147,21 +147,27 @@ class Chain:
         squares = np.einsum("tj,tj->j", change[1:], change[1:])
         return float(np.sqrt(np.max(squares / self.missing.sum(axis=0).clip(_FEW_GAPS))))
 
-    def _conditioned(self, shocks: Floats, precisions: Floats) -> "Chain":
-        pressure = -self.weights[:, None] * self._pull(shocks, precisions)
+    def drawn(self, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """Errors that the fills could have together, and each one's variance. For a single era."""
+        # A random pull with the precision as its covariance moves the gaps as they could move.
+        pull = random.normal(size=self.values.shape) @ np.linalg.cholesky(self.precisions[0]).T
+        steps, variances, _ = self._solved(np.sqrt(self.weights)[:, None] * pull, self.precisions)
+        return steps[1:], variances[1:]
+
+    def _solved(self, pressure: Floats, precisions: Floats) -> tuple[Floats, Floats, Floats]:
+        """From a pressure on the shocks to the gaps' steps and variances, and the new doubt."""
         pressure[:-1] -= self.carry * pressure[1:]
         lead = np.sqrt(self.weights)[:, None] * np.ones_like(self.carry)
-        doubt, steps = np.zeros_like(precisions), np.zeros_like(shocks)
-        steps[self.missing] = condition_chain(
-            pressure,
-            precisions,
-            self.eras.of_row,
-            lead,
-            lead * self.carry,
-            self.starts,
-            self.gaps,
-            doubt,
+        doubt, (steps, variances) = np.zeros_like(precisions), np.zeros((2, *pressure.shape))
+        model = precisions, self.eras.of_row, lead, lead * self.carry
+        steps[self.missing], variances[self.missing] = condition_chain(
+            pressure, *model, self.starts, self.gaps, doubt
         )
+        return steps, variances, doubt
+
+    def _conditioned(self, shocks: Floats, precisions: Floats) -> "Chain":
+        pressure = -self.weights[:, None] * self._pull(shocks, precisions)
+        steps, _, doubt = self._solved(pressure, precisions)
         shocks = shocks + steps
         shocks[1:] -= self.carry * steps[:-1]
         pull = self._pull(shocks, precisions)

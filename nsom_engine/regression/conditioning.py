@@ -99,7 +99,7 @@ def condition_chain(
     starts: Integers,
     gaps: Integers,
     uncertainty: Floats,
-) -> Floats:
+) -> tuple[Floats, Floats]:
     """Condition all the gaps of a panel at once, where each row may depend on the one before.
 
     Row t's shock `lead[t] * x[t] - carry[t] * x[t - 1]` is Gaussian with precision
@@ -107,8 +107,8 @@ def condition_chain(
     precision is then block tridiagonal, and is solved exactly by one pass each way.
 
     `pressure` (rows × columns) is the gradient of the log likelihood at the present fills. Gives
-    the step from those fills to the conditional means, and adds the shocks' conditional
-    covariance to `uncertainty` (eras × columns × columns).
+    the step from those fills to the conditional means, and their variances. Adds the shocks'
+    conditional covariance to `uncertainty` (eras × columns × columns).
     """
     count = len(pressure)
     own_at, link_at = np.zeros(count + 1, np.intp), np.zeros(count + 1, np.intp)
@@ -144,6 +144,7 @@ def condition_chain(
         step[:] = 0
         _add_product(step, own, pushed)
 
+    variances = np.empty(len(gaps))
     for t in range(count - 1, -1, -1):
         here, step = gaps[starts[t] : starts[t + 1]], steps[starts[t] : starts[t + 1]]
         own = _block(owns, own_at, t, len(here), len(here))
@@ -154,6 +155,8 @@ def condition_chain(
             cross = np.dot(link, _block(owns, own_at, t + 1, len(after), len(after)))
             _add(own, 1, np.dot(cross, link.T))
             _scatter(uncertainty[eras[t + 1]], -2, cross, carry[t + 1], here, lead[t + 1], after)
+        for i in range(len(here)):
+            variances[starts[t] + i] = own[i, i]
         _scatter(uncertainty[eras[t]], 1, own, lead[t], here, lead[t], here)
         if t + 1 < count:
             _scatter(uncertainty[eras[t + 1]], 1, own, carry[t + 1], here, carry[t + 1], here)
@@ -161,4 +164,4 @@ def condition_chain(
         for i in range(len(era)):
             for j in range(i):
                 era[i, j] = era[j, i] = (era[i, j] + era[j, i]) / 2
-    return steps
+    return steps, variances

@@ -1,20 +1,26 @@
 """Scores a trial: which method came nearest to the hidden cells, overall and per column."""
 
 import numpy as np
+import pandas as pd
 
 from nsom_engine.arrays import Floats
 from nsom_engine.evidence import Ranking, Score
 from nsom_engine.job import Job, Trial
 from nsom_engine.methods import METHODS
+from nsom_engine.preparing.coding import likeliest
 from nsom_engine.preparing.scaling import Scaling, column_quantiles
 
 _FEWEST_TO_JUDGE_A_COLUMN = 5
 _WIDEST_SPAN_OF_ONE_UNIT = 25
 
 
-def rank(job: Job, trial: Trial) -> Ranking:
-    rows, columns = trial.cells
-    truth, width = job.values[trial.cells], job.values.shape[1]
+def rank(job: Job, trial: Trial) -> Ranking | None:
+    """None if no number was hidden."""
+    numbers = ~job.indicators[trial.cells[1]]
+    if not numbers.any():
+        return None
+    rows, columns = trial.cells[0][numbers], trial.cells[1][numbers]
+    truth, width = job.values[rows, columns], job.values.shape[1]
     spread = Scaling.of(job.values).spread
     counts = np.bincount(columns, minlength=width)
     one_unit = _shares_a_unit(job)
@@ -27,16 +33,31 @@ def rank(job: Job, trial: Trial) -> Ranking:
         overall = spread.max() * np.sqrt(np.mean(squares * relative**2))
         return Score(title, estimates, float(overall), float(np.sqrt(squares.mean())), by_column)
 
-    scores = {title: score(title, estimates) for title, estimates in trial.estimates.items()}
-    used, mean = scores[METHODS[job.settings.method].title], scores[METHODS["mean"].title]
+    scores = {title: score(title, made[numbers]) for title, made in trial.estimates.items()}
+    used, mean = scores[job.title], scores[METHODS["mean"].title]
     judged = job.wanted.any(axis=0) & (counts >= _FEWEST_TO_JUDGE_A_COLUMN) & (used is not mean)
     ordered = sorted(scores.values(), key=lambda s: s.error if one_unit else s.scaled_error)
     no_better = np.flatnonzero(judged & (used.column_errors >= mean.column_errors))
-    return Ranking(rows, columns, truth, tuple(ordered), used, mean, one_unit, no_better)
+    right = _categories_right(job, trial)
+    return Ranking(rows, columns, truth, tuple(ordered), used, mean, one_unit, no_better, right)
+
+
+def _categories_right(job: Job, trial: Trial) -> dict[int, float]:
+    right = {}
+    for source in np.unique(job.sources[job.indicators]).tolist():
+        own = np.flatnonzero(job.sources[trial.cells[1]] == source)
+        if own.size:
+            cells = trial.cells[0][own], trial.cells[1][own]
+            made, true = (
+                pd.Series(chances, pd.MultiIndex.from_arrays(cells)).unstack().to_numpy()
+                for chances in (trial.estimates[job.title][own], job.values[cells])
+            )
+            right[source] = float(np.mean(likeliest(made) == likeliest(true)))
+    return right
 
 
 def _shares_a_unit(job: Job) -> bool:
     """A guess, for display only: a panel in which no series dwarfs the usual one."""
-    sizes = column_quantiles(np.abs(job.values), 0.9)
+    sizes = column_quantiles(np.abs(job.values[:, ~job.indicators]), 0.9)
     alike = sizes.max() <= _WIDEST_SPAN_OF_ONE_UNIT * np.median(sizes)
     return len(sizes) == 1 or (job.is_panel and bool(alike))

@@ -24,12 +24,13 @@ def test_the_chain_equals_one_large_gaussian():
     missing, pressure = random.random(lead.shape) < 0.45, random.normal(size=lead.shape)
     starts, doubt = np.append(0, missing.sum(axis=1).cumsum()), np.zeros_like(precisions)
     gaps = np.flatnonzero(missing) % width
-    steps = condition_chain(pressure, precisions, eras, lead, carry, starts, gaps, doubt)
+    steps, variances = condition_chain(pressure, precisions, eras, lead, carry, starts, gaps, doubt)
 
     to_shocks = np.diag(lead.ravel()) - np.diag(carry[1:].ravel(), -width)
     by_row = to_shocks[:, missing.ravel()].reshape(length, width, -1)
     covariance = np.linalg.inv((by_row.transpose(0, 2, 1) @ precisions[eras] @ by_row).sum(axis=0))
     assert steps == pytest.approx(covariance @ pressure[missing])
+    assert variances == pytest.approx(covariance.diagonal())
     of_shocks = by_row @ covariance @ by_row.transpose(0, 2, 1)
     assert doubt == pytest.approx(np.stack([of_shocks[eras == era].sum(axis=0) for era in (0, 1)]))
 

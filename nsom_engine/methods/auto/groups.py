@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Singles
+from nsom_engine.arrays import Floats, Integers, Mask, Singles
+from nsom_engine.job import Cells
 from nsom_engine.methods.auto.peers import thinned
+from nsom_engine.methods.auto.regressions import REACH
+from nsom_engine.preparing.shocks import ShockView
 
-WIDEST_UNSPLIT = 200
+_WIDEST_UNSPLIT = 200
 _LARGEST_GROUP, _GUESTS = 128, 56
 _COMMON = 0.8
 
@@ -18,8 +21,18 @@ class Group:
     own: int
     """The first `own` columns are filled here. The rest are guests, which only help."""
 
+    def within(self, cells: Cells, width: int) -> tuple[Mask, Cells]:
+        """Which of `cells` the group fills, and where they are in its own columns."""
+        local = np.full(width, -1)
+        local[self.columns[: self.own]] = np.arange(self.own)
+        inside = local[cells[1]] >= 0
+        return inside, (cells[0][inside], local[cells[1][inside]])
 
-def peer_groups(shocks: Floats) -> list[Group]:
+
+def groups_of(values: Floats, paths: Mask) -> list[Group]:
+    if len(paths) <= _WIDEST_UNSPLIT:
+        return [Group(np.arange(len(paths)), len(paths))]
+    shocks = ShockView.of(values, paths, REACH).shocks
     series = _of_unit_length(thinned(np.nan_to_num(shocks)).T)
     # What all series share is in every group anyway.
     common = _of_unit_length(series.sum(axis=0, keepdims=True))

@@ -2,26 +2,23 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
-from nsom_engine.job import Cells, Job, without
-from nsom_engine.methods.auto.groups import WIDEST_UNSPLIT, Group, peer_groups
+from nsom_engine.job import Job, without
+from nsom_engine.methods.auto.groups import Group, groups_of
 from nsom_engine.methods.auto.members import Family, Member, Task, Votes
-from nsom_engine.methods.auto.regressions import REACH, REGRESSIONS, SharedFit
+from nsom_engine.methods.auto.regressions import REGRESSIONS, SharedFit
 from nsom_engine.parallel import Context
-from nsom_engine.preparing.shocks import ShockView
 from nsom_engine.settings import Quantity
 
 _SHARED_FIT_WORK = 0.3
 _FITS_AT_ONCE = 16
 
 
-def regression_votes(
-    job: Job, task: Task, paths: Mask, members: list[Member], share: float
-) -> Family:
-    returns = np.isin(job.quantities, (Quantity.RETURN, Quantity.LEVEL))
+def regression_votes(job: Job, task: Task, members: list[Member], share: float) -> Family:
+    returns = job.holding(Quantity.RETURN, Quantity.LEVEL)
+    paths = job.paths
     sheets = [*(without(task.values, cells) for cells in task.folds), task.values]
     targets = [*task.folds, task.wanted]
-    fits = [(n, group) for n, sheet in enumerate(sheets) for group in _groups(sheet, paths)]
+    fits = [(n, group) for n, sheet in enumerate(sheets) for group in groups_of(sheet, paths)]
     estimates = [np.empty((len(members), len(rows))) for rows, _ in targets]
 
     def share_fit(fit: tuple[int, Group], context: Context) -> SharedFit:
@@ -31,7 +28,7 @@ def regression_votes(
 
     def vote(work: tuple[tuple[int, Group], SharedFit, int], _: Context) -> None:
         (number, group), shared, member = work
-        places, cells = _within(group, targets[number], len(paths))
+        places, cells = group.within(targets[number], len(paths))
         estimates[number][member, places] = REGRESSIONS[members[member]](shared)[cells]
 
     for first in range(0, len(fits), _FITS_AT_ONCE):
@@ -42,17 +39,3 @@ def regression_votes(
         list(context.each(vote, votes, work * (1 - _SHARED_FIT_WORK)))
     tested = np.hstack([np.empty((len(members), 0)), *estimates[:-1]])
     return dict(zip(members, map(Votes, tested, estimates[-1]), strict=True))
-
-
-def _groups(sheet: Floats, paths: Mask) -> list[Group]:
-    if len(paths) <= WIDEST_UNSPLIT:
-        return [Group(np.arange(len(paths)), len(paths))]
-    return peer_groups(ShockView.of(sheet, paths, REACH).shocks)
-
-
-def _within(group: Group, cells: Cells, width: int) -> tuple[Mask, Cells]:
-    """Which of `cells` the group fills, and where they are in its own columns."""
-    local = np.full(width, -1)
-    local[group.columns[: group.own]] = np.arange(group.own)
-    inside = local[cells[1]] >= 0
-    return inside, (cells[0][inside], local[cells[1][inside]])

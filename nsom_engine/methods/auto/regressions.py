@@ -26,13 +26,15 @@ _ERAS, _ERA_REACH, _FEWEST_ROWS_IN_ERA = 6, 0.15, 6
 
 
 class SharedFit:
-    def __init__(self, values: Floats, paths: Mask, returns: Mask, context: Context) -> None:
+    def __init__(
+        self, values: Floats, paths: Mask, returns: Mask, context: Context, rounds: int = 14
+    ) -> None:
         """`returns` marks the columns, paths included, whose shocks are returns."""
         self.values, self._returns, self._progress = values, returns, context.progress
         self.view = view = ShockView.of(values, paths, REACH)
         self.closeness = closeness_on_maps(view.shocks, context)
         start = Chain.start(view.standard, ~view.known, paths)
-        self.chain = self.improved(start, toward_peers(0.6, self.closeness), 14)
+        self.chain = self.improved(start, toward_peers(0.6, self.closeness), rounds)
 
     def improved(self, chain: Chain, shrink: Shrinkage, rounds: int) -> Chain:
         return chain.improved(shrink, rounds, self._progress)
@@ -41,6 +43,16 @@ class SharedFit:
         rows = len(self.chain.values)
         count = int(np.clip(rows // _FEWEST_ROWS_IN_ERA, 1, _ERAS))
         return self.chain.in_eras(Eras.split(rows, count, _ERA_REACH))
+
+    def on_peers_by_era(self) -> Chain:
+        shrink = beside_a_factor(sparse(0.15 * (1 - 0.7 * self.closeness), fading=0.15))
+        return self.improved(self.by_era(), shrink, 1)
+
+    def on_own_last_value(self) -> Chain:
+        # A middling persistence is partly the other series' doing; one near 1 is the series' own.
+        carry = persistence(self.view.standard, self.view.known)
+        carry = np.where(self.view.paths, 1, carry * (0.75 + 0.25 * carry**4))
+        return self.improved(self.chain.with_carry(carry), sparse(0.04, fading=0.2), 3)
 
     def finished(self, chain: Chain, history: bool = True, view: ShockView | None = None) -> Floats:
         view = view or self.view
@@ -60,8 +72,7 @@ def _on_peers(fit: SharedFit) -> Floats:
 
 
 def _on_peers_by_era(fit: SharedFit) -> Floats:
-    shrink = beside_a_factor(sparse(0.15 * (1 - 0.7 * fit.closeness), fading=0.15))
-    return fit.finished(fit.improved(fit.by_era(), shrink, 1))
+    return fit.finished(fit.on_peers_by_era())
 
 
 def _on_pooled_peers(fit: SharedFit) -> Floats:
@@ -86,10 +97,7 @@ def _on_figures_as_reported(fit: SharedFit) -> Floats:
 
 
 def _on_own_last_value(fit: SharedFit) -> Floats:
-    # A middling persistence is partly the other series' doing; one near 1 is the series' own.
-    carry = persistence(fit.view.standard, fit.view.known)
-    carry = np.where(fit.view.paths, 1, carry * (0.75 + 0.25 * carry**4))
-    return fit.finished(fit.improved(fit.chain.with_carry(carry), sparse(0.04, fading=0.2), 3))
+    return fit.finished(fit.on_own_last_value())
 
 
 PEERS = Member("Peer regression", "The L-SOM’s peers on that date, and the series’ own history.")

@@ -4,24 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
+from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.evidence import MemberWeight
-from nsom_engine.job import Estimate, Job, Trial, without
+from nsom_engine.job import Cells, Estimate, Job, Trial, without
 from nsom_engine.methods import METHODS
 from nsom_engine.methods.auto.effort import BUDGETS
 from nsom_engine.methods.auto.maps import MapStudy, final_maps
 from nsom_engine.methods.auto.members import Family, Member, Task, Votes
 from nsom_engine.methods.auto.panel import regression_votes
 from nsom_engine.methods.auto.regressions import PEERS, QUICK_REGRESSIONS, REGRESSIONS
-from nsom_engine.methods.auto.table import table_votes
+from nsom_engine.methods.auto.table import BlendedRows, table_votes
+from nsom_engine.methods.auto.table_model import TableModel
 from nsom_engine.methods.auto.weighing import weigh
 from nsom_engine.placing import Placement
 from nsom_engine.preparing.wild import wild_cells
-from nsom_engine.settings import Quantity
 from nsom_engine.validation.baselines import baseline_estimates
+from nsom_engine.validation.hints import hints_for, with_disagreement
 from nsom_engine.validation.masks import can_validate
 from nsom_engine.validation.sampling import learning_rows
 from nsom_engine.validation.shaped_masks import panel_folds, table_folds
+from nsom_engine.validation.twin_masks import TwinHider
 
 _MEAN = Member(METHODS["mean"].title, "The column’s own average.")
 _LINE = Member(METHODS["interpolate"].title, "A straight line across the gap.")
@@ -31,27 +33,30 @@ _TALL = 50
 
 def fill(job: Job) -> Estimate:
     progress = job.context.progress
-    paths = np.isin(job.quantities, [Quantity.LEVEL]) & job.is_panel
-    task, rows = _task(job, paths)
+    paths = job.paths if job.is_panel else None
+    task, rows = _task(job)
     progress.begin("Sizing the maps", until=0.12)
     study = MapStudy(job, task) if task.folds else None
     progress.begin("Training the final maps", until=0.2)
     evidence = final_maps(job, task.learning, study.search if study else None)
-    evidence = Placement(rows, np.arange(len(paths)), job.values.shape).evidence(evidence)
-    progress.begin("Testing ways to fill", until=0.96)
-    family = _model_votes(job, task, paths)
+    evidence = Placement.of_rows(rows, job.values.shape).evidence(evidence)
+    progress.begin("Testing ways to fill", until=0.94)
+    family, models = _model_votes(job, task)
+    fitted = list(family.values())
 
-    progress.begin("Blending", until=1)
-    values, trial = np.full(job.values.shape, np.nan), None
+    progress.begin("Blending", until=0.98)
+    values = np.full(job.values.shape, np.nan)
+    trial = hints = verdict = None
     if study:
         simple = _simple_votes(job, task)
         family |= (study.votes(task.wanted) | simple) if job.is_panel else {_MEAN: simple[_MEAN]}
-        verdict = weigh(task, family, paths if job.is_panel else None)
+        verdict = weigh(task, family, paths)
         values[task.wanted], shares = verdict.fills, verdict.shares
         rivals = {member.title: votes.tested for member, votes in simple.items()} | study.rivals()
         estimates = {title: tested[task.scored] for title, tested in rivals.items()}
         cells = rows[task.hidden[0][task.scored]], task.hidden[1][task.scored]
-        trial = Trial(cells, {**estimates, METHODS["auto"].title: verdict.tested})
+        tested_hints, hints = _hints(task, fitted, paths)
+        trial = Trial(cells, {**estimates, job.title: verdict.tested}, tested_hints[task.scored])
     else:
         shares = np.full(len(family), 1 / len(family))
         values[task.wanted] = shares @ [votes.final for votes in family.values()]
@@ -60,34 +65,36 @@ def fill(job: Job) -> Estimate:
         for member, share in zip(family, shares, strict=True)
     ]
     weights.sort(key=lambda member: -member.weight)
-    return Estimate(values, trial, replace(evidence, weights=tuple(weights)))
+    model = None if job.is_panel else BlendedRows(models, verdict.weigher if verdict else None)
+    return Estimate(values, trial, replace(evidence, weights=tuple(weights)), (), model, hints)
 
 
-def _model_votes(job: Job, task: Task, paths: Mask) -> Family:
+def _model_votes(job: Job, task: Task) -> tuple[Family, list[TableModel]]:
     """A tall panel has rows enough for a table's members as well as its own."""
     budget, (length, width) = BUDGETS[job.settings.effort], task.values.shape
     if not job.is_panel:
         return table_votes(task, budget.trees, job.context.branch("table"), 1)
     members = list(REGRESSIONS if budget.every_regression else QUICK_REGRESSIONS)
     if not task.folds:
-        return regression_votes(job, task, paths, [PEERS], 1)
+        return regression_votes(job, task, [PEERS], 1), []
     if length < _TALL * max(width, 10):
-        return regression_votes(job, task, paths, members, 1)
-    family = regression_votes(job, task, paths, members, 0.4)
-    return family | table_votes(task, budget.trees, job.context.branch("table"), 0.6)
+        return regression_votes(job, task, members, 1), []
+    family = regression_votes(job, task, members, 0.4)
+    return family | table_votes(task, budget.trees, job.context.branch("table"), 0.6)[0], []
 
 
-def _task(job: Job, paths: Mask) -> tuple[Task, Integers]:
+def _task(job: Job) -> tuple[Task, Integers]:
     random = job.context.branch("folds").random()
-    values = np.where(wild_cells(job.values, paths), np.nan, job.values)
+    values = np.where(wild_cells(job.values, job.paths), np.nan, job.values)
     rows = np.arange(len(values)) if job.is_panel else learning_rows(~np.isnan(values), random)
     learning, folds = values[rows], []
-    if can_validate(learning) and job.wanted[rows].any():
-        count = BUDGETS[job.settings.effort].folds(learning.size)
+    # A panel's gaps move between columns, which would tear a category's apart.
+    observed = ~np.isnan(learning) & ~(job.indicators & job.is_panel)
+    if can_validate(np.where(observed, learning, np.nan)) and job.wanted[rows].any():
+        count = job.settings.maps.folds or BUDGETS[job.settings.effort].folds(learning.size)
         hide = panel_folds if job.is_panel else table_folds
-        folds = hide(
-            ~np.isnan(learning), job.wanted[rows], job.settings.maps.folds or count, random
-        )
+        twins = TwinHider(job, observed)
+        folds = [twins.widened(c, random) for c in hide(observed, job.wanted[rows], count, random)]
     wanted_rows, wanted_columns = np.nonzero(job.wanted)
     return Task(values, (wanted_rows, wanted_columns), learning, folds), rows
 
@@ -99,3 +106,16 @@ def _simple_votes(job: Job, task: Task) -> Family:
         member: Votes(np.concatenate([fold[member.title] for fold in tested]), final[member.title])
         for member in (_MEAN, _LINE)
     }
+
+
+def _hints(task: Task, fitted: list[Votes], paths: Mask | None) -> tuple[Floats, Floats]:
+    """For the hidden cells and for the wanted ones. Where members disagree, errors are large."""
+
+    def of(visible: Floats, cells: Cells, estimates: Floats) -> Floats:
+        hints = hints_for(visible, cells, np.median(estimates, axis=0), paths)
+        return with_disagreement(hints, estimates)
+
+    ends = np.cumsum([len(rows) for rows, _ in task.folds])[:-1]
+    by_fold = zip(task.folds, np.split(np.array([v.tested for v in fitted]), ends, 1), strict=True)
+    tested = np.vstack([of(without(task.learning, cells), cells, made) for cells, made in by_fold])
+    return tested, of(task.values, task.wanted, np.array([votes.final for votes in fitted]))

@@ -1,18 +1,41 @@
 """Fits the table members once for each fold. The fits' average then fills the real gaps."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers
 from nsom_engine.job import Cells, without
 from nsom_engine.methods.auto.members import Family, Task, Votes
 from nsom_engine.methods.auto.table_model import MEMBERS, TableModel
+from nsom_engine.methods.auto.weighing import Weigher
 from nsom_engine.parallel import Context
 from nsom_engine.validation.sampling import learning_rows
 
 _ROWS_AT_ONCE = 4096
 
 
-def table_votes(task: Task, trees: int, context: Context, share: float) -> Family:
+@dataclass(frozen=True)
+class BlendedRows:
+    """Fills new rows of a table. Without a weigher, the members count equally."""
+
+    models: list[TableModel]
+    weigher: Weigher | None
+
+    def fill(self, values: Floats, context: Context) -> Floats:
+        rows, columns = np.nonzero(np.isnan(values))
+        estimates = estimates_at(self.models, values, (rows, columns), context, 0)
+        filled = values.copy()
+        filled[rows, columns] = estimates.mean(axis=0)
+        if self.weigher:
+            with_mean = np.vstack((estimates, self.weigher.scaling.centre[columns]))
+            filled[rows, columns] = self.weigher.fills(with_mean, columns, columns * 0)[0]
+        return filled
+
+
+def table_votes(
+    task: Task, trees: int, context: Context, share: float
+) -> tuple[Family, list[TableModel]]:
     sheets = [without(task.learning, cells) for cells in task.folds] or [task.learning]
     models = list(context.branch("model").each(_fitted, sheets, 0.25 * share))
     trees = -(-trees // len(sheets))
@@ -29,7 +52,7 @@ def table_votes(task: Task, trees: int, context: Context, share: float) -> Famil
     ]
     final = estimates_at(models, task.values, task.wanted, context, 0.25 * share)
     votes = map(Votes, np.hstack([final[:, :0], *tested]), final)
-    return dict(zip(MEMBERS, votes, strict=True))
+    return dict(zip(MEMBERS, votes, strict=True)), models
 
 
 def _fitted(sheet: Floats, context: Context) -> TableModel:

@@ -1,0 +1,63 @@
+"""Puts the noise back into the fills, so that a completed series is as risky as a reported one."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from nsom_engine.arrays import Floats
+from nsom_engine.job import Cells, Job
+from nsom_engine.methods.auto.groups import Group, groups_of
+from nsom_engine.methods.auto.regressions import SharedFit
+from nsom_engine.parallel import Context
+from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.validation.intervals import ErrorModel
+
+_RAREST = 0.001
+
+
+class Noise:
+    """A regression says how the gaps' errors go together; hidden cells say how large they are."""
+
+    def __init__(
+        self, job: Job, cells: Cells, fills: Floats, scales: Floats, errors: ErrorModel
+    ) -> None:
+        self._job, self._cells, self._fills = job, cells, fills
+        self._scales, self._errors = scales, errors
+        self._fits: list[tuple[Group, SharedFit]] = []
+
+    def draw(self, context: Context) -> Floats:
+        """A value for each of the cells. A category's columns keep their chances."""
+        job, columns = self._job, self._cells[1]
+        self._fits = self._fits or self._fitted(context)
+        steps, spreads = np.zeros((2, len(columns)))
+        for number, (group, fit) in enumerate(self._fits):
+            context.progress.check()
+            places, cells = group.within(self._cells, len(job.paths))
+            drawn, variances = fit.chain.drawn(context.branch(number).random())
+            steps[places], spreads[places] = drawn[cells], np.sqrt(variances[cells])
+
+        chances = ndtr(steps / spreads)
+        shape = self._errors.quantiles(np.linspace(_RAREST, 1 - _RAREST, 1000))
+        noise = self._errors.quantiles(chances.clip(_RAREST, 1 - _RAREST)) - shape.mean()
+        values = self._fills + self._scales * noise
+        # A path is scaled as a whole, or its returns would get the jitter of the cells' scales.
+        for column in np.flatnonzero(job.paths):
+            own = np.flatnonzero(columns == column)
+            fills, sizes = self._fills[own], self._scales[own] * shape.std() / spreads[own]
+            if own.size and fills.min() > 0:
+                values[own] = fills * np.exp(steps[own] * np.median(sizes / fills))
+            elif own.size:
+                values[own] = fills + steps[own] * np.median(sizes)
+        values = np.where(job.yes_no[columns], 1 - chances < self._fills, values)
+        return np.where(job.indicators[columns], self._fills, values)
+
+    def _fitted(self, context: Context) -> list[tuple[Group, SharedFit]]:
+        job = self._job
+        values = np.where(wild_cells(job.values, job.paths), np.nan, job.values)
+
+        def fit(group: Group, inner: Context) -> tuple[Group, SharedFit]:
+            own, paths = np.ascontiguousarray(values[:, group.columns]), job.paths[group.columns]
+            return group, SharedFit(own, paths, paths, inner)
+
+        # The run's own seed, so that a draw does not depend on which draw came first.
+        seeded = Context(job.context.seed, context.progress, context.pool).branch("noise")
+        return list(seeded.each(fit, groups_of(values, job.paths)))

@@ -1,0 +1,59 @@
+"""Signs of how large the error of a fill may be, from the cells that are known."""
+
+import numpy as np
+
+from nsom_engine.arrays import Floats, Mask
+from nsom_engine.job import Cells
+from nsom_engine.preparing.lines import rows_since_known
+from nsom_engine.preparing.scaling import column_means
+from nsom_engine.preparing.shocks import ShockView
+from nsom_engine.regression.history import nearby_sums
+
+USUAL_SLOPES = np.array([0, 0.4, 0.5, 0, 0, 0, 0])
+"""How the log error moves with each hint after the first, before a sheet shows otherwise."""
+_MEMORY = 0.9
+
+
+def hints_for(visible: Floats, cells: Cells, fills: Floats, paths: Mask | None) -> Floats:
+    """Cells × hints. The first is the log of a first guess at the error, in the sheet's unit.
+
+    `paths` is None for a table.
+    """
+    rows, columns = cells
+    view = ShockView.of(visible, np.zeros(visible.shape[1], bool) if paths is None else paths, 6)
+    is_path, is_logged = view.paths[columns], view.logged[columns]
+    sizes = np.abs(view.shocks)
+    known = (~np.isnan(sizes)).astype(float, order="C")
+    counts = known.sum(axis=1)
+    turbulence = (column_means(sizes.T) * counts + 1) / (counts + 1)
+    volatility, reach = np.ones(len(rows)), np.ones(len(rows))
+    if paths is not None:
+        totals = nearby_sums(np.ascontiguousarray(np.nan_to_num(sizes)), _MEMORY)
+        volatility = (totals[cells] + 2) / (nearby_sums(known, _MEMORY)[cells] + 2)
+        # The variance of a random walk that is tied down at one end or at both.
+        sides = rows_since_known(view.known)[cells], rows_since_known(view.known[::-1])[::-1][cells]
+        reach = 1 / sum(np.where(side > len(known), 1e-6, 1 / side) for side in sides)
+    first_guess = np.log(view.spread[columns]) + is_path * np.log(reach) / 2
+    first_guess[is_logged] += np.log(
+        np.maximum(fills, np.fmin.reduce(visible, axis=0)[columns] / 100)[is_logged]
+    )
+    with np.errstate(over="ignore"):
+        unusual = np.abs(fills - view.offsets[cells]) / view.spread[columns]
+    return np.column_stack(
+        (
+            first_guess,
+            is_path,
+            np.log(turbulence[rows]),
+            np.log(volatility),
+            np.log(reach) * is_path,
+            np.log(reach) * ~is_path,
+            np.log((counts[rows] + 1) / (visible.shape[1] + 1)),
+            np.log1p(np.where(is_path, 0, unusual).clip(0, 30)),
+        )
+    )
+
+
+def with_disagreement(hints: Floats, estimates: Floats) -> Floats:
+    """Adds how far apart some estimates (members × cells) of the same cells are."""
+    relative = (estimates - np.median(estimates, axis=0)) / np.exp(hints[:, 0])
+    return np.column_stack((hints, np.log(np.abs(relative).mean(axis=0).clip(0, 30) + 0.002)))

@@ -1,0 +1,80 @@
+"""Learns from hidden cells how large each fill's error is likely to be, and its shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from nsom_engine.arrays import Floats, Integers
+from nsom_engine.validation.hints import USUAL_SLOPES
+
+_BELIEF = 15
+"""How many hidden cells the usual slopes, and the usual shape, count for."""
+_BORROWING = (1, 3, 8, 20, 50)
+_LARGEST_RATIO = 5
+USUAL_SHAPE = stdtrit(5, (np.arange(_BELIEF) + 0.5) / _BELIEF)
+
+
+@dataclass(frozen=True)
+class ErrorModel:
+    """An error is a cell's scale times a draw from one shape."""
+
+    slopes: Floats
+    by_column: Floats
+    shape: Floats
+    """The hidden cells' errors over their scales, sorted."""
+
+    @classmethod
+    def of(
+        cls, errors: Floats, hints: Floats, columns: Integers, runs: Integers, width: int
+    ) -> "ErrorModel":
+        """A gamma regression of the absolute error on the hints, with a factor for each column."""
+        errors, features = errors / np.exp(hints[:, 0]), _features(hints)
+        usual = np.zeros(features.shape[1])
+        usual[1 : 1 + len(USUAL_SLOPES)] = USUAL_SLOPES
+        belief = np.diag(np.append(1, np.full(len(usual) - 1, _BELIEF)))
+        slopes, factors, by_column = usual.copy(), np.ones(len(errors)), np.ones(width)
+        for _ in range(12):
+            ratios = (np.abs(errors) / np.exp(features @ slopes) / factors).clip(
+                0.05, _LARGEST_RATIO
+            )
+            gradient = features.T @ (ratios - 1) - belief @ (slopes - usual)
+            step = np.linalg.solve(features.T @ features + belief, gradient)
+            slopes += step
+            ratios *= factors / np.exp(features @ step)
+            factors, by_column = _column_factors(ratios, columns, runs, width)
+        shape = errors / np.exp(features @ slopes) / factors
+        return cls(slopes, by_column, np.sort(np.append(shape, USUAL_SHAPE)))
+
+    def scales(self, hints: Floats, columns: Integers) -> Floats:
+        scales: Floats = np.exp(hints[:, 0] + _features(hints) @ self.slopes)
+        return scales * self.by_column[columns]
+
+    def quantiles(self, shares: Floats) -> Floats:
+        return quantiles_of(self.shape, shares)
+
+
+def quantiles_of(shape: Floats, shares: Floats) -> Floats:
+    return np.interp(shares, np.arange(1, len(shape) + 1) / (len(shape) + 1), shape)
+
+
+def _features(hints: Floats) -> Floats:
+    return np.column_stack((np.ones(len(hints)), hints[:, 1:]))
+
+
+def _column_factors(
+    ratios: Floats, columns: Integers, runs: Integers, width: int
+) -> tuple[Floats, Floats]:
+    """For each cell, from its column's other gaps, as a real fill's is; and for each column."""
+    # The cells of one gap err together, and so count for less than their number.
+    weights = np.bincount(runs)[runs] ** -0.5
+    totals, counts = (np.bincount(columns, part, width) for part in (weights * ratios, weights))
+    other_totals = totals[columns] - np.bincount(runs, weights * ratios)[runs]
+    other_counts = counts[columns] - np.bincount(runs, weights)[runs]
+
+    def held_out(borrowed: float) -> Floats:
+        factors: Floats = (other_totals + borrowed) / (other_counts + borrowed)
+        return factors
+
+    best = min(_BORROWING, key=lambda b: np.sum(ratios / held_out(b) + np.log(held_out(b))))
+    return held_out(best), (totals + best) / (counts + best)

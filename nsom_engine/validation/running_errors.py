@@ -1,0 +1,36 @@
+"""How large a forecast's error may be, judged only from the errors made up to its date."""
+
+import numpy as np
+from scipy.signal import lfilter
+
+from nsom_engine.arrays import Floats
+from nsom_engine.validation.intervals import USUAL_SHAPE
+
+_MEMORY = 0.97
+_BORROWED_ROWS, _BORROWED_COLUMNS = 6, 4
+_LARGEST_RATIO = 5
+_MOST_ERRORS = 20_000
+
+
+def running_scales(errors: Floats, spreads: Floats) -> Floats:
+    """`spreads`, corrected by each series' earlier errors and the others' on the same date."""
+    known = ~np.isnan(errors) & (spreads > 0)
+    ratios = np.divide(np.abs(errors), spreads, out=np.zeros(errors.shape), where=known)
+    ratios = ratios.clip(0, _LARGEST_RATIO)
+    totals, counts = (
+        lfilter([0, 1], [1, -_MEMORY], part, axis=0) for part in (ratios, known * 1.0)
+    )
+    usual = (totals.sum(axis=1, keepdims=True) + 1) / (counts.sum(axis=1, keepdims=True) + 1)
+    by_series = (totals + _BORROWED_ROWS * usual) / (counts + _BORROWED_ROWS)
+    ratios = (ratios / by_series).clip(0, _LARGEST_RATIO)
+    others, number = (part.sum(axis=1, keepdims=True) - part for part in (ratios, known * 1.0))
+    scales: Floats = (
+        spreads * by_series * (others + _BORROWED_COLUMNS) / (number + _BORROWED_COLUMNS)
+    )
+    return scales
+
+
+def shape_of(errors: Floats, scales: Floats) -> Floats:
+    """The latest errors over their scales, sorted."""
+    known = ~np.isnan(errors) & (scales > 0)
+    return np.sort(np.append((errors[known] / scales[known])[-_MOST_ERRORS:], USUAL_SHAPE))
