@@ -24,7 +24,7 @@ _LEAST_ODD_CELL = 0.4
 
 def percents_within_series(subject: Subject) -> Iterator[Finding]:
     columns, usual = _usual_sizes(subject)
-    in_percent = 2 * np.count_nonzero(usual > _DIVIDE) > len(usual)
+    in_percent = bool(2 * np.count_nonzero(usual > _DIVIDE) > len(usual))
     for column in columns.tolist():
         rows, values = subject.series(column)
         rows, sizes = rows[values != 0], np.abs(values[values != 0])

@@ -56,7 +56,7 @@ def scattered_zeros(subject: Subject) -> Iterator[Finding]:
 def _rises_and_falls(returns: Floats) -> bool:
     """A money fund earns the same, or nothing, for months on end."""
     moves = np.count_nonzero(returns)
-    return moves >= _FEWEST_OTHERS and np.count_nonzero(returns < 0) >= _LEAST_LOSSES * moves
+    return bool(moves >= _FEWEST_OTHERS and np.count_nonzero(returns < 0) >= _LEAST_LOSSES * moves)
 
 
 def _unlikely_runs(values: Floats) -> tuple[Integers, Integers]:

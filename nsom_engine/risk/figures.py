@@ -82,7 +82,7 @@ def _cells(
     status, stretches = surveyed.status[:, columns], surveyed.stretches[:, columns]
     quarters = stretches & (status == Status.BLANK_WITHIN_QUARTER).any(axis=0)
     unexplained = stretches & (status == Status.BLANK_QUARTERLY).any(axis=0)
-    values = np.where(unexplained, np.nan, surveyed.values[:, columns])
+    values: Floats = np.where(unexplained, np.nan, surveyed.values[:, columns])
     if completion is None:
         return values, np.zeros(values.shape, bool), quarters
     filled = filled_cells(completion.status[:, columns])
