@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.arrays import Codes, Floats, Integers, Mask
-from nsom_engine.cells import Status, filled_cells
-from nsom_engine.completion import Completion
+from nsom_engine.cells import Status
+from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.preparing.calendar import DAILY
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.survey import Survey
