@@ -18,6 +18,10 @@ class Method:
     """Like `home`, for a panel filled from the past only. None if it cannot be."""
 
 
+def _clustering(title: str, description: str) -> Method:
+    return Method(title, description, "clusters.run:fill", has_clusters=True, fills_new_rows=True)
+
+
 METHODS = {
     "auto": Method(
         "Nested SOM+",
@@ -26,6 +30,7 @@ METHODS = {
         has_maps=True,
         has_effort=True,
         fills_new_rows=True,
+        past_home="past:fill",
     ),
     "nested-som": Method(
         "Nested SOM",
@@ -37,16 +42,35 @@ METHODS = {
         "L-SOM", "Fills from a group of similar series.", "nested:fill_from_series", has_maps=True
     ),
     "x-som": Method(
-        "X-SOM", "Fills from a group of similar dates.", "nested:fill_from_dates", has_maps=True
+        "X-SOM",
+        "Fills from a group of similar dates.",
+        "nested:fill_from_dates",
+        has_maps=True,
+        fills_new_rows=True,
+    ),
+    "kmeans": _clustering("K-means", "Fills from clusters of similar rows."),
+    "fuzzy-cmeans": _clustering(
+        "Fuzzy c-means", "Fills from clusters to which a row can belong in part."
+    ),
+    "gmm": _clustering("Gaussian mixture", "Fills by a regression within each cluster of rows."),
+    "gmm-mml": _clustering(
+        "Gaussian mixture (MML)", "A Gaussian mixture that finds its own number of clusters."
+    ),
+    "hierarchical": _clustering(
+        "Hierarchical clusters", "Fills from clusters made by joining the most similar rows."
     ),
     "mean": Method(
         "Column mean",
         "Fills with each column's average.",
         "simple:fill_with_mean",
         fills_new_rows=True,
+        past_home="past:fill_with_mean",
     ),
     "interpolate": Method(
-        "Interpolation", "Draws a straight line across each gap.", "simple:fill_with_line"
+        "Interpolation",
+        "Draws a straight line across each gap.",
+        "simple:fill_with_line",
+        past_home="past:fill_with_last",
     ),
 }
 DEFAULT_METHOD = "auto"

@@ -10,6 +10,14 @@ from nsom_engine.progress import Progress
 from nsom_engine.regression.expectation import expect
 
 _NO_MOMENTS, _NONE_LEFT_OUT = np.empty((0, 0, 0)), np.empty((0, 0))
+_HEDGING = 0.7
+
+
+def hedged(memberships: Floats) -> Floats:
+    """A row near the border of two components is shared between them more evenly than EM says."""
+    shares = memberships**_HEDGING
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
 
 
 class Rows:
@@ -21,6 +29,10 @@ class Rows:
         self.missing = np.isnan(self.values)
         self.starts = np.concatenate(([0], np.cumsum(self.missing.sum(axis=1))))
         self.gap_rows, self.gaps = np.divmod(np.flatnonzero(self.missing), values.shape[1])
+
+    @cached_property
+    def columns(self) -> Floats:
+        return np.ascontiguousarray(self.values.T)
 
     def unsorted(self, by_row: Floats) -> Floats:
         restored = np.empty_like(by_row)
@@ -62,10 +74,11 @@ class Mixture:
         padded = np.column_stack((complete, np.ones(len(complete))))
         members = [padded[groups == group] for group in np.unique(groups)]
         sizes = np.array([len(rows) for rows in members], dtype=float)
-        return cls._of_moments(sizes, np.stack([rows.T @ rows for rows in members]), prior)
+        return cls.of_moments(sizes, np.stack([rows.T @ rows for rows in members]), prior)
 
     @classmethod
-    def _of_moments(cls, sizes: Floats, moments: Floats, prior: Prior) -> "Mixture":
+    def of_moments(cls, sizes: Floats, moments: Floats, prior: Prior) -> "Mixture":
+        """From the lower triangles of each component's weighted products of `[row, 1]`."""
         alive = moments[:, -1, -1] > 0
         sizes, moments = sizes[alive], np.tril(moments[alive])
         moments += np.tril(moments, -1).transpose(0, 2, 1)
@@ -81,7 +94,7 @@ class Mixture:
             progress.check()
             moments = np.zeros((len(mixture.sizes), side, side))
             sizes = mixture.expect(rows, moments).memberships.sum(axis=0)
-            mixture = self._of_moments(sizes, moments, self.prior)
+            mixture = self.of_moments(sizes, moments, self.prior)
         return mixture
 
     def expect(

@@ -1,0 +1,131 @@
+"""Figueiredo and Jain's mixture (IEEE TPAMI 24, 2002), which finds its own number of components.
+
+It starts with too many. EM updates them one at a time, and one that has too few rows to pay for
+its parameters dies. Once EM has settled the weakest is removed, and so on down to one. The
+mixture with the shortest message is kept.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from nsom_engine.arrays import Floats
+from nsom_engine.clustering.clusters import FAINTEST, Clusters, softened
+from nsom_engine.clustering.diagonal import DiagonalComponent, DiagonalMixture, Powers
+from nsom_engine.clustering.em import diagonal_start, full_start, prior_for
+from nsom_engine.clustering.full import FullComponent, FullMixture, Sheet
+from nsom_engine.parallel import Context
+from nsom_engine.progress import Progress
+from nsom_engine.regression.mixture import Prior
+
+Component = TypeVar("Component", FullComponent, DiagonalComponent)
+
+SETTLED = 1e-3
+"""The shortening of the message, in nats for each cell, at which EM stops."""
+_MOST_SWEEPS = 100
+
+
+@dataclass(frozen=True)
+class Shortest:
+    clusters: Clusters
+    lengths: dict[int, float]
+    """In nats, less a constant, for each number of components at which EM settled."""
+
+
+def shortest_full(
+    values: Floats, most: int, context: Context, settled: float = SETTLED
+) -> Shortest:
+    start = full_start(values, most, context)
+    components = start.components(Sheet(values, context.progress))
+    pruning = _Pruning(components, start.mixture.sizes, prior_for(values), context.progress)
+    (sizes, means, spreads), lengths = pruning.run(settled * values.size)
+    mixture = replace(start.mixture, sizes=sizes, means=means, covariances=spreads)
+    return Shortest(FullMixture(mixture), lengths)
+
+
+def shortest_diagonal(values: Floats, most: int, context: Context) -> Shortest:
+    start, powers = diagonal_start(values, most, context), Powers(values)
+    pairs = zip(start.means, start.variances, strict=True)
+    components = [DiagonalComponent(powers, *pair) for pair in pairs]
+    pruning = _Pruning(components, start.sizes, prior_for(values), context.progress)
+    best, lengths = pruning.run(SETTLED * values.size)
+    return Shortest(DiagonalMixture(*best), lengths)
+
+
+class _Pruning(Generic[Component]):
+    def __init__(
+        self, components: list[Component], sizes: Floats, prior: Prior, progress: Progress
+    ) -> None:
+        self._components: list[Component] = components
+        self._shares, self._prior, self._progress = sizes / sizes.sum(), prior, progress
+        self._pooled = np.tensordot(self._shares, [part.spread for part in components], 1)
+        self._length, self._parameters = len(components[0].log_densities), components[0].parameters
+        self._rescale()
+
+    def run(self, settled: float) -> tuple[tuple[Floats, Floats, Floats], dict[int, float]]:
+        """The sizes, means and spreads of the best mixture, and every message's length."""
+        lengths: dict[int, float] = {}
+        while True:
+            message = np.inf
+            for _ in range(_MOST_SWEEPS):
+                count, before = len(self._components), message
+                self._sweep()
+                message = self._message_length()
+                if count == len(self._components) and before - message < settled:
+                    break
+            count = len(self._components)
+            if message < min(lengths.values(), default=np.inf):
+                means = np.array([part.mean for part in self._components])
+                spreads = np.array([part.spread for part in self._components])
+                best = self._length * self._shares, means, spreads
+            lengths[count] = message
+            if count == 1:
+                return best, lengths
+            self._remove(int(self._shares.argmin()))
+
+    def _sweep(self) -> None:
+        """Component-wise EM: the rows of one that dies go at once to those that follow."""
+        place = 0
+        while place < len(self._components):
+            self._progress.check()
+            weights = self._shares[place] * self._heights[place] / (self._shares @ self._heights)
+            support = weights.sum() - self._parameters / 2
+            if support <= 0 and len(self._components) > 1:
+                self._remove(place)
+                continue
+            spare = self._length - len(self._components) * self._parameters / 2
+            self._shares[place] = max(support, 1e-9) / max(spare, support, 1)
+            self._shares /= self._shares.sum()
+            component = self._components[place].refitted(weights, self._pooled, self._prior)
+            self._components[place] = component
+            self._set_height(place)
+            place += 1
+
+    def _set_height(self, place: int) -> None:
+        heights = self._heights[place]
+        np.subtract(self._components[place].log_densities, self._levels, out=heights)
+        np.exp(heights.clip(FAINTEST, -FAINTEST, out=heights), out=heights)
+
+    def _remove(self, place: int) -> None:
+        del self._components[place]
+        self._shares = np.delete(self._shares, place)
+        self._shares /= self._shares.sum()
+        self._rescale()
+
+    def _rescale(self) -> None:
+        """Densities are kept as multiples of each row's level, where they cannot underflow."""
+        self._levels, self._heights = softened(
+            np.array([part.log_densities for part in self._components])
+        )
+
+    def _message_length(self) -> float:
+        """Equation 15 of the paper."""
+        totals = self._shares @ self._heights
+        if np.abs(np.log([totals.min(), totals.max()])).max() > -FAINTEST / 2:
+            self._rescale()
+            totals = self._shares @ self._heights
+        count, scale = len(self._shares), self._length / 12
+        model = self._parameters * np.log(scale * self._shares).sum()
+        model += count * (np.log(scale) + self._parameters + 1)
+        return float(model / 2 - np.log(totals).sum() - self._levels.sum())

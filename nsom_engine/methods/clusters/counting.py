@@ -1,0 +1,114 @@
+"""Chooses the number of clusters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nsom_engine.arrays import Floats
+from nsom_engine.cluster_evidence import CountSearch
+from nsom_engine.cluster_settings import Criterion
+from nsom_engine.clustering.criteria import Fit
+from nsom_engine.job import Cells, without
+from nsom_engine.methods.clusters.learning import Learner
+from nsom_engine.methods.clusters.plan import Plan
+from nsom_engine.parallel import Context
+from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.usefulness.predicting import Target
+
+_ROWS_FOR_A_CLUSTER = 5
+_MOST_CENTRES, _MOST_COMPONENTS = 64, 32
+_EVERY_COUNT_UP_TO, _GROWTH = 8, 1.35
+_STAGES = (8, 20)
+"""The search goes past one of these counts only if the best so far is near it."""
+_NEAR = 0.4
+_TARGET_FOLDS = 3
+
+
+def usual_most(plan: Plan, rows: int) -> int:
+    """A full covariance needs several rows for each column."""
+    if plan.is_full:
+        most = min(_MOST_COMPONENTS, rows // (_ROWS_FOR_A_CLUSTER * len(plan.features)))
+    else:
+        most = min(_MOST_CENTRES, rows // _ROWS_FOR_A_CLUSTER)
+    return max(most, 1)
+
+
+def counts_up_to(most: int) -> list[int]:
+    counts = list(range(1, min(most, _EVERY_COUNT_UP_TO) + 1))
+    while counts[-1] < most:
+        counts.append(min(round(counts[-1] * _GROWTH), most))
+    return counts
+
+
+@dataclass(frozen=True)
+class Scorer:
+    measure: str
+    folds: int
+    score: Callable[[int, int, Context], float]
+    """For a count and a fold."""
+
+    def search(self, most: int, may_stop: bool, context: Context) -> CountSearch:
+        counts, scores = counts_up_to(most), np.empty(0)
+        for end in (*_STAGES, most) if may_stop else (most,):
+            stage = [count for count in counts[len(scores) :] if count <= end]
+            work = [(count, fold) for count in stage for fold in range(self.folds)]
+            made = context.branch(end).each(
+                lambda job, inner: self.score(*job, inner),
+                work,
+                sum(stage) / sum(counts),
+            )
+            scores = np.append(scores, np.reshape(list(made), (-1, self.folds)).mean(axis=1))
+            best = counts[int(np.nanargmin(scores))]
+            if best < _NEAR * end:
+                break
+        return CountSearch(self.measure, np.array(counts[: len(scores)]), scores, best)
+
+
+def _learners(sheets: list[Floats], plan: Plan, context: Context) -> list[Learner]:
+    return list(context.each(lambda sheet, inner: Learner(sheet, plan, inner), sheets))
+
+
+def by_hidden_cells(values: Floats, folds: list[Cells], plan: Plan, context: Context) -> Scorer:
+    sheets = [without(values, cells) for cells in folds]
+    learners = _learners(sheets, plan, context)
+    spread = np.where(plan.indicators, 1, Scaling.of(values).spread)
+
+    def score(count: int, fold: int, inner: Context) -> float:
+        learner, cells = learners[fold], folds[fold]
+        model = learner.model(learner.clusters(count, inner), inner.progress)
+        estimates = model.fill_rows(sheets[fold], np.unique(cells[0]), inner)[cells]
+        # Single precision rounds away the traces of a column's unit, which could break a tie.
+        return float(np.float32(np.mean(((estimates - values[cells]) / spread[cells[1]]) ** 2)))
+
+    return Scorer("Squared error on hidden cells", len(folds), score)
+
+
+def by_information(values: Floats, criterion: Criterion, plan: Plan, context: Context) -> Scorer:
+    learner = Learner(values, plan, context)
+
+    def fit(count: int, inner: Context) -> Fit:
+        return Fit.of(learner.clusters(count, inner), learner.seen, inner.progress)
+
+    single = fit(1, context)
+
+    def score(count: int, _: int, inner: Context) -> float:
+        made = fit(count, inner)
+        return made.nec(single) if criterion == "nec" else float(getattr(made, criterion))
+
+    return Scorer(criterion.upper(), 1, score)
+
+
+def by_target(values: Floats, target: Target, plan: Plan, context: Context) -> Scorer:
+    """`values` has the target's rows. Its own columns neither place a row nor predict it."""
+    splits = target.splits(_TARGET_FOLDS, context.branch("splits").random())
+    learners = _learners([values[training] for training, _ in splits], plan, context)
+    missing = np.isnan(values)
+
+    def score(count: int, fold: int, inner: Context) -> float:
+        learner = learners[fold]
+        model = learner.model(learner.clusters(count, inner), inner.progress)
+        filled = np.where(missing, model.fill(values, inner), values)[:, plan.features]
+        return target.score(filled, *splits[fold], inner.progress)
+
+    return Scorer(f"{target.measure} of the target", len(splits), score)
