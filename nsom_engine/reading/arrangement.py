@@ -40,6 +40,8 @@ class Arrangement:
     """The columns that name or describe a group, which an inserted line must repeat."""
     group_lines: Integers = field(default_factory=lambda: np.empty((0, 0), np.intp))
     """For each group and each of `group_columns`, a line that spells the cell out."""
+    name_shift: int = 0
+    """How far to the left of their columns the header's names stand, as R writes them."""
     has_row_numbers: bool = False
     """Whether a table's first column only counts its rows."""
     resolved: dict[str, Any] = field(default_factory=dict)

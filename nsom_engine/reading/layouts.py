@@ -203,6 +203,7 @@ def _panel(region: Region, dating: Dating, options: ReadOptions, leads: bool) ->
         date_pattern=dating.parsed.pattern,
         line_dates=dates,
         date_lines=rows,
+        name_shift=region.name_shift,
         resolved=found.resolved | resolved,
         notes=(*notes, *dating.parsed.notes, *found.notes),
     )

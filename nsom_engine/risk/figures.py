@@ -80,7 +80,7 @@ def _cells(
     """The values, which of them are fills, and which cover a quarter."""
     surveyed = survey if completion is None else completion.survey
     status, stretches = surveyed.status[:, columns], surveyed.stretches[:, columns]
-    quarters = stretches & (status == Status.BLANK_WITHIN_QUARTER).any(axis=0)
+    quarters: Mask = stretches & (status == Status.BLANK_WITHIN_QUARTER).any(axis=0)
     unexplained = stretches & (status == Status.BLANK_QUARTERLY).any(axis=0)
     values: Floats = np.where(unexplained, np.nan, surveyed.values[:, columns])
     if completion is None:

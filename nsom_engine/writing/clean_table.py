@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nsom_engine.arrays import Integers
 from nsom_engine.completion import Completion
 from nsom_engine.progress import Progress
 from nsom_engine.reading.headers import distinct
@@ -19,11 +20,20 @@ _LARGEST_EXACT = 2.0**53
 
 def cells_of(fills: Fills) -> Cells:
     """Where the fills are in a clean table, below its header and beside its dates."""
-    return fills.rows + 1, fills.columns + (fills.sheet.arrangement.dates is not None)
+    return fills.rows + 1, _columns_of(fills) + (fills.sheet.arrangement.dates is not None)
 
 
-def titles_of(sheet: Sheet) -> list[str]:
-    names = [str(name) for name in sheet.frame.columns]
+def table_columns(fills: Fills, columns: Integers) -> Integers:
+    """Where columns of the frame are, once the added series stand beside their reporters."""
+    return columns + np.searchsorted(list(fills.added), columns)
+
+
+def _columns_of(fills: Fills) -> Integers:
+    return table_columns(fills, fills.columns) + fills.is_added
+
+
+def titles_of(sheet: Sheet, table: pd.DataFrame) -> list[str]:
+    names = [str(name) for name in table.columns]
     if sheet.arrangement.dates is None:
         return names
     # A title such as "Year" or "Date (DD/MM/YY)" would misdescribe the dates that are written.
@@ -32,16 +42,37 @@ def titles_of(sheet: Sheet) -> list[str]:
 
 
 def completed(fills: Fills) -> pd.DataFrame:
-    """The sheet's own cells, with the fills put in."""
+    """The sheet's own cells, with the fills put in and the added series."""
+    return _with_added(fills, _own_columns(fills))
+
+
+def mask_of(fills: Fills, table: pd.DataFrame) -> pd.DataFrame:
+    filled = np.zeros(table.shape, bool)
+    filled[fills.rows, _columns_of(fills)] = True
+    return pd.DataFrame(filled, table.index, table.columns)
+
+
+def _own_columns(fills: Fills) -> pd.DataFrame:
     frame, result = fills.sheet.reported, fills.completion.frame
     filled = np.zeros(frame.shape, bool)
-    filled[fills.rows, fills.columns] = True
+    filled[fills.rows[~fills.is_added], fills.columns[~fills.is_added]] = True
     return frame.mask(filled, result)
+
+
+def _with_added(fills: Fills, table: pd.DataFrame) -> pd.DataFrame:
+    if not fills.added:
+        return table
+    pieces, done = [], 0
+    for column, name in fills.added.items():
+        monthly = fills.completion.added[column].to_numpy(float)
+        pieces += [table.iloc[:, done : column + 1], pd.DataFrame({name: monthly}, table.index)]
+        done = column + 1
+    return pd.concat([*pieces, table.iloc[:, done:]], axis=1)
 
 
 def as_text(fills: Fills, delimiter: str, progress: Progress) -> tuple[bytes, bytes]:
     table = _printable(fills, ".")
-    mask = fills.completion.filled.astype(np.uint8)
+    mask = mask_of(fills, table).astype(np.uint8)
     first, second = (
         _delimited(fills.sheet, part, delimiter, ".", progress) for part in (table, mask)
     )
@@ -60,14 +91,15 @@ def as_clipboard_text(
 def as_parquet(fills: Fills) -> tuple[bytes, bytes]:
     def packed(table: pd.DataFrame) -> bytes:
         is_panel = fills.sheet.arrangement.dates is not None
-        table = table.rename_axis(titles_of(fills.sheet)[0]) if is_panel else table
+        table = table.rename_axis(titles_of(fills.sheet, table)[0]) if is_panel else table
         return table.to_parquet(index=is_panel)
 
-    return packed(completed(fills)), packed(fills.completion.filled)
+    table = completed(fills)
+    return packed(table), packed(mask_of(fills, table))
 
 
 def _printable(fills: Fills, mark: str) -> pd.DataFrame:
-    sheet, table = fills.sheet, completed(fills)
+    sheet, table = fills.sheet, _own_columns(fills)
     for at, (_, column) in enumerate(list(table.items())):
         if at in sheet.contents.texts:
             table.isetitem(at, column.map(guarded, na_action="ignore").array)
@@ -80,14 +112,14 @@ def _printable(fills: Fills, mark: str) -> pd.DataFrame:
             column.iloc[rows] = pd.Index([guarded(sheet.stray[row, at]) for row in rows.tolist()])
         if column.dtype != float:
             table.isetitem(at, column.array)
-    return table
+    return _with_added(fills, table)
 
 
 def _delimited(
     sheet: Sheet, table: pd.DataFrame, delimiter: str, mark: str, progress: Progress
 ) -> str:
     dates = sheet.arrangement.dates
-    titles = pd.DataFrame([list(map(guarded, titles_of(sheet)))])
+    titles = pd.DataFrame([list(map(guarded, titles_of(sheet, table)))])
     options: dict[str, Any] = {"sep": delimiter, "header": False, "lineterminator": "\n"}
     pieces = [titles.to_csv(index=False, **options)]
     if dates is not None:

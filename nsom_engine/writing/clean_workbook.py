@@ -8,26 +8,27 @@ import pandas as pd
 from nsom_engine.progress import Progress
 from nsom_engine.reading.notation import Notation
 from nsom_engine.reading.workbooks import FILLS_SHEET, MASK_SHEET
-from nsom_engine.writing.clean_table import cells_of, completed, titles_of
+from nsom_engine.writing.clean_table import cells_of, completed, mask_of, table_columns, titles_of
 from nsom_engine.writing.composing import Composer, composing, require_sheet_size
 from nsom_engine.writing.fills import Fills
-from nsom_engine.writing.listing import COLUMN_WIDTHS, entries, listing_pages
+from nsom_engine.writing.listing import column_widths, entries, listing_pages
 
 _TABLE_SHEET = "Filled"
 _WIDTHS = (11, 30)
 
 
 def clean_workbook(fills: Fills, progress: Progress) -> bytes:
-    sheet = fills.sheet
-    require_sheet_size(len(sheet.frame) + 1, len(titles_of(sheet)))
+    table = completed(fills)
+    mask = mask_of(fills, table)
+    require_sheet_size(len(table) + 1, len(titles_of(fills.sheet, table)))
     with composing() as (composer, output):
-        _add_table(composer, _TABLE_SHEET, fills, completed(fills), progress)
-        _add_table(composer, MASK_SHEET, fills, None, progress)
+        _add_table(composer, _TABLE_SHEET, fills, mask, table, progress)
+        _add_table(composer, MASK_SHEET, fills, mask, None, progress)
         listed = entries(fills, cells_of(fills), progress)
         for number, rows in enumerate(listing_pages(fills, listed, _TABLE_SHEET), 1):
             page = composer.book.add_worksheet(FILLS_SHEET + f" {number}" * (number > 1))
             page.freeze_panes(1, 0)
-            for column, width in enumerate(COLUMN_WIDTHS):
+            for column, width in enumerate(column_widths(fills)):
                 page.set_column(column, column, width)
             for row, entry in enumerate(rows):
                 for column, value in enumerate(entry):
@@ -36,19 +37,24 @@ def clean_workbook(fills: Fills, progress: Progress) -> bytes:
 
 
 def _add_table(
-    composer: Composer, name: str, fills: Fills, table: pd.DataFrame | None, progress: Progress
+    composer: Composer,
+    name: str,
+    fills: Fills,
+    mask: pd.DataFrame,
+    table: pd.DataFrame | None,
+    progress: Progress,
 ) -> None:
     """Without a table, the mask is written: 1 for a fill and 0 for any other cell."""
     sheet, dates = fills.sheet, fills.sheet.arrangement.dates
     page, left = composer.book.add_worksheet(name), int(dates is not None)
     page.freeze_panes(1, left)
-    for column, title in enumerate(titles_of(sheet)):
+    for column, title in enumerate(titles_of(sheet, mask)):
         is_time = column < left and "%H" in sheet.date_format
         page.set_column(column, column, int(np.clip(20 if is_time else len(title) + 2, *_WIDTHS)))
         composer.put(page, 0, column, title, composer.style(bold=True))
-    filled = fills.completion.filled.to_numpy()
-    width = filled.shape[1]
-    codes = [""] * width if table is None else [_format(sheet.notation(j)) for j in range(width)]
+    filled, own = mask.to_numpy(), np.arange(sheet.frame.shape[1])
+    places, models = table_columns(fills, own), sorted([*own.tolist(), *fills.added])
+    codes = ["" if table is None else _format(sheet.notation(column)) for column in models]
     styles: list[Any] = [(composer.style(code), composer.style(code, True)) for code in codes]
     cells = filled.view(np.uint8) if table is None else table.to_numpy()
     for row in range(len(filled)):
@@ -57,7 +63,7 @@ def _add_table(
         if dates is not None:
             composer.put(page, row + 1, 0, dates[row])
         for column in np.flatnonzero(sheet.locked[row]).tolist() if table is not None else ():
-            values[column] = sheet.stray[row, column]
+            values[places[column]] = sheet.stray[row, column]
         for column, (value, is_fill) in enumerate(zip(values, filled[row].tolist(), strict=True)):
             composer.put(page, row + 1, column + left, value, styles[column][is_fill])
 

@@ -10,6 +10,7 @@ from nsom_engine.progress import Progress
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format
 from nsom_engine.reading.waiting import patiently
+from nsom_engine.settings import require_whole
 from nsom_engine.writing import clean_table
 from nsom_engine.writing.atomic import require_writable, write_all
 from nsom_engine.writing.clean_workbook import clean_workbook
@@ -56,29 +57,70 @@ def write(
     Returns `path` and then the files that were written beside it.
     """
     path, progress = Path(path), progress or Progress()
-    stem, suffix, packing = _name_parts(path)
-    suffix = suffix.lower()
-    is_copy = _is_copy(sheet, path, suffix, clean)
-    paths = [path]
-    if suffix not in _WORKBOOKS:
+    paths = _targets(sheet, path, clean, overwrite_source)
+    progress.begin(f"Writing {path.name}", until=0)
+    _export(sheet, completion, paths, clean, progress)
+    return paths
+
+
+def draw_paths(path: str | os.PathLike[str], count: int) -> list[Path]:
+    """Such as funds.draw0.csv and funds.draw1.csv, numbered by seed."""
+    require_whole("The number of draws", count, 1)
+    (stem, suffix, packing), digits = _name_parts(Path(path)), len(str(count - 1))
+    names = (f"{stem}.draw{seed:0{digits}}{suffix}{packing}" for seed in range(count))
+    return [Path(path).parent / name for name in names]
+
+
+def write_draws(
+    sheet: Sheet,
+    completion: Completion,
+    path: str | os.PathLike[str],
+    count: int,
+    *,
+    clean: bool = False,
+    progress: Progress | None = None,
+) -> list[Path]:
+    """Write the draws with seeds 0 to `count` − 1, each as `write` would.
+
+    Returns `draw_paths(path, count)` and then the files that were written beside them.
+    """
+    progress = progress or Progress()
+    exports = [_targets(sheet, main, clean, False) for main in draw_paths(path, count)]
+    for seed, paths in enumerate(exports):
+        progress.begin(f"Writing {paths[0].name}", until=(seed + 1) / count)
+        _export(sheet, completion.drawn(seed), paths, clean, progress)
+    return [paths[0] for paths in exports] + [beside for paths in exports for beside in paths[1:]]
+
+
+def _targets(sheet: Sheet, path: Path, clean: bool, overwrite_source: bool) -> list[Path]:
+    """`path` and the files that go beside it, all of which may be written."""
+    stem, suffix, _ = _name_parts(path)
+    is_copy, paths = _is_copy(sheet, path, clean), [path]
+    if suffix.lower() not in _WORKBOOKS:
         paths.append(path.with_name(f"{stem}.fills.csv"))
         if not is_copy:
-            paths.append(path.with_name(f"{stem}.mask{suffix}"))
+            paths.append(path.with_name(f"{stem}.mask{suffix.lower()}"))
     for target in paths:
         require_writable(target)
         if _is_source(sheet, target) and not (overwrite_source and target == path):
             raise SourceOverwrite(f"{target} is the file that was read. Choose another name.")
+    return paths
 
-    progress.begin(f"Writing {path.name}", until=0)
+
+def _export(
+    sheet: Sheet, completion: Completion, paths: list[Path], clean: bool, progress: Progress
+) -> None:
+    _, suffix, packing = _name_parts(paths[0])
 
     def compose() -> list[bytes]:
         fills = fills_of(sheet, completion)
-        main, *others = _copy(fills, progress) if is_copy else _clean(fills, suffix, progress)
+        if _is_copy(sheet, paths[0], clean):
+            main, *others = _copy(fills, progress)
+        else:
+            main, *others = _clean(fills, suffix.lower(), progress)
         return [gzip.compress(main, 6, mtime=0) if packing else main, *others]
 
-    contents = patiently(compose, progress)
-    write_all(dict(zip(paths, contents, strict=True)), progress)
-    return paths
+    write_all(dict(zip(paths, patiently(compose, progress), strict=True)), progress)
 
 
 def _name_parts(path: Path) -> tuple[str, str, str]:
@@ -95,8 +137,9 @@ def _is_source(sheet: Sheet, path: Path) -> bool:
         return False
 
 
-def _is_copy(sheet: Sheet, path: Path, suffix: str, clean: bool) -> bool:
-    kind, own = sheet.source.format, _name_parts(Path(sheet.name))[1].lower()
+def _is_copy(sheet: Sheet, path: Path, clean: bool) -> bool:
+    kind = sheet.source.format
+    suffix, own = (_name_parts(name)[1].lower() for name in (path, Path(sheet.name)))
     if suffix in _WORKBOOKS:
         has_macros = kind is Format.XLSM and not clean
         if has_macros and suffix == ".xlsx":

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ import pyarrow.parquet as pq
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.parquet import holds_numbers, parquet_table
+from nsom_engine.writing.added_series import NewField
 from nsom_engine.writing.date_spelling import DateSpelling
-from nsom_engine.writing.placing import Placement
+from nsom_engine.writing.placing import NewLine, Placement
 
 _SAVE_CLEAN = "Save a clean table instead."
 
@@ -26,12 +28,17 @@ def parquet_copy(placement: Placement, progress: Progress) -> bytes:
     rows, columns = placement.cells
     by_column = defaultdict(list)
     for at in np.flatnonzero(placement.lines >= 0).tolist():
-        by_column[shown[columns[at]]].append(at)
+        by_column[int(columns[at])].append(at)
     try:
         if placement.new_lines:
             table = _with_new_rows(table, shown, placement)
-        for position, cells in by_column.items():
+        if placement.new_fields and placement.is_across:
+            table = _with_series_rows(table, shown, placement)
+        elif placement.new_fields:
+            table, shown = _with_series_columns(table, shown, placement)
+        for place, cells in by_column.items():
             progress.check()
+            position = shown[place]
             column = table.column(position).combine_chunks()
             if holds_numbers(column.type) or pa.types.is_null(column.type):
                 new = pa.array([fills.values[at] for at in cells])
@@ -83,10 +90,8 @@ def _with_new_rows(table: Any, shown: list[int], placement: Placement) -> Any:
     columns = []
     for position, column in enumerate(table.columns):
         at = shown.index(position) if position in shown else -1
-        sources = np.insert(
-            np.arange(len(table)), befores, [n.copied.get(at, 0) - 1 for n in lines]
-        )
-        grown = column.take(pa.array(sources, mask=sources < 0)).combine_chunks()
+        grown = _grown(column, befores, [line.copied.get(at, 0) - 1 for line in lines])
+        grown = _labelled(grown, at, placement.inserted)
         if at in placement.arrangement.date_columns:
             models = column.take([spelling.source(line, at) - 1 for line in lines]).combine_chunks()
             if pa.types.is_temporal(column.type):
@@ -99,5 +104,43 @@ def _with_new_rows(table: Any, shown: list[int], placement: Placement) -> Any:
                 dates = pa.array([spelling.texts(line)[at] for line in lines])
             grown = _replaced(grown, new_rows, dates)
         columns.append(grown)
+    return _with_columns(table, columns)
+
+
+def _with_series_rows(table: Any, shown: list[int], placement: Placement) -> Any:
+    befores, columns = [new.before - 1 for new in placement.new_fields], []
+    for position, column in enumerate(table.columns):
+        at = shown.index(position) if position in shown else -1
+        grown = _grown(column, befores, [-1] * len(befores))
+        columns.append(_labelled(grown, at, placement.inserted_fields))
+    return _with_columns(table, columns)
+
+
+def _with_series_columns(
+    table: Any, shown: list[int], placement: Placement
+) -> tuple[Any, list[int]]:
+    for place, new in placement.inserted_fields.items():
+        position = shown[place - 1] + 1
+        field = pa.field(" ".join(new.labels.values()), table.field(position - 1).type)
+        table = table.add_column(position, field, pa.nulls(len(table), field.type))
+        shown = [at + (at >= position) for at in shown]
+        shown.insert(place, position)
+    return table, shown
+
+
+def _grown(column: Any, befores: list[int], copied: list[int]) -> Any:
+    """With new rows, each a copy of another or, for -1, null."""
+    sources = np.insert(np.arange(len(column)), befores, copied)
+    return column.take(pa.array(sources, mask=sources < 0)).combine_chunks()
+
+
+def _labelled(column: Any, at: int, inserted: Mapping[int, NewLine | NewField]) -> Any:
+    labels = {row - 1: new.labels[at] for row, new in inserted.items() if at in new.labels}
+    if not labels:
+        return column
+    return _replaced(column, np.array(list(labels)), pa.array(list(labels.values())))
+
+
+def _with_columns(table: Any, columns: list[Any]) -> Any:
     fields = [field.with_nullable(True) for field in table.schema]
     return pa.table(columns, schema=pa.schema(fields, table.schema.metadata))

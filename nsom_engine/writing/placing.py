@@ -1,5 +1,6 @@
-"""Where each fill goes in a copy of the file, and which lines must be inserted for it."""
+"""Where each fill goes in a copy of the file, and what must be inserted for it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.arrays import Integers
-from nsom_engine.reading.arrangement import ABSENT, Arrangement
+from nsom_engine.reading.arrangement import ABSENT, NOWHERE, Arrangement
 from nsom_engine.reading.options import Layout
+from nsom_engine.writing.added_series import NewField, has_own_lines, line_labels, new_field
 from nsom_engine.writing.fills import Fills
 
 Cells = tuple[Integers, Integers]
@@ -24,6 +26,8 @@ class NewLine:
     date: pd.Timestamp
     copied: dict[int, int]
     """For the columns that name its series, the line to copy the cell from."""
+    labels: dict[int, str]
+    """For a line of a new series, the texts that replace copied ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,8 @@ class Placement:
     """Each fill's line in the copy; negative if it has none."""
     columns: Integers
     new_lines: list[NewLine]
-    """In the copy's order."""
+    new_fields: list[NewField]
+    """Both in the copy's order."""
 
     @property
     def arrangement(self) -> Arrangement:
@@ -54,6 +59,14 @@ class Placement:
         """By line of the copy."""
         return {line.before + count: line for count, line in enumerate(self.new_lines)}
 
+    @cached_property
+    def inserted_fields(self) -> dict[int, NewField]:
+        """By field of the copy."""
+        return {field.before + count: field for count, field in enumerate(self.new_fields)}
+
+    def moved_fields(self, count: int) -> Integers:
+        return _moved(np.arange(count), self.new_fields)
+
     def moved(self, count: int) -> Integers:
         """Where the source's first `count` lines are in the copy."""
         return _moved(np.arange(count), self.new_lines)
@@ -67,7 +80,7 @@ class Placement:
         return dict(zip(distinct.tolist(), np.split(placed[order], starts[1:]), strict=False))
 
 
-def _moved(lines: Integers, new_lines: list[NewLine]) -> Integers:
+def _moved(lines: Integers, new_lines: Sequence[NewLine | NewField]) -> Integers:
     befores = np.array([line.before for line in new_lines], np.intp)
     return lines + np.searchsorted(befores, lines, side="right")
 
@@ -75,18 +88,45 @@ def _moved(lines: Integers, new_lines: list[NewLine]) -> Integers:
 def place(fills: Fills) -> Placement:
     arrangement = fills.sheet.arrangement
     lines, columns = arrangement.places(fills.rows, fills.columns)
-    if not (arrangement.lines == ABSENT).any():
-        return Placement(fills, lines, columns, [])
+    by_reporter, own_lines = {}, []
+    if has_own_lines(fills):
+        own_lines = list(fills.added)
+        lines = np.where(fills.is_added & (lines != NOWHERE), ABSENT, lines)
+    else:
+        by_reporter = {reporter: new_field(fills, reporter) for reporter in fills.added}
+    reporters = sorted(by_reporter, key=lambda reporter: by_reporter[reporter].before)
+    new_fields = [by_reporter[reporter] for reporter in reporters]
+    columns = _moved(columns, new_fields)
+    for count, reporter in enumerate(reporters):
+        columns[fills.is_added & (fills.columns == reporter)] = new_fields[count].before + count
+    new_lines: list[NewLine] = []
+    if own_lines or (arrangement.lines == ABSENT).any():
+        lines, new_lines = _with_new_lines(fills, lines, own_lines)
+    return Placement(fills, lines, columns, new_lines, new_fields)
+
+
+def _with_new_lines(
+    fills: Fills, lines: Integers, reporters: list[int]
+) -> tuple[Integers, list[NewLine]]:
+    """The new series of each of `reporters` is a group of lines that follows the reporter's."""
+    arrangement = fills.sheet.arrangement
     groups = arrangement.groups
     if groups is None:
         groups = np.zeros(len(arrangement.names), np.intp)
     times, periods = pd.factorize(_line_periods(arrangement), sort=True)
     grouped = np.broadcast_to(arrangement.lines, arrangement.shape)
     grouped = grouped[:, np.unique(groups, return_index=True)[1]]
-    order = _Order(grouped, times)
+    followed = groups[reporters]
+    originals = np.insert(np.arange(grouped.shape[1]), followed + 1, followed)
+    order = _Order(np.insert(grouped, followed + 1, ABSENT, axis=1), times)
 
+    slots, labels = np.searchsorted(originals, groups)[fills.columns], {}
+    for count, reporter in enumerate(reporters):
+        slot = int(followed[count]) + 1 + count
+        slots[fills.is_added & (fills.columns == reporter)] = slot
+        labels[slot] = line_labels(fills, reporter)
     is_new = lines == ABSENT
-    wanted = order.key(times[fills.rows[is_new]], groups[fills.columns[is_new]])
+    wanted = order.key(times[fills.rows[is_new]], slots[is_new])
     # A period that the user added appears even where nothing could be filled in.
     added = times[(grouped == ABSENT).all(axis=1)] if arrangement.groups is None else times[:0]
     keys = np.unique(np.concatenate([wanted, order.key(added, added * 0)]))
@@ -94,15 +134,16 @@ def place(fills: Fills) -> Placement:
     ranked = np.lexsort((keys, befores))
     new_lines = []
     for at in ranked.tolist():
-        time, group = order.parts(int(keys[at]))
-        names = () if not arrangement.group_columns else arrangement.group_lines[group].tolist()
-        copied = dict(zip(arrangement.group_columns, names, strict=True))
-        new_lines.append(NewLine(int(befores[at]), int(models[at]), periods[time], copied))
+        time, slot = order.parts(int(keys[at]))
+        naming = arrangement.group_columns
+        names = arrangement.group_lines[originals[slot]].tolist() if naming else ()
+        copied, own = dict(zip(naming, names, strict=True)), labels.get(slot, {})
+        new_lines.append(NewLine(int(befores[at]), int(models[at]), periods[time], copied, own))
     in_copy = np.empty(len(keys), np.intp)
     in_copy[ranked] = befores[ranked] + np.arange(len(keys))
     lines = np.where(lines >= 0, _moved(lines, new_lines), lines)
     lines[is_new] = in_copy[np.searchsorted(keys, wanted)]
-    return Placement(fills, lines, columns, new_lines)
+    return lines, new_lines
 
 
 def _line_periods(arrangement: Arrangement) -> pd.DatetimeIndex:

@@ -1,6 +1,7 @@
-"""Puts the fills into a worksheet: in place, or in a copy of it that has the added lines."""
+"""Puts the fills into a worksheet: in place, or in a copy of it that has what is added."""
 
 import re
+from bisect import bisect_right
 from functools import cache, lru_cache
 
 import numpy as np
@@ -11,7 +12,9 @@ from nsom_engine.reading.grid import STORED_CODE
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.writing.composing import require_sheet_size
 from nsom_engine.writing.date_spelling import DateSpelling
+from nsom_engine.writing.fills import Value
 from nsom_engine.writing.formulas import Formulas
+from nsom_engine.writing.listing import SHEET_COLUMNS
 from nsom_engine.writing.package_editor import PackageEditor
 from nsom_engine.writing.placing import NewLine, Placement
 from nsom_engine.writing.sheet_xml import (
@@ -34,6 +37,7 @@ class SheetFiller:
         self._grid = placement.arrangement.file_grid
         self._cells = lru_cache(64)(self._sheet.cells)
         self._series_style = cache(self._find_series_style)
+        self._examples = cache(self._find_examples)
         self.replaced: dict[int, str] = {}
         """The formulas that fills have taken the place of, by position in the fills."""
 
@@ -45,7 +49,7 @@ class SheetFiller:
                 inside = (rows >= top) & (rows <= bottom) & (columns >= left) & (columns <= right)
                 if (inside & ~(first_is_free & (rows == top) & (columns == left))).any():
                     return False
-        return not self._placement.new_lines
+        return not (self._placement.new_lines or self._placement.new_fields)
 
     def in_place(self) -> bytes:
         sheet, formulas = self._sheet, self._formulas
@@ -65,12 +69,17 @@ class SheetFiller:
         return sheet.with_rows(rows)
 
     def on_new_sheet(self) -> bytes:
-        """The source sheet's values and formats, without its formulas, and with the new lines."""
+        """The source sheet's values and formats, without its formulas, and with what is added."""
         placement, sheet, grid = self._placement, self._sheet, self._grid
         turn = -1 if placement.is_across else 1
         lines, fields = (grid.height, grid.width)[::turn]
-        downs, acrosses = (placement.moved(lines).tolist(), list(range(fields)))[::turn]
-        require_sheet_size(*(lines + len(placement.new_lines), fields)[::turn])
+        moved, moved_fields = (
+            placement.moved(lines).tolist(),
+            placement.moved_fields(fields).tolist(),
+        )
+        downs, acrosses = (moved, moved_fields)[::turn]
+        size = lines + len(placement.new_lines), fields + len(placement.new_fields)
+        require_sheet_size(*size[::turn])
         added: dict[int, Row] = {}
         models = dict(zip(downs, range(grid.height), strict=True))
         spelling = DateSpelling(placement.arrangement) if placement.new_lines else None
@@ -78,9 +87,16 @@ class SheetFiller:
             self._progress.check()
             assert spelling is not None
             for field, cell in self._new_line(line, spelling, fields).items():
-                row, column = (position, field)[::turn]
+                row, column = (position, moved_fields[field])[::turn]
                 added.setdefault(row, {})[column] = sheet.moved(cell, row, column)
                 models.setdefault(row, line.model)
+        for position, new in placement.inserted_fields.items():
+            if placement.is_across:
+                models[position] = new.model
+            for at, text in new.labels.items():
+                row, column = (moved[at], position - placement.arrangement.name_shift)[::turn]
+                style = style_of(self._source(at, new.model))
+                added.setdefault(row, {})[column] = cell_xml(row, column, text, style, sheet.prefix)
 
         by_row, rows = placement.by_row(), []
         for row, model in sorted(models.items()):
@@ -105,14 +121,17 @@ class SheetFiller:
         if self._placement.is_across:
             columns = f'<{p}cols><{p}col min="1" max="{acrosses[-1] + 2}" width="14"/></{p}cols>'
         else:
-            columns = widths[0] if widths else ""
+            columns = _shifted_widths(widths[0], self._placement) if widths else ""
         first_row = (self._placement.fills.sheet.options.first_row or 1) - 1
+        # A heading over several series also spans a new one that follows the last of them.
+        followed = [] if self._placement.is_across else self._placement.new_fields
+        widened = {new.model for new in followed}
         merges = "".join(
             f'<{p}mergeCell ref="{address(downs[top], acrosses[left])}:'
-            f'{address(downs[bottom], acrosses[right])}"/>'
+            f'{address(downs[bottom], acrosses[right] + (left < right and right in widened))}"/>'
             for (top, left), (bottom, right) in self._grid.merged
             if bottom < first_row and right < len(acrosses)
-            if acrosses[right] - acrosses[left] == right - left
+            if not self._placement.is_across or acrosses[right] - acrosses[left] == right - left
         )
         merged = merges and f"<{p}mergeCells>{merges}</{p}mergeCells>"
         before, after = (
@@ -136,6 +155,8 @@ class SheetFiller:
         cells |= {
             at: cell for at, source in line.copied.items() if (cell := self._source(source, at))
         }
+        for field, text in line.labels.items():
+            cells[field] = cell_xml(0, 0, text, style_of(cells.get(field, b"")), p)
         for field, text in spelling.texts(line).items():
             model = self._source(source := spelling.source(line, field), field)
             number = re.search(rb"v>([-\d.eE+]+)<", model)
@@ -160,11 +181,38 @@ class SheetFiller:
         ]
         return max(styles, key=styles.count)
 
+    def _find_examples(self, series: int) -> dict[Value, bytes]:
+        """A reported cell of each category, which may be stored as a number, a date or TRUE."""
+        sheet = self._placement.fills.sheet
+        texts = sheet.contents.texts[series]
+        spelled = sheet.arrangement.texts(slice(None), series)
+        rows = np.flatnonzero(texts.eq(spelled.tolist()))
+        rows = rows[~texts.take(rows).duplicated()]
+        lines, fields = sheet.arrangement.places(rows, series)
+        cells = map(self._source, lines.tolist(), fields.tolist())
+        return dict(zip(texts.take(rows), cells, strict=True))
+
     def _put_fills(self, cells: Row, row: int, positions: list[int]) -> None:
         fills, columns = self._placement.fills, self._placement.cells[1]
         for at in positions:
-            column, series = int(columns[at]), int(fills.columns[at])
-            usual = self._series_style(series)
+            column, series, value = int(columns[at]), int(fills.columns[at]), fills.values[at]
+            example = self._examples(series).get(value) if isinstance(value, str) else None
+            usual = style_of(example) if example else self._series_style(series)
             style = self._editor.highlighted(style_of(cells.get(column, b"")) or usual, usual)
-            value = fills.text(at) if fills.sheet.notation(series).is_text else fills.values[at]
-            cells[column] = cell_xml(row, column, value, style, self._sheet.prefix)
+            if example:
+                cells[column] = self._sheet.moved(self._sheet.styled(example, style), row, column)
+            else:
+                value = fills.text(at) if fills.sheet.notation(series).is_text else value
+                cells[column] = cell_xml(row, column, value, style, self._sheet.prefix)
+
+
+def _shifted_widths(xml: str, placement: Placement) -> str:
+    """A new column joins the range of the one that it follows."""
+    befores = [new.before for new in placement.new_fields]
+
+    def shift(match: re.Match[str]) -> str:
+        number = int(match[3])
+        number += bisect_right(befores, number - (match[1] == "min"))
+        return f"{match[1]}={match[2]}{min(number, SHEET_COLUMNS)}"
+
+    return re.sub(r"""\b(min|max)=(["'])(\d+)""", shift, xml)

@@ -102,8 +102,14 @@ class SheetXml:
         return cells
 
     def moved(self, cell: bytes, row: int, column: int) -> bytes:
-        cell, name = without_attribute(cell, b"r"), len(self.prefix) + 2
-        return b'%s r="%s"%s' % (cell[:name], address(row, column).encode(), cell[name:])
+        return self._with_attribute(cell, b"r", address(row, column))
+
+    def styled(self, cell: bytes, style: int) -> bytes:
+        return self._with_attribute(cell, b"s", str(style))
+
+    def _with_attribute(self, cell: bytes, name: bytes, value: str) -> bytes:
+        cell, tag = without_attribute(cell, name), len(self.prefix) + 2
+        return b'%s %s="%s"%s' % (cell[:tag], name, value.encode(), cell[tag:])
 
     def joined(self, row: int, cells: Row, model: int) -> bytes:
         """A row with these cells, and the height and style of the row `model`."""

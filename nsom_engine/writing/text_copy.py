@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -11,9 +12,12 @@ import numpy as np
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.delimited import Fields
+from nsom_engine.writing.added_series import NewField
 from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.placing import NewLine, Placement
-from nsom_engine.writing.plain_csv import guarded
+from nsom_engine.writing.plain_csv import guarded, guarded_unless_figure
+
+_Insertions = Mapping[int, NewLine | NewField]
 
 _SAMPLED = 25
 _PADDED = re.compile(rb"([ \t]*)(.*?)([ \t]*)", re.S)
@@ -77,24 +81,32 @@ class _Copy:
     def text(self, progress: Progress) -> bytes:
         placement, source = self._placement, self._fields.text
         by_row, height = placement.by_row(), len(self._stops)
-        added = {} if placement.is_across else placement.inserted
-        new_columns = self._new_columns() if placement.is_across else {}
-        moved = np.arange(height) if placement.is_across else placement.moved(height)
+        added: _Insertions
+        inserted: _Insertions
+        if placement.is_across:
+            added, inserted = placement.inserted_fields, placement.inserted
+            moved = placement.moved_fields(height)
+        else:
+            added, inserted = placement.inserted, placement.inserted_fields
+            moved = placement.moved(height)
+        new_columns = self._new_columns(inserted)
         pieces, done = [], 0
-        for row in sorted({*by_row, *added, *new_columns}):
+        for row in sorted({*by_row, *added, *moved[list(new_columns)].tolist()}):
             progress.check()
             if line := added.get(row):
                 start = stop = int(self._starts[line.before])
                 cells = [self._blank] * self._fields.lengths[line.model]
                 self._put(cells, self._key_cells(line))
                 marks: list[bytes] = []
+                new_cells = dict.fromkeys(new_columns.get(line.model, ()), self._blank)
             else:
                 own = int(np.searchsorted(moved, row))
                 start, stop = int(self._starts[own]), int(self._stops[own])
                 cells, marks = self._split(own)
-                for column, cell in new_columns.get(row, {}).items():
-                    cells += [self._blank] * (column - len(cells))
-                    cells.insert(column, cell)
+                new_cells = new_columns.get(own, {})
+            for column, cell in new_cells.items():
+                cells += [self._blank] * (column - len(cells))
+                cells.insert(column, cell)
             if row in by_row:
                 self._put(cells, self._filled_cells(by_row[row].tolist()))
             text = self._join(cells, marks)
@@ -122,7 +134,7 @@ class _Copy:
         return b"".join(chain.from_iterable(zip(cells, [*marks, b""], strict=True)))
 
     def _put(self, cells: list[bytes], changes: dict[int, bytes]) -> None:
-        cells += [self._blank] * (max(changes) + 1 - len(cells))
+        cells += [self._blank] * (max(changes, default=0) + 1 - len(cells))
         for column, cell in changes.items():
             cells[column] = cell
 
@@ -147,31 +159,37 @@ class _Copy:
     def _filled_cells(self, positions: list[int]) -> dict[int, bytes]:
         fills, columns, cells = self._placement.fills, self._placement.cells[1], {}
         for at in positions:
-            text = guarded(fills.text(at)) if isinstance(fills.values[at], str) else fills.text(at)
+            value = fills.values[at]
+            text = guarded_unless_figure(value) if isinstance(value, str) else fills.text(at)
             cells[columns[at]] = self._look(fills.columns[at]).dress(text, self._fields.delimiter)
         return cells
 
-    def _key_cells(self, line: NewLine) -> dict[int, bytes]:
-        cells = {column: self._raw(source, column) for column, source in line.copied.items()}
-        for column, text in self._spelling.texts(line).items():
-            look = _Look.of([self._raw(self._spelling.source(line, column), column)])
-            cells[column] = look.dress(text, self._fields.delimiter)
+    def _like(self, text: str, line: int, column: int) -> bytes:
+        return _Look.of([self._raw(line, column)]).dress(text, self._fields.delimiter)
+
+    def _key_cells(self, new: NewLine | NewField) -> dict[int, bytes]:
+        """Its dates and names, by where they are along it in the source."""
+        if isinstance(new, NewField):
+            model = new.model - self._placement.arrangement.name_shift
+            return {at: self._like(guarded(text), at, model) for at, text in new.labels.items()}
+        cells = {column: self._raw(source, column) for column, source in new.copied.items()}
+        for column, text in new.labels.items():
+            cells[column] = self._like(guarded(text), new.copied[column], column)
+        for column, text in self._spelling.texts(new).items():
+            cells[column] = self._like(text, self._spelling.source(new, column), column)
         return cells
 
-    def _new_columns(self) -> dict[int, dict[int, bytes]]:
-        """By row, the cells to insert. Rows beside the table's own move along with them."""
-        placement = self._placement
-        arrangement, options = placement.arrangement, placement.fills.sheet.options
-        top, bottom = (
-            min(arrangement.date_columns + arrangement.group_columns),
-            options.last_row or 0,
-        )
+    def _new_columns(self, inserted: _Insertions) -> dict[int, dict[int, bytes]]:
+        """By source row, the cells to insert. Rows beside the table's own move along with them."""
+        arrangement, options = self._placement.arrangement, self._placement.fills.sheet.options
+        first, bottom = (options.first_row or 1) - 1, options.last_row or 0
+        top = min(options.header_rows or (first + 1,)) - 1
         cells: dict[int, dict[int, bytes]] = defaultdict(dict)
-        for position, line in placement.inserted.items():
-            keys = self._key_cells(line)
+        for position, new in inserted.items():
+            keys = self._key_cells(new)
             for row, length in enumerate(self._fields.lengths.tolist()):
-                if length > max(line.before, 1) or (
-                    top <= row < bottom and length >= line.before > 1
-                ):
-                    cells[row][position] = keys.get(row, self._blank)
+                shift = arrangement.name_shift * (row < first)
+                before, is_inside = new.before - shift, top <= row < bottom
+                if row in keys or length > max(before, 1) or (is_inside and length >= before > 1):
+                    cells[row][position - shift] = keys.get(row, self._blank)
         return cells

@@ -14,7 +14,7 @@ from nsom_engine.reading.source import Format, Source
 from nsom_engine.reading.workbooks import FILLS_SHEET, Workbook
 from nsom_engine.writing.composing import composing, require_sheet_size
 from nsom_engine.writing.date_spelling import DateSpelling
-from nsom_engine.writing.listing import COLUMN_WIDTHS, entries, listing_pages
+from nsom_engine.writing.listing import column_widths, entries, listing_pages
 from nsom_engine.writing.package_editor import PackageEditor
 from nsom_engine.writing.placing import Placement
 from nsom_engine.writing.sheet_filling import SheetFiller
@@ -48,7 +48,7 @@ def workbook_copy(placement: Placement, progress: Progress) -> bytes:
     bold = editor.add_bold_style()
     listed = entries(fills, placement.cells, progress, filler.replaced)
     for rows in listing_pages(fills, listed, name):
-        xml = new_sheet(editor.namespace, COLUMN_WIDTHS, rows, bold)
+        xml = new_sheet(editor.namespace, column_widths(fills), rows, bold)
         editor.add_sheet(editor.free_name(FILLS_SHEET), xml)
     copy = editor.to_bytes(progress)
     del editor, filler
@@ -99,16 +99,16 @@ def _verify(copy: bytes, name: str, placement: Placement, progress: Progress) ->
     except ReadError as error:
         raise WriteError(f"{failure} ({error})") from error
     after = after.transpose() if placement.is_across else after
-    moved = placement.moved(before.height)
+    moved = np.ix_(placement.moved(before.height), placement.moved_fields(before.width))
     shape = (
         max(after.height, before.height + len(placement.new_lines)),
-        max(after.width, before.width),
+        max(after.width, before.width + len(placement.new_fields)),
     )
     expected, found = np.full(shape, np.nan), np.full(shape, np.nan)
-    expected[moved, : before.width] = before.numbers
+    expected[moved] = before.numbers
     found[: after.height, : after.width] = after.numbers
-    inserted = list(placement.inserted)
-    expected[inserted] = found[inserted]
+    for inserted in (np.s_[list(placement.inserted), :], np.s_[:, list(placement.inserted_fields)]):
+        expected[inserted] = found[inserted]
 
     # Numbers kept as text are rounded and may be in percent, so for them any number will do.
     placed = np.flatnonzero(placement.lines >= 0)
@@ -135,4 +135,5 @@ def _has_dates(after: Grid, placement: Placement) -> bool:
                 places.append((position, column))
                 texts.append(text)
     cells = np.array(places, np.intp).reshape(-1, 2)
+    cells[:, 1] = placement.moved_fields(before.width)[cells[:, 1]]
     return bool((cells < after.kinds.shape).all()) and after.texts(*cells.T).tolist() == texts

@@ -71,7 +71,8 @@ def test_an_added_date_is_spelled_like_the_others(dates, tmp_path):
 
 def test_the_list_of_fills(tmp_path):
     text = "Date,A,B\n2020-01-31,1.00,2\n2020-02-29,n/a,2\n2020-03-31,1.60,\n"
-    assert exported(sheet_of(text), tmp_path)[1].read_text().splitlines() == [
+    lines = exported(sheet_of(text), tmp_path)[1].read_text().splitlines()
+    assert [line.rsplit(",", 2)[0] for line in lines] == [
         "cell,date,series,value,reason,was",
         "B3,2020-02-29,A,1.29,gap,n/a",
         "C4,2020-03-31,B,2.0,assumed late,",
