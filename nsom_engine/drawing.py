@@ -9,6 +9,8 @@ from nsom_engine.methods.auto.groups import Group, groups_of
 from nsom_engine.methods.auto.regressions import SharedFit
 from nsom_engine.parallel import Context
 from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.regression.chain import Chain
+from nsom_engine.regression.shrinkage import sparse
 from nsom_engine.validation.intervals import ErrorModel
 
 _RAREST = 0.001
@@ -22,17 +24,17 @@ class Noise:
     ) -> None:
         self._job, self._cells, self._fills = job, cells, fills
         self._scales, self._errors = scales, errors
-        self._fits: list[tuple[Group, SharedFit]] = []
+        self._fits: list[tuple[Group, Chain]] = []
 
     def draw(self, context: Context) -> Floats:
         """A value for each of the cells. A category's columns keep their chances."""
         job, columns = self._job, self._cells[1]
         self._fits = self._fits or self._fitted(context)
         steps, spreads = np.zeros((2, len(columns)))
-        for number, (group, fit) in enumerate(self._fits):
+        for number, (group, chain) in enumerate(self._fits):
             context.progress.check()
             places, cells = group.within(self._cells, len(job.paths))
-            drawn, variances = fit.chain.drawn(context.branch(number).random())
+            drawn, variances = chain.drawn(context.branch(number).random())
             steps[places], spreads[places] = drawn[cells], np.sqrt(variances[cells])
 
         chances = ndtr(steps / spreads)
@@ -50,13 +52,15 @@ class Noise:
         values = np.where(job.yes_no[columns], 1 - chances < self._fills, values)
         return np.where(job.indicators[columns], self._fills, values)
 
-    def _fitted(self, context: Context) -> list[tuple[Group, SharedFit]]:
+    def _fitted(self, context: Context) -> list[tuple[Group, Chain]]:
         job = self._job
         values = np.where(wild_cells(job.values, job.paths), np.nan, job.values)
 
-        def fit(group: Group, inner: Context) -> tuple[Group, SharedFit]:
+        def fit(group: Group, inner: Context) -> tuple[Group, Chain]:
             own, paths = np.ascontiguousarray(values[:, group.columns]), job.paths[group.columns]
-            return group, SharedFit(own, paths, paths, inner)
+            shared = SharedFit(own, paths, paths, inner)
+            # The shrinkage that suits a best estimate would loosen the errors' ties to each other.
+            return group, shared.improved(shared.chain, sparse(0.03, fading=0), 4)
 
         # The run's own seed, so that a draw does not depend on which draw came first.
         seeded = Context(job.context.seed, context.progress, context.pool).branch("noise")

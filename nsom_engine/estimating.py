@@ -108,9 +108,11 @@ def _errors(job: Job, estimate: Estimate, wanted: Cells) -> tuple[ErrorModel, Fl
     cells, tested, errors = (wanted[0][:0], wanted[1][:0]), hints[:0], np.empty(0)
     if trial:
         cells, made = trial.cells, trial.estimates[job.title]
-        errors, tested = job.values[cells] - made, trial.hints
-        if tested is None:
+        errors = job.values[cells] - made
+        if trial.hints is None:
             tested = hints_for(without(job.values, cells), cells, made, paths)
+        else:
+            tested = trial.hints
     kept = ~job.yes_no[cells[1]]
     runs = run_numbers(cells) if job.is_panel else np.arange(len(kept))
     model = ErrorModel.of(errors[kept], tested[kept], cells[1][kept], runs[kept], len(job.yes_no))

@@ -75,9 +75,12 @@ class Score:
     estimates: Floats
     """For each hidden cell of the `Ranking`, in the sheet's unit."""
     error: float
-    """Root mean square in the sheet's unit. Meaningful if `Ranking.one_unit`."""
+    """Root mean square in the sheet's unit, with each column weighted by its fills.
+
+    Meaningful if `Ranking.one_unit`.
+    """
     scaled_error: float
-    """Root mean square in standard deviations of each column."""
+    """The same in standard deviations of each column."""
     column_errors: Floats
     """Root mean square for each column of the frame, in its unit; NaN where none was hidden."""
 

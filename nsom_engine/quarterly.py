@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats, Integers
+from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.errors import SettingsError
 from nsom_engine.methods.auto.regressions import SharedFit
 from nsom_engine.parallel import Context
@@ -71,10 +71,11 @@ def _quarter_ends(growth: Floats, column: int, surveyed: Survey) -> Integers:
     months = (np.asarray(surveyed.days) / MONTHLY.days).round()
     ends = np.flatnonzero(surveyed.stretches[surveyed.rows, column] & ~np.isnan(growth))
     ends = ends[ends >= 2]
-    return ends[(months[ends] - months[ends - 1] == 1) & (months[ends] - months[ends - 2] == 2)]
+    is_whole: Mask = (months[ends] - months[ends - 1] == 1) & (months[ends] - months[ends - 2] == 2)
+    return ends[is_whole]
 
 
-def _likest(peers: Floats, paths: np.ndarray, quarters: Integers, logs: Floats) -> Integers:
+def _likest(peers: Floats, paths: Mask, quarters: Integers, logs: Floats) -> Integers:
     moves = np.where(paths, np.diff(peers, axis=0, prepend=np.nan), peers)
     by_quarter = pd.DataFrame(moves[quarters].sum(axis=1))
     with np.errstate(all="ignore"):

@@ -1,15 +1,20 @@
 """The command line's flag for each setting of a run."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
+from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from typing import get_args
 
-from nsom_engine.errors import SettingsError
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
-from nsom_engine.settings import Algorithm, Edges, Effort, Layout, MapSettings, Quantity, Settings
+from nsom_engine.settings import (
+    Algorithm,
+    Edges,
+    Effort,
+    Layout,
+    MapSettings,
+    Settings,
+    require_whole,
+)
 
-_EVERY_COLUMN = "all"
 _MAP_FLAGS = {
     "epochs": (int, "passes over the samples"),
     "smallest_side": (int, "of the grids tried"),
@@ -50,15 +55,18 @@ def add_fill_flags(parser: ArgumentParser) -> None:
         help="a panel's rows follow each other in time; default: a panel if the sheet has dates",
     )
     add("--effort", choices=get_args(Effort), default="normal", help="of the method auto")
-    add(
-        "--kind",
-        metavar="COLUMN=KIND",
-        type=_kind,
-        action="append",
-        default=[],
-        help=f"what a column (a name, or {_EVERY_COLUMN}) holds: {', '.join(Quantity)}; repeatable",
-    )
     add("--threads", type=int, help="default: one for each core")
+
+    add = parser.add_argument_group("risk").add_argument
+    add("--past-only", action="store_true", help="fill each date from nothing later than it")
+    add("--coverage", type=float, default=0.9, metavar="SHARE", help="of intervals; default: 0.9")
+    add(
+        "--draws",
+        type=int,
+        metavar="N",
+        help="write N numbered copies with the fills' noise put back, not the best estimate",
+    )
+    add("--risk", action="store_true", help="print each series' risk, before and after")
 
     add = parser.add_argument_group("the maps").add_argument
     add("--algorithm", choices=get_args(Algorithm))
@@ -68,6 +76,8 @@ def add_fill_flags(parser: ArgumentParser) -> None:
 
 
 def settings_from(arguments: Namespace) -> Settings:
+    if arguments.draws is not None:
+        require_whole("--draws", arguments.draws, 1)
     given = {field.name: getattr(arguments, field.name) for field in fields(MapSettings)}
     return Settings(
         arguments.method,
@@ -76,23 +86,8 @@ def settings_from(arguments: Namespace) -> Settings:
         holidays=arguments.holidays,
         layout=arguments.treat_as,
         effort=arguments.effort,
+        past_only=arguments.past_only,
+        coverage=arguments.coverage,
         maps=MapSettings(**{name: value for name, value in given.items() if value is not None}),
         threads=arguments.threads,
     )
-
-
-def quantities_from(arguments: Namespace, names: Sequence[str]) -> dict[int, Quantity]:
-    chosen: dict[int, Quantity] = {}
-    for name, quantity in arguments.kind:
-        places = [place for place, other in enumerate(names) if other == name]
-        if not places and name != _EVERY_COLUMN:
-            raise SettingsError(f"--kind: the sheet has no column named {name!r}.")
-        chosen |= dict.fromkeys(places or range(len(names)), quantity)
-    return chosen
-
-
-def _kind(text: str) -> tuple[str, Quantity]:
-    name, separator, kind = text.rpartition("=")
-    if not separator or kind not in list(Quantity):
-        raise ArgumentTypeError(f"give COLUMN=KIND with one of {', '.join(Quantity)}; not {text!r}")
-    return name, Quantity(kind)

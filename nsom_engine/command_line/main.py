@@ -9,8 +9,14 @@ from pathlib import Path
 
 from nsom_engine import __version__
 from nsom_engine.command_line.bar import progress_bar
+from nsom_engine.command_line.cluster_flags import (
+    add_cluster_flags,
+    clusters_from,
+    comparison_lines,
+)
+from nsom_engine.command_line.column_flags import add_column_flags, with_columns
 from nsom_engine.command_line.file_flags import add_reading_flags, advice, options_from
-from nsom_engine.command_line.fill_flags import add_fill_flags, quantities_from, settings_from
+from nsom_engine.command_line.fill_flags import add_fill_flags, settings_from
 from nsom_engine.errors import NsomError
 from nsom_engine.reading.ambiguity import Ambiguous
 
@@ -48,6 +54,8 @@ def _parser() -> ArgumentParser:
     add("-q", "--quiet", action="store_true", help="print errors only")
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add_fill_flags(parser)
+    add_column_flags(parser)
+    add_cluster_flags(parser)
     add_reading_flags(parser)
     return parser
 
@@ -57,6 +65,7 @@ def _fill_file(arguments: Namespace) -> None:
     # Imported late, so that --help and a mistyped flag do not wait for pandas and numba.
     from nsom_engine import reading, writing
     from nsom_engine.command_line.report import report_lines
+    from nsom_engine.command_line.risk_lines import risk_lines
     from nsom_engine.imputing import complete
 
     with progress_bar(arguments.quiet) as progress:
@@ -64,18 +73,23 @@ def _fill_file(arguments: Namespace) -> None:
     output = arguments.output or writing.suggested_path(sheet)
     if not arguments.overwrite and output.exists() and output.samefile(arguments.input):
         raise NsomError(f"{output} is the input itself. Add --overwrite to replace it.")
-    quantities = quantities_from(arguments, [str(name) for name in sheet.frame.columns])
-    settings = replace(settings, roles=sheet.roles, quantities=quantities)
+    clusters = clusters_from(arguments, [str(name) for name in sheet.frame.columns])
+    settings = replace(with_columns(settings, arguments, sheet), clusters=clusters)
     with progress_bar(arguments.quiet) as progress:
         completion = complete(sheet.frame, settings, progress, sheet.locked)
     with progress_bar(arguments.quiet) as progress:
-        written = writing.write(
-            sheet,
-            completion,
-            output,
-            clean=arguments.clean,
-            overwrite_source=arguments.overwrite,
-            progress=progress,
-        )
-    if not arguments.quiet:
-        print(*report_lines(sheet, completion, written), sep="\n")
+        compared = comparison_lines(arguments, sheet.frame, settings, progress)
+    with progress_bar(arguments.quiet) as progress:
+        how = {"clean": arguments.clean, "progress": progress}
+        if arguments.draws:
+            written = writing.write_draws(sheet, completion, output, arguments.draws, **how)
+        else:
+            how["overwrite_source"] = arguments.overwrite
+            written = writing.write(sheet, completion, output, **how)
+
+    lines = [] if arguments.quiet else list(report_lines(sheet, completion))
+    if arguments.risk:
+        lines += risk_lines(sheet, completion.drawn(0) if arguments.draws else completion)
+    lines += compared + [f"Wrote {path}" for path in written if not arguments.quiet]
+    for line in lines:
+        print(line)

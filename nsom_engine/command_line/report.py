@@ -1,11 +1,12 @@
 """The summary that `nsom-fill` prints."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
 from nsom_engine.cells import Status
+from nsom_engine.checks import things_to_check
+from nsom_engine.command_line.risk_lines import check_lines
 from nsom_engine.completion import Completion
 from nsom_engine.evidence import Ranking
 from nsom_engine.reading.sheet import Sheet
@@ -20,7 +21,7 @@ from nsom_engine.summary import (
 from nsom_engine.wording import counted
 
 
-def report_lines(sheet: Sheet, completion: Completion, written: list[Path]) -> Iterator[str]:
+def report_lines(sheet: Sheet, completion: Completion) -> Iterator[str]:
     numeric = np.flatnonzero(np.isfinite(completion.survey.values).any(axis=0))
     in_unit = shared_unit(sheet, completion.survey, numeric.tolist()).write
     yield f"{sheet.name}: {sheet.summary}"
@@ -32,9 +33,14 @@ def report_lines(sheet: Sheet, completion: Completion, written: list[Path]) -> I
     if Status.BLANK_HOLIDAY in completion.counts:
         yield "To fill the dates on which nothing was reported, add --holidays."
     yield from completion.notes
+    if Status.BLANK_QUARTERLY in completion.counts:
+        yield "To fill a quarterly reporter, add --covers COLUMN=1 or --covers COLUMN=3."
+    yield from (f"Added the column {added.name}." for added in completion.added.values())
     if completion.evidence.ranking:
         yield from _ranking_lines(completion.evidence.ranking, in_unit)
-    yield from (f"Wrote {path}" for path in written)
+        for column, share in completion.evidence.ranking.categories_right.items():
+            yield f"  {sheet.frame.columns[column]}: {share:.0%} of hidden categories right"
+    yield from check_lines(things_to_check(sheet.frame, completion.survey))
 
 
 def _ranking_lines(ranking: Ranking, in_unit: NumberFormat) -> Iterator[str]:

@@ -97,8 +97,7 @@ def _simple(stretch: Stretch) -> tuple[Forecast, Forecast]:
 
     def forecast(estimates: pd.DataFrame) -> Forecast:
         spreads = mean_so_far((values - estimates).abs())
-        return Forecast(
-            *(part.to_numpy(copy=True)[stretch.start :] for part in (estimates, spreads))
-        )
+        rows = slice(stretch.start, None)
+        return Forecast(estimates[rows].to_numpy(copy=True), spreads[rows].to_numpy(copy=True))
 
     return forecast(mean_so_far(values)), forecast(values.ffill().shift())

@@ -69,4 +69,5 @@ def likeliest(chances: Floats, random: np.random.Generator | None = None) -> Int
     chances = np.column_stack(((1 - chances.sum(axis=1)).clip(0), chances))
     if random is not None:  # a race of exponential clocks
         chances /= random.exponential(size=chances.shape)
-    return chances.argmax(axis=1)
+    places: Integers = chances.argmax(axis=1)
+    return places

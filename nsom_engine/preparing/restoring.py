@@ -28,7 +28,7 @@ def with_fills(
             column = _with_values(column, rows, categories[j].values[fills[rows, j].astype(int)])
         else:
             column = _with_numbers(column, rows, fills[rows, j])
-        result.isetitem(j, column.array)
+        result.isetitem(j, column)  # type: ignore[arg-type]
     return result
 
 

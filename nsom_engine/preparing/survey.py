@@ -60,7 +60,8 @@ class Survey:
     @cached_property
     def rows(self) -> Integers:
         """`order` without the holidays left blank, so that the days around them are neighbours."""
-        return self.order[~(self.status == Status.BLANK_HOLIDAY).any(axis=1)[self.order]]
+        is_holiday: Mask = (self.status == Status.BLANK_HOLIDAY).any(axis=1)
+        return self.order[~is_holiday[self.order]]
 
     @cached_property
     def days(self) -> Floats | None:
@@ -170,7 +171,7 @@ def _classify(
     days = None if dates is None else days_since_first(dates)
     fill_holidays = settings.edges == "all" if settings.holidays is None else settings.holidays
     classify = classify_from_past if settings.past_only else classify_panel
-    return classify(reported, days, holidays, settings.edges, fill_holidays)
+    return classify(reported, days, np.asarray(holidays), settings.edges, fill_holidays)
 
 
 def _stretches(

@@ -5,7 +5,8 @@ independent, and a carry of 1 makes a column a path, such as the logarithm of a 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
@@ -60,9 +61,11 @@ class Chain:
     eras: Eras
     doubt: Floats
     """Eras × columns × columns: the shocks' summed covariance, given the observed cells."""
-    precisions: Floats
-    pull: Floats
+    precisions: Floats = field(default_factory=partial(np.empty, 0))
+    pull: Floats = field(default_factory=partial(np.empty, 0))
     """Each row's shock times its precision matrix."""
+    variances: Floats = field(default_factory=partial(np.empty, 0))
+    """Of each fill, given the observed cells."""
 
     @classmethod
     def start(cls, guess: Floats, missing: Mask, paths: Mask) -> "Chain":
@@ -72,19 +75,7 @@ class Chain:
         weights = np.minimum(np.arange(len(values)), 1.0)
         doubt = np.diag(_FIRST_DOUBT * missing.sum(axis=0))[None]
         gaps, eras = np.flatnonzero(missing) % len(paths), Eras.split(len(values))
-        nothing = np.empty(0)
-        return cls(
-            values,
-            missing,
-            starts,
-            gaps,
-            paths.astype(float),
-            weights,
-            eras,
-            doubt,
-            nothing,
-            nothing,
-        )
+        return cls(values, missing, starts, gaps, paths.astype(float), weights, eras, doubt)
 
     @property
     def fills(self) -> Floats:
@@ -167,7 +158,7 @@ class Chain:
 
     def _conditioned(self, shocks: Floats, precisions: Floats) -> "Chain":
         pressure = -self.weights[:, None] * self._pull(shocks, precisions)
-        steps, _, doubt = self._solved(pressure, precisions)
+        steps, variances, doubt = self._solved(pressure, precisions)
         shocks = shocks + steps
         shocks[1:] -= self.carry * steps[:-1]
         pull = self._pull(shocks, precisions)
@@ -175,10 +166,8 @@ class Chain:
         weights = (_FREEDOM + known) / (_FREEDOM + np.einsum("tj,tj->t", shocks, pull))
         weights[0] = 0
         weights /= weights[1:].mean()
-        values = self.values + steps
-        return replace(
-            self, values=values, weights=weights, doubt=doubt, precisions=precisions, pull=pull
-        )
+        moved = replace(self, values=self.values + steps, weights=weights, doubt=doubt)
+        return replace(moved, precisions=precisions, pull=pull, variances=variances)
 
     def _pull(self, shocks: Floats, precisions: Floats) -> Floats:
         by_era = zip(self.eras.rows(), precisions, strict=True)

@@ -32,7 +32,7 @@ def hints_for(visible: Floats, cells: Cells, fills: Floats, paths: Mask | None) 
         volatility = (totals[cells] + 2) / (nearby_sums(known, _MEMORY)[cells] + 2)
         # The variance of a random walk that is tied down at one end or at both.
         sides = rows_since_known(view.known)[cells], rows_since_known(view.known[::-1])[::-1][cells]
-        reach = 1 / sum(np.where(side > len(known), 1e-6, 1 / side) for side in sides)
+        reach /= np.where(np.greater(sides, len(known)), 1e-6, np.divide(1, sides)).sum(axis=0)
     first_guess = np.log(view.spread[columns]) + is_path * np.log(reach) / 2
     first_guess[is_logged] += np.log(
         np.maximum(fills, np.fmin.reduce(visible, axis=0)[columns] / 100)[is_logged]
@@ -51,6 +51,11 @@ def hints_for(visible: Floats, cells: Cells, fills: Floats, paths: Mask | None) 
             np.log1p(np.where(is_path, 0, unusual).clip(0, 30)),
         )
     )
+
+
+def with_spreads(hints: Floats, spreads: Floats) -> Floats:
+    """A model's own standard deviation is a better first guess: it knows which peers are absent."""
+    return np.column_stack((np.log(spreads), hints[:, 1:], hints[:, 0] - np.log(spreads)))
 
 
 def with_disagreement(hints: Floats, estimates: Floats) -> Floats:

@@ -11,6 +11,7 @@ from nsom_engine.preparing.coding import likeliest
 from nsom_engine.preparing.scaling import Scaling, column_quantiles
 
 _FEWEST_TO_JUDGE_A_COLUMN = 5
+_LEAST_WEIGHT, _FEW_CELLS = 0.05, 3
 _WIDEST_SPAN_OF_ONE_UNIT = 25
 
 
@@ -24,14 +25,18 @@ def rank(job: Job, trial: Trial) -> Ranking | None:
     spread = Scaling.of(job.values).spread
     counts = np.bincount(columns, minlength=width)
     one_unit = _shares_a_unit(job)
+    # A column counts by the fills that it gets, so that the overall error is that of the fills.
+    fills = job.wanted.sum(axis=0)
+    weights = ((fills + _LEAST_WEIGHT * fills.mean()) / (counts + _FEW_CELLS))[columns]
+    weights /= weights.sum()
 
     def score(title: str, estimates: Floats) -> Score:
         squares = ((estimates - truth) / spread[columns]) ** 2
         relative = spread[columns] / spread.max()
         with np.errstate(invalid="ignore"):
             by_column = spread * np.sqrt(np.bincount(columns, squares, width) / counts)
-        overall = spread.max() * np.sqrt(np.mean(squares * relative**2))
-        return Score(title, estimates, float(overall), float(np.sqrt(squares.mean())), by_column)
+        overall = spread.max() * np.sqrt(weights @ (squares * relative**2))
+        return Score(title, estimates, float(overall), float(np.sqrt(weights @ squares)), by_column)
 
     scores = {title: score(title, made[numbers]) for title, made in trial.estimates.items()}
     used, mean = scores[job.title], scores[METHODS["mean"].title]

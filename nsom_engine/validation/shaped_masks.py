@@ -11,6 +11,7 @@ from nsom_engine.validation.masks import KEPT_PER_COLUMN, hide_at_random
 # Shares of the known cells in one fold: enough to learn from, yet leaving the sheet much as it is.
 _LEAST_SHARE, _MOST_SHARE = 0.08, 0.15
 _MOST_OF_A_COLUMN = 0.6
+_MOST_GROWTH = 0.25
 _FEWEST_CELLS = 8
 _HOSTS_TRIED = 6
 _MOST_HOST_ROWS = 0.3
@@ -19,29 +20,34 @@ _MOST_HOST_ROWS = 0.3
 def panel_folds(
     observed: Mask, wanted: Mask, count: int, random: np.random.Generator
 ) -> list[Cells]:
-    """Inner gaps move in time; a late start or a late report moves to another series."""
-    (length, width), known = observed.shape, np.count_nonzero(observed)
+    """Folds take turns to keep the gaps in their own series and to give them to others.
+
+    An inner gap moves in time. A late start or an early end grows in its own series, and keeps its
+    dates in another.
+    """
+    (length, width), known = observed.shape, observed.sum(axis=0)
     columns, rows = np.nonzero(wanted.T)
-    inside = np.logical_or.accumulate(observed) & np.logical_or.accumulate(observed[::-1])[::-1]
-    is_inner, runs = inside[rows, columns], run_numbers((rows, columns))
-    copies = ceil(_LEAST_SHARE * known / len(rows))
+    first, last = observed.argmax(axis=0), length - 1 - observed[::-1].argmax(axis=0)
+    beyond = rows - rows.clip(first[columns], last[columns])
+    is_inner, runs = beyond == 0, run_numbers((rows, columns))
+    mirrored = rows - 2 * beyond + np.sign(beyond)
+    can_grow = np.abs(beyond) <= _MOST_GROWTH * known[columns]
+    copies = ceil(_LEAST_SHARE * known.sum() / len(rows))
     in_own_columns = max(_MOST_SHARE * length // wanted.sum(axis=0).max(), 1)
     kept_share = _MOST_SHARE * observed.size / len(rows)
 
-    def fold(number: int) -> Cells:
+    def fold(is_own_turn: bool) -> Cells:
+        moved_rows = (rows + random.integers(1, max(length, 2), (copies, 1))) % length
+        moved_rows[0, ~is_inner] = (mirrored if is_own_turn else rows)[~is_inner]
+        moved = (columns + random.integers(width, size=(copies, 1))) % width
+        stays = is_own_turn & (np.arange(copies)[:, None] < in_own_columns)
+        moved_columns = np.where(stays, columns, random.permutation(width)[moved])
+        kept = (random.random(runs[-1] + 1) < kept_share)[runs] & (can_grow | (not is_own_turn))
         hidden = np.zeros_like(observed)
-        shifts = random.integers(1, max(length, 2), (copies, 1))
-        moved_rows = (rows + shifts) % length
-        moved_rows[0, ~is_inner] = rows[~is_inner]
-        others = random.permutation(width)[
-            (columns + random.integers(width, size=(copies, 1))) % width
-        ]
-        stays = (np.arange(copies)[:, None] < in_own_columns) & is_inner & (number % 2 == 0)
-        kept = (random.random(runs[-1] + 1) < kept_share)[runs]
-        hidden[moved_rows[:, kept], np.where(stays, columns, others)[:, kept]] = True
+        hidden[moved_rows[:, kept], moved_columns[:, kept]] = True
         return _allowed(hidden, observed, random)
 
-    return [fold(number) for number in range(count)]
+    return [fold(number % 2 == 0) for number in range(count)]
 
 
 def table_folds(

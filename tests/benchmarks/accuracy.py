@@ -96,11 +96,6 @@ def reported_errors(folder):
 
 
 if __name__ == "__main__":
-    checks = (table_1, implied_returns, crashes, typing_errors, efforts, reported_errors)
-    parser = yardstick.parser(__doc__)
-    parser.add_argument("--only", nargs="+", choices=[check.__name__ for check in checks])
-    arguments = parser.parse_args()
-    for check in checks:
-        if check.__name__ in (arguments.only or [check.__name__]):
-            print(f"\n{check.__doc__}")
-            check(arguments.folder)
+    yardstick.run(
+        __doc__, table_1, implied_returns, crashes, typing_errors, efforts, reported_errors
+    )

@@ -16,6 +16,17 @@ def parser(description):
     return made
 
 
+def run(description, *checks):
+    """A command that runs the checks, each of which takes the folder and prints its figures."""
+    made = parser(description)
+    made.add_argument("--only", nargs="+", choices=[check.__name__ for check in checks])
+    arguments = made.parse_args()
+    for check in checks:
+        if check.__name__ in (arguments.only or [check.__name__]):
+            print(f"\n{check.__doc__}")
+            check(arguments.folder)
+
+
 def load(folder, name):
     frame = pd.read_csv(folder / f"{name}.csv.gz")
     return frame.set_index(pd.to_datetime(frame.pop("date"))) if "date" in frame else frame

@@ -91,3 +91,33 @@ def test_an_absent_file_is_named(run, tmp_path):
 def test_help_does_not_wait_for_the_heavy_libraries():
     code = "import sys, nsom_engine.command_line.main; print({'numba', 'pandas'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_draws_are_numbered_and_differ_only_in_their_fills(run, source):
+    assert run(source, "-o", source.with_name("out.csv"), "--draws", 2, "--risk")[0] == 0
+    tables = [p for p in sorted(source.parent.glob("out*.csv")) if ".fills" not in p.name]
+    first, second = (read(path).frame for path in tables)
+    assert_frame_equal((first != second) & first.notna(), impute(read(source).frame).filled)
+
+
+def test_past_only_bounds_and_a_distrusted_cell(run, source):
+    output, frame = source.with_name("out.csv"), read(source).frame
+    date = frame["Fund 2"].dropna().index[30]
+    flags = ["--past-only", "--bounds", "Fund 1=0.5:", "--distrust", f"Fund 2={date:%Y-%m-%d}"]
+    assert run(source, "-o", output, *flags)[0] == 0
+    made = read(output).frame
+    assert made["Fund 1"][frame["Fund 1"].isna()].min() == 0.5
+    assert made.loc[date, "Fund 2"] != frame.loc[date, "Fund 2"]
+    assert made[:6].isna().equals(frame[:6].isna())
+
+
+def test_a_quarterly_reporter_is_asked_about_and_then_split(run, source):
+    frame = sheets.returns().round(5)
+    frame["Fund 0"] = frame["Fund 0"].iloc[2::3]
+    frame.to_csv(source)
+    assert "--covers" in run(source)[1]
+    assert run(source, "-o", source.with_name("out.csv"), "--covers", "Fund 0=3")[0] == 0
+    made = read(source.with_name("out.csv")).frame
+    assert made["Fund 0"].count() == 16
+    assert made.iloc[:, 1].count() == 48
+    assert made.columns[1] == "Fund 0 (monthly estimate)"

@@ -104,7 +104,7 @@ def test_one_mistyped_figure_does_not_spread():
 
 def test_a_quarterly_reporter_stays_blank():
     frame = sheets.returns()
-    frame.iloc[:, 0] = frame.iloc[::3, 0]
+    frame["Fund 0"] = frame.iloc[::3, 0]
     assert not past(frame, edges="all").filled.any(axis=None)
 
 

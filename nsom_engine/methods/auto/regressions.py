@@ -54,6 +54,12 @@ class SharedFit:
         carry = np.where(self.view.paths, 1, carry * (0.75 + 0.25 * carry**4))
         return self.improved(self.chain.with_carry(carry), sparse(0.04, fading=0.2), 3)
 
+    def spreads(self) -> Floats:
+        """The standard deviation that the model gives each fill, in the sheet's units."""
+        levels = np.where(self.view.logged, self.view.restore(self.chain.fills), 1)
+        spreads: Floats = np.sqrt(self.chain.variances[1:]) * self.view.spread * levels
+        return spreads
+
     def finished(self, chain: Chain, history: bool = True, view: ShockView | None = None) -> Floats:
         view = view or self.view
         known = ~np.isnan(view.shocks)

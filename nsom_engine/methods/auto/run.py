@@ -14,12 +14,11 @@ from nsom_engine.methods.auto.members import Family, Member, Task, Votes
 from nsom_engine.methods.auto.panel import regression_votes
 from nsom_engine.methods.auto.regressions import PEERS, QUICK_REGRESSIONS, REGRESSIONS
 from nsom_engine.methods.auto.table import BlendedRows, table_votes
-from nsom_engine.methods.auto.table_model import TableModel
 from nsom_engine.methods.auto.weighing import weigh
 from nsom_engine.placing import Placement
 from nsom_engine.preparing.wild import wild_cells
 from nsom_engine.validation.baselines import baseline_estimates
-from nsom_engine.validation.hints import hints_for, with_disagreement
+from nsom_engine.validation.hints import hints_for, with_disagreement, with_spreads
 from nsom_engine.validation.masks import can_validate
 from nsom_engine.validation.sampling import learning_rows
 from nsom_engine.validation.shaped_masks import panel_folds, table_folds
@@ -27,8 +26,8 @@ from nsom_engine.validation.twin_masks import TwinHider
 
 _MEAN = Member(METHODS["mean"].title, "The column’s own average.")
 _LINE = Member(METHODS["interpolate"].title, "A straight line across the gap.")
-_TALL = 50
-"""Rows for each column."""
+_TALL, _NARROW = 50, 40
+"""Rows for each column, and columns."""
 
 
 def fill(job: Job) -> Estimate:
@@ -41,7 +40,12 @@ def fill(job: Job) -> Estimate:
     evidence = final_maps(job, task.learning, study.search if study else None)
     evidence = Placement.of_rows(rows, job.values.shape).evidence(evidence)
     progress.begin("Testing ways to fill", until=0.94)
-    family, models = _model_votes(job, task)
+    spreads = models = None
+    if job.is_panel:
+        family, spreads = _panel_votes(job, task)
+    else:
+        trees = BUDGETS[job.settings.effort].trees
+        family, models = table_votes(task, trees, job.context.branch("table"), 1)
     fitted = list(family.values())
 
     progress.begin("Blending", until=0.98)
@@ -55,7 +59,7 @@ def fill(job: Job) -> Estimate:
         rivals = {member.title: votes.tested for member, votes in simple.items()} | study.rivals()
         estimates = {title: tested[task.scored] for title, tested in rivals.items()}
         cells = rows[task.hidden[0][task.scored]], task.hidden[1][task.scored]
-        tested_hints, hints = _hints(task, fitted, paths)
+        tested_hints, hints = _hints(task, fitted, spreads, paths)
         trial = Trial(cells, {**estimates, job.title: verdict.tested}, tested_hints[task.scored])
     else:
         shares = np.full(len(family), 1 / len(family))
@@ -65,22 +69,21 @@ def fill(job: Job) -> Estimate:
         for member, share in zip(family, shares, strict=True)
     ]
     weights.sort(key=lambda member: -member.weight)
-    model = None if job.is_panel else BlendedRows(models, verdict.weigher if verdict else None)
+    model = BlendedRows(models, verdict.weigher if verdict else None) if models else None
     return Estimate(values, trial, replace(evidence, weights=tuple(weights)), (), model, hints)
 
 
-def _model_votes(job: Job, task: Task) -> tuple[Family, list[TableModel]]:
+def _panel_votes(job: Job, task: Task) -> tuple[Family, Votes]:
     """A tall panel has rows enough for a table's members as well as its own."""
     budget, (length, width) = BUDGETS[job.settings.effort], task.values.shape
-    if not job.is_panel:
-        return table_votes(task, budget.trees, job.context.branch("table"), 1)
     members = list(REGRESSIONS if budget.every_regression else QUICK_REGRESSIONS)
-    if not task.folds:
-        return regression_votes(job, task, [PEERS], 1), []
-    if length < _TALL * max(width, 10):
-        return regression_votes(job, task, members, 1), []
-    family = regression_votes(job, task, members, 0.4)
-    return family | table_votes(task, budget.trees, job.context.branch("table"), 0.6)[0], []
+    is_tall = bool(task.folds) and length >= _TALL * max(width, 10) and width <= _NARROW
+    family, spreads = regression_votes(
+        job, task, members if task.folds else [PEERS], 1 - 0.6 * is_tall
+    )
+    if is_tall:
+        family |= table_votes(task, budget.trees, job.context.branch("table"), 0.6)[0]
+    return family, spreads
 
 
 def _task(job: Job) -> tuple[Task, Integers]:
@@ -108,14 +111,19 @@ def _simple_votes(job: Job, task: Task) -> Family:
     }
 
 
-def _hints(task: Task, fitted: list[Votes], paths: Mask | None) -> tuple[Floats, Floats]:
+def _hints(
+    task: Task, fitted: list[Votes], spreads: Votes | None, paths: Mask | None
+) -> tuple[Floats, Floats]:
     """For the hidden cells and for the wanted ones. Where members disagree, errors are large."""
 
     def of(visible: Floats, cells: Cells, estimates: Floats) -> Floats:
-        hints = hints_for(visible, cells, np.median(estimates, axis=0), paths)
-        return with_disagreement(hints, estimates)
+        return hints_for(visible, cells, np.median(estimates, axis=0), paths)
 
+    tested, final = np.array([v.tested for v in fitted]), np.array([v.final for v in fitted])
     ends = np.cumsum([len(rows) for rows, _ in task.folds])[:-1]
-    by_fold = zip(task.folds, np.split(np.array([v.tested for v in fitted]), ends, 1), strict=True)
-    tested = np.vstack([of(without(task.learning, cells), cells, made) for cells, made in by_fold])
-    return tested, of(task.values, task.wanted, np.array([votes.final for votes in fitted]))
+    by_fold = zip(task.folds, np.split(tested, ends, axis=1), strict=True)
+    hidden = np.vstack([of(without(task.learning, cells), cells, made) for cells, made in by_fold])
+    wanted = of(task.values, task.wanted, final)
+    if spreads:
+        hidden, wanted = with_spreads(hidden, spreads.tested), with_spreads(wanted, spreads.final)
+    return with_disagreement(hidden, tested), with_disagreement(wanted, final)
