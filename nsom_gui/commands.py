@@ -12,11 +12,11 @@ from nsom_gui.document import EXPORTING, Document
 from nsom_gui.exporting import CLEAN_KINDS, Exporter
 from nsom_gui.icons import icon
 from nsom_gui.opening import EXAMPLES, Opener
+from nsom_gui.panel_list import PANELS, suitable_panels
 from nsom_gui.plain_text import as_caption, as_tooltip, shortened
 from nsom_gui.preferences import Preferences
 from nsom_gui.theme import APPEARANCES, theme
 
-PANELS = ("Series", "Maps", "Validation")
 _KEYS = QKeySequence.StandardKey
 
 
@@ -28,7 +28,7 @@ class Commands(QObject):
         opener: Opener,
         exporter: Exporter,
         preferences: Preferences,
-        show_panel: Callable[[int], None],
+        show_panel: Callable[[str], None],
     ) -> None:
         super().__init__(window)
         self._window, self._document = window, document
@@ -46,10 +46,8 @@ class Commands(QObject):
             for suffix, kind in CLEAN_KINDS.items()
         }
         self.copy = make("Copy the completed &table", exporter.copy_to_clipboard, "Ctrl+Shift+C")
-        self.panels = [
-            make(f"&{name}", partial(show_panel, place), f"Ctrl+{place + 1}")
-            for place, name in enumerate(PANELS)
-        ]
+        self.draws = make("Export several &draws…", exporter.export_draws)
+        self.panels = {key: make(name, partial(show_panel, key)) for key, name in PANELS.items()}
         self.recent = QMenu("Open &recent", window, toolTipsVisible=True)
         self.examples = QMenu("Open an e&xample", window)
         for name, (title, _) in EXAMPLES.items():
@@ -88,9 +86,9 @@ class Commands(QObject):
         self.options.setMenuRole(QAction.MenuRole.NoRole)
         ways_in = [self.open, self.recent.menuAction(), self.examples.menuAction(), self.options]
         menus = {
-            "&File": [ways_in, [self.export, *self.clean.values()], [leave]],
+            "&File": [ways_in, [self.export, *self.clean.values(), self.draws], [leave]],
             "&Edit": [[self.fill, self.cancel], [self.copy, self.paste]],
-            "&View": [self.panels, self._appearances()],
+            "&View": [list(self.panels.values()), self._appearances()],
             "&Help": [[make("&How it works", partial(show_help, window), "F1"), about]],
         }
         for title, groups in menus.items():
@@ -122,7 +120,7 @@ class Commands(QObject):
         self.open.setIconText("Open")
         toolbar.addActions([self.open, self.fill, self.export])
         other_ways = QMenu(toolbar)
-        other_ways.addActions([self.export, *self.clean.values(), self.copy])
+        other_ways.addActions([self.export, *self.clean.values(), self.draws, self.copy])
         export_button = toolbar.widgetForAction(self.export)
         assert isinstance(export_button, QToolButton)
         export_button.setMenu(other_ways)
@@ -156,7 +154,10 @@ class Commands(QObject):
         self.cancel.setEnabled(document.tasks.is_busy)
         for way_out in (self.export, *self.clean.values(), self.copy):
             way_out.setEnabled(document.can_export)
+        self.draws.setEnabled(document.can_export and document.current is not None)
         copy = "Save a copy of your file, in its own layout, with only the gaps changed."
         self.export.setToolTip(copy if document.can_export else "Fill the gaps first.")
-        for panel in self.panels:
-            panel.setEnabled(document.has_sheet)
+        shown = suitable_panels(document)
+        for key, panel in self.panels.items():
+            panel.setVisible(key in shown)
+            panel.setShortcut(f"Ctrl+{shown.index(key) + 1}" if key in shown else "")

@@ -2,32 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal, SignalInstance
 
+from nsom_engine.errors import SettingsError
 from nsom_engine.progress import Progress, Update
 from nsom_engine.reading.options import ReadOptions
 from nsom_engine.reading.units import Unit, shared_unit
-from nsom_engine.settings import Quantity, Role, Settings
-from nsom_gui.loading import load_method
+from nsom_engine.settings import Role, Settings
+from nsom_gui.derived import Derived
 from nsom_gui.origin import Opened, Origin
+from nsom_gui.results import Results, draw_of, fill_sheet
 from nsom_gui.tasks import TaskRunner
 from nsom_gui.words import NUMERIC_ROLES
 
 if TYPE_CHECKING:
+    from nsom_engine.checks import Finding
     from nsom_engine.completion import Completion
     from nsom_engine.evidence import Evidence, SizeSearch
     from nsom_engine.preparing.survey import Survey
     from nsom_engine.reading import Sheet
     from nsom_gui.sheet.contents import Contents
 
-READING, FILLING, EXPORTING = "Reading", "Filling", "Exporting"
+READING, FILLING, TESTING, EXPORTING = "Reading", "Filling", "Testing", "Exporting"
 
 _COLUMNS_IN_VIEW = 6
-_SURVEYED_SETTINGS = ("edges", "holidays", "layout", "roles", "quantities")
+_REFUSED = "The setting could not be changed"
+_OF_COLUMNS = ("layout", "roles", "quantities", "percent")
+_SURVEYED_SETTINGS = (*_OF_COLUMNS, "edges", "holidays", "past_only", "covers", "distrusted")
 
 
 @dataclass(frozen=True)
@@ -61,16 +67,21 @@ class Document(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.settings = Settings(holidays=False)
-        self.completion: Completion | None = None
+        self.results = Results(self)
+        self.findings: Derived[tuple[Finding, ...]] = Derived(self)
+        """Things to check before filling."""
         self.selection = Selection()
         self.tasks = TaskRunner(self)
-        """Reading, filling and exporting, which exclude each other."""
+        """Reading, filling, testing and exporting, which exclude each other."""
         self.surveys = TaskRunner(self)
         self.previews = TaskRunner(self)
         """Trial readings. They live here since a thread may outlast the dialog that wanted it."""
         self._opened: Opened | None = None
         self._contents: Contents | None = None
         self._growing_search: SizeSearch | None = None
+        self.results.changed.connect(self.result_changed)
+        self.results.failed.connect(partial(self.failed.emit, "The fills could not be drawn"))
+        self.findings.failed.connect(partial(self.failed.emit, "The sheet could not be checked"))
         self.tasks.advanced.connect(self._on_advanced)
         self.tasks.busy_changed.connect(self._drop_growing_search)
 
@@ -78,7 +89,8 @@ class Document(QObject):
     def state_signals(self) -> tuple[SignalInstance, ...]:
         """Those that can change what the user may do next."""
         changes = self.sheet_changed, self.settings_changed, self.survey_changed
-        return *changes, self.result_changed, self.tasks.busy_changed
+        work = self.tasks.busy_changed, self.results.draws.busy_changed
+        return *changes, self.result_changed, *work
 
     @property
     def has_sheet(self) -> bool:
@@ -99,6 +111,11 @@ class Document(QObject):
         return self.opened.survey
 
     @property
+    def completion(self) -> Completion | None:
+        """The last result, with the kind of fills that the user chose."""
+        return self.results.shown
+
+    @property
     def contents(self) -> Contents:
         from nsom_gui.sheet.contents import Contents
 
@@ -117,6 +134,16 @@ class Document(QObject):
     @property
     def cells_to_fill(self) -> int:
         return sum(count for status, count in self.survey.counts.items() if status.is_filled)
+
+    @property
+    def has_work(self) -> bool:
+        """Gaps to fill, or quarters to split into months."""
+        return self.cells_to_fill > 0 or 3 in self.settings.covers.values()
+
+    @property
+    def open_quarters(self) -> list[int]:
+        """The quarterly reporters for which the user has not said what a figure covers."""
+        return [at for at in self.survey.quarterly if at not in self.settings.covers]
 
     @property
     def is_out_of_date(self) -> bool:
@@ -142,18 +169,24 @@ class Document(QObject):
 
     @property
     def can_fill(self) -> bool:
-        return self._is_idle and self.current is None and self.cells_to_fill > 0
+        return self._is_idle and self.current is None and self.has_work
 
     @property
     def can_export(self) -> bool:
         """A sheet with nothing to fill can still be saved as a clean table."""
-        if not self._is_idle:
+        if not self._is_idle or self.results.draws.is_busy:
             return False
-        return self.current is not None or not (self.cells_to_fill or self.surveys.is_busy)
+        return self.current is not None or not (self.has_work or self.surveys.is_busy)
 
     @property
     def numeric_columns(self) -> list[int]:
         return [at for at, role in enumerate(self.survey.roles) if role in NUMERIC_ROLES]
+
+    @property
+    def learnable_columns(self) -> list[int]:
+        """Those of numbers or of categories."""
+        roles = (*NUMERIC_ROLES, Role.CATEGORY)
+        return [at for at, role in enumerate(self.survey.roles) if role in roles]
 
     @property
     def _is_idle(self) -> bool:
@@ -187,19 +220,27 @@ class Document(QObject):
         self.tasks.cancel()
         if (before := self._opened) is None:
             self.first_sheet_coming.emit()
-        self._opened, self.completion = opened, None
+        self._opened = opened
+        self.results.take(None)
         self.settings = replace(self.settings, **_surveyed(opened.settings))
         columns = opened.sheet.frame.columns
         if before and before.origin is opened.origin and before.sheet.frame.columns.equals(columns):
             self.selection = Selection(self.selection.columns, 0)
         else:
             self.selection = Selection((self._first_to_show(),), 0)
+            self.settings = _without_columns(self.settings)
+        self._check_sheet()
         self.sheet_changed.emit()
+        self._drop_idle_answers()
 
     def change(self, **changes: Any) -> None:
         """Takes fields of `Settings` by name."""
         before, was_out_of_date = self.settings, self.is_out_of_date
-        self.settings = replace(before, **changes)
+        try:
+            self.settings = replace(before, **changes)
+        except SettingsError as error:
+            self.settings_changed.emit()  # so that the widget goes back
+            self.failed.emit(_REFUSED, error)
         if self.settings == before:
             return
         if self.has_sheet and _surveyed(self.settings) != _surveyed(before):
@@ -208,7 +249,7 @@ class Document(QObject):
                 "Finding the gaps",
                 lambda _: opened.with_settings(settings),
                 self._on_surveyed,
-                partial(self.failed.emit, "The sheet could not be looked over"),
+                self._on_survey_failed,
             )
         self.settings_changed.emit()
         if self.is_out_of_date != was_out_of_date:
@@ -222,11 +263,11 @@ class Document(QObject):
         else:
             self.change(roles={**self.settings.roles, **chosen})
 
-    def set_quantity(self, columns: tuple[int, ...], quantity: Quantity | None) -> None:
-        """`None` goes back to the guess."""
+    def set_for_columns(self, name: str, columns: Iterable[int], value: object) -> None:
+        """Changes a setting that is kept by column. `None` takes the columns out of it."""
         chosen = set(columns)
-        kept = {at: each for at, each in self.settings.quantities.items() if at not in chosen}
-        self.change(quantities=kept if quantity is None else kept | dict.fromkeys(chosen, quantity))
+        kept = {at: each for at, each in getattr(self.settings, name).items() if at not in chosen}
+        self.change(**{name: kept if value is None else kept | dict.fromkeys(chosen, value)})
 
     def select(self, columns: tuple[int, ...], row: int | None = None) -> None:
         if (selection := Selection(columns, row)) != self.selection:
@@ -234,12 +275,19 @@ class Document(QObject):
             self.selection_changed.emit()
 
     def fill(self) -> None:
-        self.tasks.start(
-            FILLING,
-            partial(fill_sheet, self.sheet, self.settings),
-            self._on_filled,
-            partial(self.failed.emit, "The gaps could not be filled"),
-        )
+        sheet, settings, keeps_risk = self.sheet, self.settings, self.results.keeps_risk
+
+        def work(progress: Progress) -> tuple[Completion, Completion | None]:
+            best = fill_sheet(sheet, settings, progress)
+            return best, draw_of(best) if keeps_risk else None
+
+        on_error = partial(self.failed.emit, "The gaps could not be filled")
+        self.tasks.start(FILLING, work, self._on_filled, on_error)
+
+    def _check_sheet(self) -> None:
+        opened = self.opened
+        key = opened.sheet, [getattr(opened.settings, name) for name in _OF_COLUMNS]
+        self.findings.ask(key, opened.things_to_check)
 
     def _first_to_show(self) -> int:
         """A column with gaps, unless the sheet would have to scroll far to reach it."""
@@ -251,14 +299,24 @@ class Document(QObject):
 
     def _on_surveyed(self, opened: Opened) -> None:
         self._opened = opened
+        self._check_sheet()
         self.survey_changed.emit()
+        self._drop_idle_answers()
 
-    def _on_filled(self, completion: Completion) -> None:
-        self.completion = completion
+    def _drop_idle_answers(self) -> None:
+        """A column that no longer counts as quarterly has no field to take its answer back."""
+        self.set_for_columns("covers", self.settings.covers.keys() - self.survey.quarterly, None)
+
+    def _on_survey_failed(self, error: Exception) -> None:
+        self.change(**_surveyed(self.opened.settings))
+        self.failed.emit(_REFUSED, error)
+
+    def _on_filled(self, results: tuple[Completion, Completion | None]) -> None:
+        self.results.take(*results)
         self.result_changed.emit()
 
     def _on_advanced(self, update: Update) -> None:
-        if update.search is not self._growing_search:
+        if self.tasks.activity == FILLING and update.search is not self._growing_search:
             self._growing_search = update.search
             self.search_changed.emit()
 
@@ -268,13 +326,13 @@ class Document(QObject):
             self.search_changed.emit()
 
 
-def fill_sheet(sheet: Sheet, settings: Settings, progress: Progress) -> Completion:
-    load_method(settings.method, progress)
-    from nsom_engine.imputing import complete
-
-    completion = complete(sheet.frame, settings, progress, sheet.locked)
-    _ = completion.counts  # cached here, and not on the window's thread
-    return completion
+def _without_columns(settings: Settings) -> Settings:
+    """For another sheet, where the same positions would mean other columns."""
+    clusters = settings.clusters
+    criterion = "validation" if clusters.criterion == "target" else clusters.criterion
+    return replace(
+        settings, bounds={}, clusters=replace(clusters, criterion=criterion, target=None)
+    )
 
 
 def _surveyed(settings: Settings) -> dict[str, Any]:

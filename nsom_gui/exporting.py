@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QWidget
 
 from nsom_engine.progress import Progress
 from nsom_gui.dialogs.messages import ask
-from nsom_gui.document import EXPORTING, Document, fill_sheet
+from nsom_gui.document import EXPORTING, Document
 from nsom_gui.preferences import Preferences
+from nsom_gui.results import fill_sheet
 
 if TYPE_CHECKING:
     from nsom_engine.completion import Completion
@@ -23,6 +24,13 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome")
 
 CLEAN_KINDS = {".xlsx": "Excel workbook", ".csv": "CSV file", ".parquet": "Parquet file"}
+_USUAL_DRAWS, _MOST_DRAWS = 5, 200
+_ABOUT_DRAWS = (
+    "Each draw is a copy of your file with other, equally likely fills.\n"
+    "Run your analysis on each to see how much the gaps matter\n"
+    "(multiple imputation).\n\n"
+    "How many?"
+)
 
 
 @dataclass(frozen=True)
@@ -40,14 +48,29 @@ class Exporter(QObject):
         self._window, self._document, self._preferences = window, document, preferences
 
     def export_copy(self) -> None:
-        path = self._suggestion()
-        self._choose_place("Export a copy with the gaps filled", path, "Copy of your file", False)
+        title, save = "Export a copy with the gaps filled", partial(self.save, clean=False)
+        self._choose_place(title, self._suggestion(), "Copy of your file", save)
 
     def export_clean(self, suffix: str) -> None:
         path = self._suggestion()
         stem = Path(path.stem).stem if path.suffix == ".gz" else path.stem
         path = path.with_name(stem + suffix)
-        self._choose_place("Export a clean table", path, CLEAN_KINDS[suffix], True)
+        save = partial(self.save, clean=True)
+        self._choose_place("Export a clean table", path, CLEAN_KINDS[suffix], save)
+
+    def export_draws(self) -> None:
+        def choose_place(count: int) -> None:
+            title, save = f"Export {count} draws", partial(self.save_draws, count=count)
+            self._choose_place(title, self._suggestion(), "Numbered copies of your file", save)
+
+        dialog = QInputDialog(self._window)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Export several draws")
+        dialog.setLabelText(_ABOUT_DRAWS)
+        dialog.setIntRange(2, _MOST_DRAWS)
+        dialog.setIntValue(_USUAL_DRAWS)
+        dialog.intValueSelected.connect(choose_place)
+        dialog.open()
 
     def copy_to_clipboard(self) -> None:
         from nsom_engine.writing import as_clipboard_text
@@ -71,13 +94,33 @@ class Exporter(QObject):
             detail = f"There is already a file called {path.name} in {path.parent}."
             ask(self._window, "Replace the file?", detail, {"Replace": partial(write, False)})
 
+    def save_draws(self, path: Path, count: int) -> None:
+        """Asks first if any of the numbered files exists."""
+        from nsom_engine.wording import listed
+        from nsom_engine.writing import draw_paths, write_draws
+
+        best = self._document.results.best
+        assert best is not None
+
+        def work(sheet: Sheet, _: Completion, progress: Progress) -> list[Path]:
+            return write_draws(sheet, best, path, count, progress=progress)
+
+        write = partial(self._start, work, self._on_written)
+        if taken := [each.name for each in draw_paths(path, count) if _exists(each)]:
+            detail = f"{path.parent} already holds {listed(taken)}."
+            ask(self._window, "Replace the files?", detail, {"Replace": write})
+        else:
+            write()
+
     def _suggestion(self) -> Path:
         from nsom_engine.writing import suggested_path
 
         path = suggested_path(self._document.sheet)
         return path if self._document.sheet.path else self._preferences.folder / path.name
 
-    def _choose_place(self, title: str, path: Path, kind: str, clean: bool) -> None:
+    def _choose_place(
+        self, title: str, path: Path, kind: str, save: Callable[[Path], None]
+    ) -> None:
         dialog = QFileDialog(self._window, title, str(path.parent), f"{kind} (*{path.suffix})")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -85,12 +128,12 @@ class Exporter(QObject):
         dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
         dialog.selectFile(path.name)
 
-        def save(name: str) -> None:
+        def on_named(name: str) -> None:
             chosen = Path(name)
             has_suffix = chosen.suffix.lower() in {path.suffix.lower(), *_SUFFIXES}
-            self.save(chosen if has_suffix else Path(name + path.suffix), clean)
+            save(chosen if has_suffix else Path(name + path.suffix))
 
-        dialog.fileSelected.connect(save)
+        dialog.fileSelected.connect(on_named)
         dialog.open()
 
     def _write(self, path: Path, clean: bool, overwrite_source: bool) -> None:

@@ -21,6 +21,8 @@ _LIBRARIES = (
     "pandas",
     "nsom_engine.reading.reader",
     "nsom_engine.preparing.survey",
+    "nsom_engine.checks",
+    "nsom_engine.risk",
     "nsom_engine.writing",
 )
 _importing = threading.Lock()

@@ -123,9 +123,9 @@ class MainWindow(QMainWindow):
         if self.workspace is not None:
             self.workspace.sheet.view.setFocus()
 
-    def _show_panel(self, place: int) -> None:
+    def _show_panel(self, key: str) -> None:
         if self.workspace is not None:
-            self.workspace.tabs.setCurrentIndex(place)
+            self.workspace.show_panel(key)
 
     def _tell(self, heading: str, text: str) -> None:
         tell(self, f"{heading}.", text)

@@ -1,7 +1,7 @@
 """Lines above the sheet: what the user should know, each with the one thing to do about it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -9,13 +9,14 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
 
-from nsom_engine.wording import counted
+from nsom_engine.wording import counted, listed
 from nsom_gui.dialogs.messages import tell
 from nsom_gui.document import FILLING, Document
 from nsom_gui.exporting import Receipt
 from nsom_gui.plain_text import shortened
 from nsom_gui.sheet.marks import Mark
 from nsom_gui.widgets import button, column, empty_out, framed, label, row, with_tip
+from nsom_gui.words import COVERS
 
 _MOST_SHOWN = 3
 _LONGEST_NOTE = 280
@@ -30,12 +31,14 @@ class Notice:
     offer: str = ""
     deed: Callable[[], object] | None = field(default=None, compare=False)
     can_be_dismissed: bool = True
+    answers: Mapping[str, Callable[[], object]] = field(default_factory=dict, compare=False)
+    """If the notice is a question."""
 
 
 class Notices(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, show_checks: Callable[[], object]) -> None:
         super().__init__()
-        self._document = document
+        self._document, self._show_checks = document, show_checks
         self.notices: list[Notice] = []
         self._receipt: Receipt | None = None
         self._dismissed: set[str] = set()
@@ -43,7 +46,7 @@ class Notices(QWidget):
         self.setLayout(self._lines)
         document.sheet_changed.connect(self._start_afresh)
         document.result_changed.connect(self._drop_receipt)
-        for signal in document.state_signals:
+        for signal in (*document.state_signals, document.findings.arrived):
             signal.connect(self._refresh)
 
     def show_receipt(self, receipt: Receipt) -> None:
@@ -68,9 +71,27 @@ class Notices(QWidget):
             folder = QUrl.fromLocalFile(str(receipt.folder))
             offer = "Show the folder" if receipt.folder else ""
             yield Notice(receipt.text, "done", offer, partial(QDesktopServices.openUrl, folder))
+        yield from self._about_quarters()
+        findings, is_dealt_with = document.findings.value, document.settings.distrusted
+        if findings and document.completion is None and not is_dealt_with:
+            text = f"{counted(len(findings), 'thing')} to check before filling."
+            yield Notice(text, "caution", "Show the list", self._show_checks)
         yield from self._about_the_file()
         if document.current is not None:
             yield from (Notice(note, "note") for note in document.current.notes)
+
+    def _about_quarters(self) -> Iterator[Notice]:
+        document = self._document
+        if not (columns := document.open_quarters):
+            return
+        names = listed(f"“{shortened(document.column_name(each))}”" for each in columns)
+        verb = "reports" if len(columns) == 1 else "report"
+        answers = {
+            words: partial(document.set_for_columns, "covers", columns, months)
+            for months, words in COVERS.items()
+        }
+        text = f"{names} {verb} only every third month. What does each figure cover?"
+        yield Notice(text, answers=answers)
 
     def _about_the_file(self) -> list[Notice]:
         """The reader's notes, led by those that the user can act on."""
@@ -113,6 +134,8 @@ class Notices(QWidget):
         line.addWidget(words, 1)
         if notice.offer and notice.deed:
             line.addWidget(button(notice.offer, notice.deed, "link"))
+        for words_of_answer, answer in notice.answers.items():
+            line.addWidget(button(words_of_answer, answer, "link"))
         if more:
             line.addWidget(button(f"{counted(more, 'more note')}…", self._tell_all, "link"))
         if notice.can_be_dismissed:

@@ -16,6 +16,7 @@ from nsom_engine.settings import Settings
 from nsom_gui.loading import load_libraries
 
 if TYPE_CHECKING:
+    from nsom_engine.checks import Finding
     from nsom_engine.preparing.survey import Survey
     from nsom_engine.reading import Sheet, Source
 
@@ -91,11 +92,26 @@ class Opened:
         if before is not None and before.origin is origin:
             is_alike = sheet.frame.columns.equals(before.sheet.frame.columns)
             settings = before.settings if is_alike else settings
-        settings = replace(settings, roles=sheet.roles)
+            if not sheet.frame.index.equals(before.sheet.frame.index):
+                distrusted = _moved(settings.distrusted, before.sheet, sheet)
+                is_in_order = sheet.frame.index.dtype.kind == "M" or settings.layout == "panel"
+                past_only = settings.past_only and is_in_order
+                settings = replace(settings, distrusted=distrusted, past_only=past_only)
+        percent = frozenset(sheet.percent.nonzero()[0].tolist())
+        settings = replace(settings, roles=sheet.roles, percent=percent)
         return cls(origin, options, sheet, _survey(sheet, settings), settings)
 
     def with_settings(self, settings: Settings) -> Opened:
         return replace(self, survey=_survey(self.sheet, settings), settings=settings)
+
+    def things_to_check(self, progress: Progress) -> tuple[Finding, ...]:
+        """In the sheet as reported, so that a finding stays listed once it is dealt with."""
+        from nsom_engine.checks import things_to_check
+
+        survey = self.survey
+        if self.settings.distrusted:
+            survey = _survey(self.sheet, replace(self.settings, distrusted=frozenset()))
+        return things_to_check(self.sheet.frame, survey, progress)
 
 
 def answers_to(question: Ambiguous, options: ReadOptions) -> dict[str, ReadOptions]:
@@ -105,6 +121,17 @@ def answers_to(question: Ambiguous, options: ReadOptions) -> dict[str, ReadOptio
         words[:1].upper() + words[1:]: replace(options, **{question.option: value})
         for words, value in choices.items()
     }
+
+
+def _moved(
+    cells: frozenset[tuple[int, int]], before: Sheet, now: Sheet
+) -> frozenset[tuple[int, int]]:
+    """Follows cells by their dates. Other rows cannot be recognised in a new reading."""
+    old, new = before.frame.index, now.frame.index
+    if not cells or old.dtype.kind != "M" or old.dtype != new.dtype or not new.is_unique:
+        return frozenset()
+    rows = new.get_indexer(old)
+    return frozenset((int(rows[row]), column) for row, column in cells if rows[row] >= 0)
 
 
 def _sheet_names(source: Source, progress: Progress) -> tuple[str, ...]:
@@ -117,5 +144,5 @@ def _survey(sheet: Sheet, settings: Settings) -> Survey:
     from nsom_engine.preparing.survey import survey
 
     surveyed = survey(sheet.frame, settings, sheet.locked)
-    _ = surveyed.counts  # likewise cached
+    _ = surveyed.counts, surveyed.quarterly  # likewise cached
     return surveyed

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from nsom_engine.cells import Status
+from nsom_engine.completion import Completion
 from nsom_engine.summary import blank_lines, edge_blanks, headline
 from nsom_engine.wording import counted
 from nsom_gui.document import FILLING, Document
@@ -34,7 +35,7 @@ class OutcomeLine(QWidget):
         result = document.current
         counts = (result or document.survey).counts
         self.sentence.say(self._words(), "\n".join(blank_lines(counts)))
-        is_settled = result is not None or not document.cells_to_fill
+        is_settled = result is not None or not document.has_work
         edges, holidays = edge_blanks(counts), counts.get(Status.BLANK_HOLIDAY, 0)
         self._wider_settings = {"edges": "all"} if edges else {"holidays": True}
         where = "before launch or after closure" if edges else "on possible holidays"
@@ -47,8 +48,24 @@ class OutcomeLine(QWidget):
         if document.tasks.activity == FILLING:
             return "Filling the gaps…"
         if document.current is not None:
-            return headline(document.current, document.unit().write)
-        if not document.cells_to_fill:
-            return "There is nothing to fill."
-        gaps = f"{counted(document.cells_to_fill, 'gap')} to fill."
-        return f"The fills are out of date. {gaps}" if document.is_out_of_date else gaps
+            return self._describe(document.current)
+        if not document.has_work:
+            unless = " until you say what the quarterly figures cover" * bool(
+                document.open_quarters
+            )
+            return f"There is nothing to fill{unless}."
+        count = document.cells_to_fill
+        work = f"{counted(count, 'gap')} to fill." if count else "Quarters to split into months."
+        return f"The fills are out of date. {work}" if document.is_out_of_date else work
+
+    def _describe(self, result: Completion) -> str:
+        sentences = []
+        if result.added:
+            sentences.append(f"Added {counted(len(result.added), 'column')} of monthly estimates.")
+        if self._document.cells_to_fill or not result.added:
+            sentences.insert(0, headline(result, self._document.unit().write))
+        text = " ".join(sentences)
+        if result.draw_seed is None:
+            return text
+        # The error was measured on the best estimate, and a draw's is larger.
+        return text.replace(" Typical error", " Best estimate’s typical error")

@@ -155,6 +155,7 @@ def _style_sheet(colours: Colours) -> str:
         QStatusBar::item {{ border: none; }}
         QSplitter::handle {{ background: {colours.line}; }}
         QLabel[look="muted"] {{ color: {colours.muted}; }}
+        QLabel[look="problem"] {{ color: {colours.red}; }}
         QFrame[look="paper"] {{ background: {colours.base}; }}
         QFrame[look="note"] {{ background: {wash}; }}
         QFrame[look="done"] {{ background: {colours.tint(colours.green, 0.16).name()}; }}

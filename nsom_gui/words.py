@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from nsom_engine.preparing.survey import Survey
 
 NUMERIC_ROLES = (Role.NUMBER, Role.USED)
+GROWING = (Quantity.RETURN, Quantity.LEVEL)
 
 _ROLES = {
     Role.NUMBER: "Numbers to fill",
@@ -27,6 +28,7 @@ QUANTITIES = {
     Quantity.YES_NO: "Yes or no",
     Quantity.OTHER: "Other numbers",
 }
+COVERS = {1: "That month only", 3: "The whole quarter"}
 _KINDS: dict[Role | Quantity, str] = {
     Role.USED: "not filled",
     Quantity.LEVEL: "NAV/price",

@@ -1,14 +1,22 @@
 """The window's contents once a sheet is open: the set-up, the sheet and the panels below it."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
-from nsom_gui.commands import PANELS
 from nsom_gui.document import FILLING, Document
 from nsom_gui.exporting import Exporter
 from nsom_gui.notices import Notices
 from nsom_gui.outcome_line import OutcomeLine
+from nsom_gui.panel_list import PANELS, suitable_panels
+from nsom_gui.panels.checks import ChecksPanel
+from nsom_gui.panels.clusters import ClustersPanel
+from nsom_gui.panels.distributions import DistributionsPanel
 from nsom_gui.panels.maps import MapsPanel
+from nsom_gui.panels.model import ModelPanel
+from nsom_gui.panels.panel import Panel
+from nsom_gui.panels.risk import RiskPanel
 from nsom_gui.panels.series import SeriesPanel
 from nsom_gui.panels.setup import SetupPanel
 from nsom_gui.panels.validation import ValidationPanel
@@ -24,15 +32,19 @@ class Workspace(QSplitter):
         super().__init__(Qt.Orientation.Horizontal)
         self._document = document
         self.setup = SetupPanel(document, exporter.export_copy)
-        self.notices = Notices(document)
+        self.notices = Notices(document, partial(self.show_panel, "checks"))
         exporter.exported.connect(self.notices.show_receipt)
         self.sheet = SheetPane(document)
         self.outcome = OutcomeLine(document)
         self.series, self.maps = SeriesPanel(document), MapsPanel(document)
         self.validation = ValidationPanel(document)
+        self.distributions, self.clusters = DistributionsPanel(document), ClustersPanel(document)
+        self.risk, self.model = RiskPanel(document), ModelPanel(document)
+        self.checks = ChecksPanel(document)
+        self.panels: dict[str, Panel] = {key: getattr(self, key) for key in PANELS}
         self.tabs = QTabWidget()
-        for name, panel in zip(PANELS, (self.series, self.maps, self.validation), strict=True):
-            self.tabs.addTab(panel, name)
+        for key, panel in self.panels.items():
+            self.tabs.addTab(panel, PANELS[key].replace("&", ""))
         self.out_of_date = framed(row(label("Out of date"), margins=(12, 4, 12, 4)), "caution")
         self.tabs.setCornerWidget(self.out_of_date)
 
@@ -58,6 +70,33 @@ class Workspace(QSplitter):
         document.search_changed.connect(self._on_search)
         for signal in document.state_signals:
             signal.connect(self._tag_panels)
+            signal.connect(self._offer_panels)
+        document.findings.arrived.connect(self._offer_panels)
+        document.sheet_changed.connect(self._start_on_first_panel)
+        self._is_panel: bool | None = None
+
+    def show_panel(self, key: str) -> None:
+        self.tabs.setCurrentWidget(self.panels[key])
+
+    def _offer_panels(self) -> None:
+        if not (shown := suitable_panels(self._document)):
+            return
+        if list(PANELS)[self.tabs.currentIndex()] not in shown:
+            self.tabs.setTabVisible(list(PANELS).index(shown[0]), True)
+            self.show_panel(shown[0])
+        for place, key in enumerate(PANELS):
+            # Qt forgets to lay the tabs out if the last call is one that changes nothing.
+            if self.tabs.isTabVisible(place) != (key in shown):
+                self.tabs.setTabVisible(place, key in shown)
+        count = len(self._document.findings.value or ())
+        name = PANELS["checks"].replace("&", "") + f" ({count:,})" * bool(count)
+        self.tabs.setTabText(self.tabs.indexOf(self.checks), name)
+
+    def _start_on_first_panel(self) -> None:
+        """When a table follows a dated sheet, or the other way round."""
+        if self._is_panel != self._document.survey.is_panel:
+            self._is_panel = self._document.survey.is_panel
+            self.show_panel(suitable_panels(self._document)[0])
 
     def _tag_panels(self) -> None:
         self.out_of_date.setVisible(

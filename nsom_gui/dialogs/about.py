@@ -14,7 +14,8 @@ missing cell from them. Reported values never change.
 3. Export. You get a copy of your file with only the gaps changed, and a list of the fills.
 
 To judge the fills, look at Validation: NSOM hides cells that it knows, estimates them, and shows \
-how near it came. Rest the pointer on a cell, a setting or a plot’s title to learn more."""
+how near it came. To measure volatility or correlation, choose “Keep risk realistic”. \
+Rest the pointer on a cell, a setting or a plot’s title to learn more."""
 
 
 def show_help(parent: QWidget) -> None:

@@ -6,13 +6,22 @@ from PySide6.QtWidgets import QWidget
 
 from nsom_engine.settings import Quantity, Role
 from nsom_gui.document import Document
+from nsom_gui.panels.bounds import BoundsField
 from nsom_gui.widgets import Dropdown, ElidedLabel, Form, column, emphasised
-from nsom_gui.words import QUANTITIES, role_choices
+from nsom_gui.words import COVERS, QUANTITIES, role_choices
 
 _ROLE_TIP = "What the column is for. Select several columns to change them together."
 _QUANTITY_TIP = (
     "What the numbers measure, which decides how they are filled. Counts get whole numbers, and "
     "a yes-or-no column gets 0 or 1."
+)
+_BOUNDS_TIP = (
+    "Bounds: no fill goes below the first number or above the second. Type them as they appear "
+    "in the sheet. Reported values never change."
+)
+_COVERS_TIP = (
+    "This series reports every third month. If each figure is the whole quarter’s return, a new "
+    "column beside it gets monthly estimates that compound to it."
 )
 
 
@@ -26,13 +35,19 @@ class ColumnSettings(QWidget):
         self._form = Form()
         self._form.add("Role", _ROLE_TIP, self.role)
         self._form.add("Holds", _QUANTITY_TIP, self.quantity)
-        for field in (self.role, self.quantity):
+        self.covers = Dropdown("Covers", {None: "Not known: leave blank", **COVERS})
+        self._form.add("Covers", _COVERS_TIP, self.covers)
+        self.bounds = BoundsField(document)
+        self._form.add("Limits", _BOUNDS_TIP, self.bounds)
+        for field in (self.role, self.quantity, self.covers):
             field.setPlaceholderText("Mixed")
         self.setLayout(column(self.title, self._form))
         self.role.chosen.connect(self._on_role)
         self.quantity.chosen.connect(self._on_quantity)
+        self.covers.chosen.connect(self._on_covers)
         for signal in (document.sheet_changed, document.survey_changed, document.selection_changed):
             signal.connect(self._refresh)
+        document.settings_changed.connect(self._refresh)
         # A reading that was cancelled or refused leaves the role as it was.
         document.tasks.busy_changed.connect(self._refresh)
 
@@ -40,7 +55,10 @@ class ColumnSettings(QWidget):
         self._document.set_role(self._document.selection.columns, role)
 
     def _on_quantity(self, quantity: Quantity | None) -> None:
-        self._document.set_quantity(self._document.selection.columns, quantity)
+        self._document.set_for_columns("quantities", self._document.selection.columns, quantity)
+
+    def _on_covers(self, months: int | None) -> None:
+        self._document.set_for_columns("covers", self._document.selection.columns, months)
 
     def _refresh(self) -> None:
         document, columns = self._document, self._document.selection.columns
@@ -59,6 +77,9 @@ class ColumnSettings(QWidget):
         self.quantity.offer({None: automatic, **QUANTITIES})
         self.quantity.show_value(_shared(chosen.get(each) for each in columns))
         self._form.setRowVisible(self.quantity, any(map(document.holds_numbers, columns)))
+        self.covers.show_value(_shared(document.settings.covers.get(each) for each in columns))
+        self._form.setRowVisible(self.covers, set(columns) <= set(survey.quarterly))
+        self._form.setRowVisible(self.bounds, roles == {Role.NUMBER})
 
 
 _MIXED = object()

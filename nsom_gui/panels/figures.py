@@ -131,7 +131,10 @@ class FigureTable(QWidget):
         metrics = self.fontMetrics()
         for at, figures in enumerate(columns):
             rows = range(min(len(figures.values), _ROWS_MEASURED))
-            texts = [figures.caption, *(shortened(figures.write(row), 24) for row in rows)]
+            texts = [
+                *figures.caption.splitlines(),
+                *(shortened(figures.write(row), 24) for row in rows),
+            ]
             self.view.setColumnWidth(at, max(map(metrics.horizontalAdvance, texts)) + _PADDING)
 
     def choose(self, position: int | None) -> None:

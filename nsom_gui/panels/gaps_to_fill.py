@@ -23,6 +23,7 @@ _KINDS = {
             Status.FILLED_AFTER_END,
             Status.BLANK_BEFORE_START,
             Status.BLANK_AFTER_END,
+            Status.BLANK_SILENT,
         ),
     ),
     "holidays": (
@@ -66,8 +67,9 @@ class GapsToFill(QWidget):
         if not self._document.has_sheet:
             return
         survey, settings = self._document.survey, self._document.settings
-        self._inner.setText("Inside a series" if survey.is_panel else "In columns of numbers")
-        self.figures["inner"].setText(f"{survey.counts.get(Status.FILLED, 0):,}")
+        self._inner.setText("Inside a series" if survey.is_panel else "Empty cells")
+        inner = (survey.counts.get(each, 0) for each in (Status.FILLED, Status.FILLED_DISTRUSTED))
+        self.figures["inner"].setText(f"{sum(inner):,}")
         ticked = {
             "late": settings.edges != "none",
             "edges": settings.edges == "all",

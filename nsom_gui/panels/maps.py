@@ -4,8 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from nsom_engine.arrays import Integers
+from nsom_engine.arrays import Integers, Mask
+from nsom_engine.completion import filled_cells
 from nsom_engine.evidence import MapEvidence
+from nsom_engine.settings import Role
 from nsom_engine.wording import counted
 from nsom_gui.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel
@@ -19,11 +21,13 @@ from nsom_gui.words import column_nouns, row_nouns
 _VIEWS = {
     "distances": ("Groups", "The U-matrix: how far each unit is from its neighbours."),
     "members": ("Members", "Hits: how many series or dates each unit holds."),
+    "dots": ("Dots", "Every series, date or row as a dot in its unit."),
     "curves": ("Patterns", "Each unit’s code vector, as a curve."),
     "component": ("Selected cell", "One component: the selected date, and the selected series."),
     "stability": ("Stability", "How firmly each unit’s members keep their neighbours."),
 }
 _MOST_MEMBERS_NAMED = 12
+_MOST_CATEGORIES = 5
 
 
 class MapsPanel(Panel):
@@ -40,7 +44,9 @@ class MapsPanel(Panel):
     def draw(self) -> None:
         evidence = self.document.evidence
         if evidence is None:
-            self.say("Fill the gaps to see the maps, which group similar series and similar dates.")
+            survey = self.document.survey
+            alike = f"similar {column_nouns(survey)[1]} and similar {row_nouns(survey)[1]}"
+            self.say(f"Fill the gaps to see the maps, which group {alike}.")
         elif evidence.l_map is None or evidence.x_map is None:
             self.say("This result was made without maps.")
         else:
@@ -65,6 +71,8 @@ class MapsPanel(Panel):
             place = int(places[0]) if places.size else len(map_.components) - 1
             name = self._name(int(map_.components[place]), not of_series)
             maps.draw_component(plot, map_, words, place, name)
+        elif self.view.value == "dots":
+            maps.draw_dots(plot, map_, words, self._groups(map_, of_series))
         else:
             maps.DRAWINGS[self.view.value](plot, map_, words)
         if not plot.is_drawn:
@@ -76,6 +84,24 @@ class MapsPanel(Panel):
             key = Style(ink, NO_LINE, "s", size=11, is_hollow=True)
             plot.legend.add(self._name(member, of_series), key)
         plot.describe = partial(self._describe, map_, of_series, members)
+
+    def _groups(self, map_: MapEvidence, of_series: bool) -> dict[str, Mask]:
+        """Rows by the selected column's category, if it has them. Otherwise by having fills."""
+        document, result = self.document, self.document.completion
+        chosen = document.selection.column
+        assert result is not None
+        if not of_series and chosen is not None and document.survey.roles[chosen] == Role.CATEGORY:
+            values = document.sheet.frame.iloc[map_.samples, chosen]
+            groups = {
+                f"{self._name(chosen, True)}: {shortened(str(value), 24)}": values.isin([value])
+                for value in values.value_counts().index[:_MOST_CATEGORIES]
+            }
+            masks = {name: members.to_numpy() for name, members in groups.items()}
+            others = ~np.any([np.zeros(len(values), bool), *masks.values()], axis=0)
+            return {**masks, "Other or missing": others}
+        filled = filled_cells(result.status)
+        has_fills = np.asarray(filled.any(axis=0 if of_series else 1))[map_.samples]
+        return {"No fills": ~has_fills, "With fills": has_fills}
 
     def _name(self, position: int, is_column: bool) -> str:
         contents = self.document.contents
@@ -110,4 +136,5 @@ class MapsPanel(Panel):
 def _members_at(map_: MapEvidence, x: float, y: float) -> Integers:
     across, up = np.clip(np.round([x, y]), 0, map_.side - 1)
     members: Integers = map_.samples[map_.best_units == up * map_.side + across]
-    return members
+    # A column of categories is on the map once for each of its values.
+    return np.array(list(dict.fromkeys(members.tolist())), dtype=np.intp)

@@ -2,14 +2,15 @@
 
 from PySide6.QtCore import Qt, QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QLayout, QStackedLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QStackedLayout, QWidget
 
 from nsom_gui.document import Document
 from nsom_gui.faults import guarded
 from nsom_gui.theme import theme
-from nsom_gui.widgets import framed, label, with_look
+from nsom_gui.widgets import framed, label, row, with_look
 
 _MILLISECONDS_TO_GATHER_CHANGES = 15
+_SPACING = 20
 MARGINS = (10, 6, 10, 4)
 
 
@@ -56,3 +57,10 @@ class Panel(QFrame):
         if self.is_behind and self.isVisible() and self.document.has_sheet:
             self.is_behind = False
             self.draw()
+
+
+def shared_row(shares: dict[QWidget, int]) -> QHBoxLayout:
+    line = row(spacing=_SPACING)
+    for widget, share in shares.items():
+        line.addWidget(widget, share)
+    return line

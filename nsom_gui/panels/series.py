@@ -10,16 +10,25 @@ from nsom_engine.arrays import Floats
 from nsom_engine.settings import Quantity
 from nsom_engine.wording import listed
 from nsom_gui.document import Document
+from nsom_gui.panel_list import suitable_panels
 from nsom_gui.panels.panel import MARGINS, Panel
-from nsom_gui.panels.traces import GROWING, Trace, growth, nearest_peers, row_places, trace_of
-from nsom_gui.panels.verdicts import column_verdict
+from nsom_gui.panels.traces import (
+    Trace,
+    growth,
+    monthly_estimates,
+    nearest_peers,
+    rebasing,
+    row_places,
+    trace_of,
+)
+from nsom_gui.panels.verdicts import column_verdict, fills_name
 from nsom_gui.plain_text import shortened
 from nsom_gui.plots.plot import Plot, span_of
-from nsom_gui.plots.series import draw_fills, draw_reported
-from nsom_gui.plots.style import DASH_DOTTED, DOTTED, NO_LINE, SOLID, Style
+from nsom_gui.plots.series import draw_fills, draw_intervals, draw_reported
+from nsom_gui.plots.style import DASH_DOTTED, DASHED, DOTTED, NO_LINE, SOLID, Style
 from nsom_gui.theme import theme
 from nsom_gui.widgets import STRETCH, Choices, Dropdown, column, row, with_tip
-from nsom_gui.words import map_names, row_nouns
+from nsom_gui.words import GROWING, map_names, row_nouns
 
 _VIEWS = {
     "values": ("Values", "The numbers as they are in the sheet."),
@@ -74,7 +83,6 @@ class SeriesPanel(Panel):
         self.chooser.show_value(shown[0] if shown else None)
         can_grow = survey.is_panel and all(survey.quantities[each] in GROWING for each in shown)
         self.view.buttons["growth"].setEnabled(can_grow)
-        self.view.setVisible(survey.is_panel)
         if not can_grow:
             self.view.show_value("values")
         for key, name in zip(("l_som", "x_som"), map_names(survey), strict=True):
@@ -83,6 +91,7 @@ class SeriesPanel(Panel):
         for key, box in self.overlays.items():
             source = evidence and (evidence.l_map if key == "peers" else evidence.reconstruction)
             box.setEnabled(source is not None and len(shown) == 1)
+            box.setVisible("maps" in suitable_panels(document))
 
         self._traces = {each: self._trace(each) for each in shown}
         if not any(np.isfinite(trace.values).any() for trace in self._traces.values()):
@@ -98,7 +107,12 @@ class SeriesPanel(Panel):
     def _trace(self, column: int) -> Trace:
         document = self.document
         trace = trace_of(document.sheet, document.survey, document.completion, column)
-        return replace(trace, values=self._as_viewed(trace.values, column))
+        values = self._as_viewed(trace.values, column)
+        # A return's interval says nothing of the path that it is compounded into.
+        scale = np.nan if self.view.value == "growth" else document.unit(column).scale
+        if self.view.value == "growth" and document.survey.quantities[column] == Quantity.LEVEL:
+            scale = rebasing(trace.values)
+        return replace(trace, values=values, lower=scale * trace.lower, upper=scale * trace.upper)
 
     def _as_viewed(self, values: Floats, column: int) -> Floats:
         unit = self.document.unit(column)
@@ -127,7 +141,7 @@ class SeriesPanel(Panel):
     def _draw_traces(self) -> Iterator[Floats]:
         document, colours, plot = self.document, theme().colours, self.plot
         is_joined, is_alone = document.survey.is_panel, len(self._traces) == 1
-        filled = "Filled (out of date)" if document.is_out_of_date else "Filled"
+        filled = fills_name(document)
         for (each, trace), colour in zip(self._traces.items(), colours.series, strict=False):
             name = "Reported" if is_alone else self._unique_name(each)
             reported = np.where(trace.is_filled, np.nan, trace.values)
@@ -138,8 +152,21 @@ class SeriesPanel(Panel):
             label = filled if is_alone else ""
             draw_fills(plot, trace.x, trace.values, trace.is_filled, Style(ink), label, is_joined)
             yield trace.values
+            if is_alone and document.completion is not None:
+                name = f"{100 * document.completion.settings.coverage:g}% range"
+                draw_intervals(plot, trace.x, trace.lower, trace.upper, ink, name)
+                yield from (trace.lower, trace.upper)
+                yield from self._draw_monthly_estimates(each, trace, ink)
         if not is_alone and any(trace.is_filled.any() for trace in self._traces.values()):
             plot.legend.add(filled, Style(colours.text, NO_LINE, "d", size=9, is_hollow=True))
+
+    def _draw_monthly_estimates(self, column: int, trace: Trace, ink: str) -> Iterator[Floats]:
+        result = self.document.completion
+        if result is not None and column in result.added:
+            heights = self._as_viewed(monthly_estimates(result, column, trace), column)
+            style = Style(ink, DASHED, "d", width=1.3, is_hollow=True)
+            self.plot.draw(trace.x, heights, style, "Monthly estimates")
+            yield heights
 
     def _draw_overlays(self, column: int) -> Iterator[Floats]:
         document, colours, trace = self.document, theme().colours, self._traces[column]

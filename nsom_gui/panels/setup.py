@@ -3,16 +3,17 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 
 from nsom_engine.cells import Status
 from nsom_engine.methods import METHODS
-from nsom_engine.wording import counted
+from nsom_engine.wording import counted, listed
 from nsom_gui.document import Document
 from nsom_gui.panels.advanced import AdvancedSettings, differs_from_defaults
+from nsom_gui.panels.cluster_fields import ClusterCount
 from nsom_gui.panels.column_settings import ColumnSettings
 from nsom_gui.panels.gaps_to_fill import GapsToFill
-from nsom_gui.panels.traces import GROWING
+from nsom_gui.panels.kind_of_fill import KindOfFill
 from nsom_gui.progress_strip import ProgressStrip
 from nsom_gui.widgets import (
     STRETCH,
@@ -27,14 +28,17 @@ from nsom_gui.widgets import (
     with_look,
     with_tip,
 )
-from nsom_gui.words import QUANTITIES, column_nouns
+from nsom_gui.words import GROWING, QUANTITIES, column_nouns
 
-_METHODS_WITH_EFFORT = ("auto",)
 _EFFORTS = {"quick": "Quick", "normal": "Normal", "thorough": "Thorough"}
 _LAYOUTS = {"panel": "In time order", "table": "In no order"}
 _LAYOUT_TIP = (
     "A panel has one row for each date, so a series has a history, a start and an end. "
     "In a table, the order of the rows means nothing."
+)
+_PAST_ONLY_TIP = (
+    "Point in time, for backtests: each fill uses nothing after its own date. It is less "
+    "accurate, and the earliest dates stay blank."
 )
 _WIDTH_IN_DIGITS = 37
 _SECTION_GAP = 10
@@ -48,6 +52,7 @@ class SetupPanel(QWidget):
         self.contents_line = label(look="muted", wrap=True)
         self.gaps = GapsToFill(document)
         self.columns = ColumnSettings(document)
+        self.kind = KindOfFill(document)
         self.advanced = AdvancedSettings(document)
         self.advanced.hide()
         self.advanced_toggle = with_look(QToolButton(), "section")
@@ -55,7 +60,7 @@ class SetupPanel(QWidget):
         self.advanced_toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.advanced_toggle.setArrowType(Qt.ArrowType.RightArrow)
         self.advanced_toggle.toggled.connect(self._unfold)
-        with_tip(emphasised(self.advanced_toggle), "The seed, and the parameters of the maps.")
+        with_tip(emphasised(self.advanced_toggle), "The seed, and the method’s parameters.")
         settings = column(
             column(self.size_line, self.contents_line, spacing=2),
             _SECTION_GAP,
@@ -64,6 +69,8 @@ class SetupPanel(QWidget):
             _SECTION_GAP,
             emphasised(label("How to fill them")),
             self._method_form(),
+            2,
+            self.kind,
             _SECTION_GAP,
             self.columns,
             _SECTION_GAP - 4,
@@ -84,9 +91,8 @@ class SetupPanel(QWidget):
 
     def _method_form(self) -> Form:
         change = self._document.change
-        self.method = Dropdown("Method", {name: each.title for name, each in METHODS.items()})
-        self.method.explain([each.description for each in METHODS.values()])
-        self.method.chosen.connect(lambda method: change(method=method))
+        self.method = Dropdown("Method")
+        self.method.chosen.connect(self._on_method)
         self.method_line = label(look="muted", wrap=True)
         self.effort = Dropdown("Effort", _EFFORTS)
         self.effort.chosen.connect(lambda effort: change(effort=effort))
@@ -96,8 +102,37 @@ class SetupPanel(QWidget):
         self._form.add("Method", "", self.method)
         self._form.addRow(self.method_line)
         self._form.add("Effort", "How long the method works on the sheet.", self.effort)
+        self.clusters = ClusterCount(self._document, self._form)
         self._form.add("Rows", _LAYOUT_TIP, self.layout_choice)
+        self.past_only = QCheckBox("Past only (no look-ahead)")
+        self.past_only.clicked.connect(lambda on: change(past_only=on))
+        self._form.addRow(self.past_only)
         return self._form
+
+    def _on_method(self, method: str) -> None:
+        clusters = self._document.settings.clusters
+        if METHODS[method].has_clusters:
+            clusters = clusters.suited_to(method)
+        self._document.change(method=method, clusters=clusters)
+
+    def _show_method(self) -> None:
+        settings = self._document.settings
+        method = METHODS[settings.method]
+        of_the_past = {name: each for name, each in METHODS.items() if each.past_home}
+        # A change of method must never bring the future back in unnoticed.
+        offered = of_the_past if settings.past_only else METHODS
+        self.method.offer({name: each.title for name, each in offered.items()})
+        self.method.explain([each.description for each in offered.values()])
+        self.method.show_value(settings.method)
+        self.method_line.setText(method.description)
+        self.effort.show_value(settings.effort)
+        self._form.setRowVisible(self.effort, method.has_effort)
+        self._form.setRowVisible(self.past_only, self._document.survey.is_panel)
+        self.layout_choice.setEnabled(not settings.past_only)
+        self.past_only.setChecked(settings.past_only)
+        self.past_only.setEnabled(method.past_home is not None)
+        others = f"This is for {listed(each.title for each in of_the_past.values())}."
+        with_tip(self.past_only, _PAST_ONLY_TIP if method.past_home else others)
 
     def _unfold(self, is_open: bool) -> None:
         arrows = Qt.ArrowType
@@ -115,10 +150,7 @@ class SetupPanel(QWidget):
         if not document.has_sheet:
             return
         self._describe_sheet()
-        self.method.show_value(settings.method)
-        self.method_line.setText(METHODS[settings.method].description)
-        self.effort.show_value(settings.effort)
-        self._form.setRowVisible(self.effort, settings.method in _METHODS_WITH_EFFORT)
+        self._show_method()
         guess = _LAYOUTS["panel" if document.survey.is_panel else "table"]
         is_guessed = settings.layout == document.opened.settings.layout == "auto"
         self.layout_choice.offer(
@@ -129,10 +161,12 @@ class SetupPanel(QWidget):
         self.advanced_toggle.setText("Advanced (changed)" if is_changed else "Advanced")
 
         count = document.cells_to_fill
-        self.fill_button.setText(f"Fill {counted(count, 'gap')}" if count else "Nothing to fill")
+        otherwise = "Estimate the months" if document.has_work else "Nothing to fill"
+        self.fill_button.setText(f"Fill {counted(count, 'gap')}" if count else otherwise)
         self.fill_button.setEnabled(document.can_fill)
         is_idle, is_filled = not document.tasks.is_busy, document.current is not None
         self.fill_button.setVisible(is_idle and not is_filled)
+        self.export_button.setEnabled(document.can_export)
         self.export_button.setVisible(is_idle and is_filled)
 
     def _describe_sheet(self) -> None:

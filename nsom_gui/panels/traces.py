@@ -15,7 +15,6 @@ from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
 from nsom_engine.settings import Quantity
 
-GROWING = (Quantity.RETURN, Quantity.LEVEL)
 _PEER_CANDIDATES = 24
 _FEWEST_SHARED_ROWS = 3
 
@@ -31,6 +30,9 @@ class Trace:
     is_filled: Mask
     is_missing: Mask
     """Waiting to be filled."""
+    lower: Floats
+    upper: Floats
+    """The interval around each fill; NaN elsewhere."""
 
 
 def row_places(survey: Survey) -> Floats:
@@ -46,9 +48,12 @@ def trace_of(sheet: Sheet, survey: Survey, completion: Completion | None, column
     x, values = row_places(survey)[rows], survey.values[rows, column]
     is_reported, wanted = np.isfinite(values), filled_cells(survey.status[rows, column])
     is_filled = np.zeros_like(wanted)
+    lower, upper = np.full((2, len(rows)), np.nan)
     if completion is not None:
         is_filled = wanted & filled_cells(completion.status[rows, column])
         values[is_filled] = numbers_in(completion.frame.iloc[:, column])[rows[is_filled]]
+        for ends, table in ((lower, completion.lower), (upper, completion.upper)):
+            ends[is_filled] = table.iloc[:, column].to_numpy()[rows[is_filled]]
 
     # Skipped periods break the line, which would otherwise pass for reported values.
     is_skipped = survey.dates is not None and not sheet.options.add_absent
@@ -60,7 +65,15 @@ def trace_of(sheet: Sheet, survey: Survey, completion: Completion | None, column
         np.insert(x, holes, absent[firsts]),
         np.insert(values, holes, np.nan),
         *(np.insert(mask, holes, False) for mask in masks),
+        *(np.insert(ends, holes, np.nan) for ends in (lower, upper)),
     )
+
+
+def monthly_estimates(completion: Completion, column: int, trace: Trace) -> Floats:
+    """A quarterly reporter's added column, at the places of its own trace."""
+    estimates: Floats = completion.added[column].to_numpy(float)[trace.rows]
+    is_skipped = row_places(completion.survey)[trace.rows] != trace.x
+    return np.where(is_skipped, np.nan, estimates)
 
 
 def _seconds(dates: pd.DatetimeIndex, frequency: Frequency | None) -> Floats:
@@ -79,12 +92,17 @@ def growth(values: Floats, quantity: Quantity, is_percent: bool) -> Floats:
         return values
     first = int(known.argmax())
     if quantity == Quantity.LEVEL:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.asarray(100 * values / values[first])
+        return values * rebasing(values)
     path = np.full(len(values), np.nan)
     with np.errstate(over="ignore", invalid="ignore"):
         path[first:] = 100 * np.cumprod(1 + values[first:] / (100 if is_percent else 1))
     return np.where(np.isfinite(path), path, np.nan)
+
+
+def rebasing(levels: Floats) -> float:
+    """What makes the first level 100."""
+    known = levels[np.isfinite(levels)]
+    return 100 / float(known[0]) if known.size and known[0] else np.nan
 
 
 def nearest_peers(survey: Survey, map_: MapEvidence, column: int, count: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout
 
 from nsom_engine.arrays import Integers
 from nsom_engine.evidence import Evidence, Ranking
@@ -10,8 +10,9 @@ from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE
 from nsom_engine.preparing.scaling import Scaling
 from nsom_gui.document import Document
 from nsom_gui.panels.figures import FigureTable
-from nsom_gui.panels.panel import MARGINS, Panel
+from nsom_gui.panels.panel import MARGINS, Panel, shared_row
 from nsom_gui.panels.score_tables import map_figures, series_figures
+from nsom_gui.panels.verdicts import column_verdict
 from nsom_gui.plain_text import shortened
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.ranking import SCALED, draw_estimates, draw_ranking, draw_weights
@@ -32,7 +33,6 @@ _ABOUT_MAP_ERRORS = (
     "cells that chose its size. The test error is the one to trust, since its cells chose nothing."
 )
 _MOST_ROWS_FOR_SPREAD = 2000
-_SPACING = 20
 
 
 class ValidationPanel(Panel):
@@ -55,10 +55,10 @@ class ValidationPanel(Panel):
         about_map_errors.setContentsMargins(0, 22, 0, 0)
         self._views = QStackedLayout()
         for page in (
-            _shared_row({self.ranking: 1, self.estimates: 1, self.weights: 1}),
-            _shared_row({self.by_series: 5, self.series_estimates: 2}),
-            _shared_row({self.curves: 1, self.surface: 1}),
-            _shared_row({self.map_errors: 1, about_map_errors: 1}),
+            shared_row({self.ranking: 1, self.estimates: 1, self.weights: 1}),
+            shared_row({self.by_series: 5, self.series_estimates: 2}),
+            shared_row({self.curves: 1, self.surface: 1}),
+            shared_row({self.map_errors: 1, about_map_errors: 1}),
         ):
             self._views.addWidget(framed(page))
         self.hold(column(row(self.view, STRETCH), self._views, margins=MARGINS))
@@ -127,7 +127,9 @@ class ValidationPanel(Panel):
         self.by_series.choose(int(places[0]) if places.size else None)
         name = "" if chosen is None else shortened(document.column_name(chosen))
         if chosen is None or not places.size:
-            self.series_estimates.say(name, "None of this column’s cells was hidden for the test.")
+            verdict = "" if chosen is None else column_verdict(document, chosen)
+            untested = "None of this column’s cells was hidden for the test"
+            self.series_estimates.say(name, f"{verdict or untested}.")
             return
         cells, values = np.flatnonzero(ranking.columns == chosen), document.survey.values[:, chosen]
         known = values[np.isfinite(values)]
@@ -157,10 +159,3 @@ class ValidationPanel(Panel):
 
     def _select_series(self, position: int) -> None:
         self.document.select((int(self._listed[position]),), self.document.selection.row)
-
-
-def _shared_row(shares: dict[QWidget, int]) -> QHBoxLayout:
-    line = row(spacing=_SPACING)
-    for widget, share in shares.items():
-        line.addWidget(widget, share)
-    return line

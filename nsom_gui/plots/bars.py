@@ -22,6 +22,8 @@ class Bar:
     kind: str
     """What its colour stands for, in the legend."""
     tip: str
+    spread: float = 0
+    """How far a whisker reaches on either side of its end."""
 
 
 def draw_bars(plot: Plot, bars: Sequence[Bar]) -> None:
@@ -38,13 +40,13 @@ def draw_bars(plot: Plot, bars: Sequence[Bar]) -> None:
         )
     )
     for place, bar in zip(places, bars, strict=True):
-        plot.write(bar.length, place, bar.figure, (0, 0.5), theme().colours.text)
+        if bar.spread:
+            ends = [bar.length - bar.spread, bar.length + bar.spread]
+            plot.draw(ends, [place, place], Style(theme().colours.text))
+        plot.write(bar.length + bar.spread, place, bar.figure, (0, 0.5), theme().colours.text)
         plot.legend.add(bar.kind, Style(bar.colour, NO_LINE, "s", size=11))
-    names = plot.item.getAxis("left")
-    names.setTicks([[(place, bar.name) for place, bar in zip(places, bars, strict=True)], []])
-    names.setTextPen(theme().colours.text)
-    names.setWidth(max(plot.fontMetrics().horizontalAdvance(bar.name) for bar in bars) + 14)
-    longest = max(bar.length for bar in bars) or 1
+    plot.name_rows([bar.name for bar in bars], places)
+    longest = max(bar.length + bar.spread for bar in bars) or 1
     lowest = 0.5 - max(len(bars), _FEWEST_PLACES)
     plot.view.setRange(xRange=(0, longest * _ROOM_FOR_FIGURES), yRange=(lowest, 0.5), padding=0)
     tips = dict(zip(places, (bar.tip for bar in bars), strict=True))

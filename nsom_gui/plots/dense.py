@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from nsom_engine.arrays import Floats
@@ -40,6 +40,29 @@ class LongLine(pg.PlotCurveItem):  # type: ignore[misc]
     def viewRangeChanged(self) -> None:
         left, right = self.getViewBox().viewRange()[0]
         self.setData(*outline(*self._whole, left, right), connect="finite")
+
+
+class Uprights(pg.PlotCurveItem):  # type: ignore[misc]
+    """A line from `lower` to `upper` at each `x`, which is in order. Crowded ones are merged."""
+
+    def __init__(self, x: Floats, lower: Floats, upper: Floats, pen: QPen) -> None:
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        super().__init__(pen=pen)
+        self.x_places, self.lower, self.upper = x, lower, upper
+        self._show(x[0], x[-1])
+
+    def viewRangeChanged(self) -> None:
+        self._show(*self.getViewBox().viewRange()[0])
+
+    def _show(self, left: float, right: float) -> None:
+        seen = (self.x_places >= left) & (self.x_places <= right)
+        x, lower, upper = self.x_places[seen], self.lower[seen], self.upper[seen]
+        if len(x) > _STRIPS:
+            strips = np.floor((x - left) / (right - left) * _STRIPS)
+            starts = np.unique(strips, return_index=True)[1]
+            x = x[starts]
+            lower, upper = np.fmin.reduceat(lower, starts), np.fmax.reduceat(upper, starts)
+        self.setData(np.repeat(x, 2), np.column_stack([lower, upper]).ravel(), connect="pairs")
 
 
 class Cloud(pg.GraphicsObject):  # type: ignore[misc]

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
+from nsom_engine.arrays import Floats, Mask
 from nsom_engine.evidence import MapEvidence
 from nsom_engine.som.measures import hits, u_matrix, unit_means
 from nsom_gui.plots.plot import Plot, diverging_colours, sequential_colours, span_of
-from nsom_gui.plots.style import NO_LINE, Style
+from nsom_gui.plots.style import NO_LINE, Style, group_style
 from nsom_gui.theme import theme
 
 _MOST_POINTS_IN_ALL_CURVES = 12_000
@@ -60,6 +60,24 @@ def draw_members(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
     _name_clear_units(plot, grid, "Empty")
 
 
+def draw_dots(plot: Plot, map_: MapEvidence, words: MapWords, groups: dict[str, Mask]) -> None:
+    """`groups` sorts the map's samples, for their colours."""
+    explanation = (
+        f"The {words.members} are scattered within their units, so that they can be seen. "
+        "Select a column of categories to colour the rows by it."
+    )
+    _begin(plot, map_, words, "each one as a dot", explanation)
+    rows, columns = np.divmod(map_.best_units, map_.side)
+    across, up = np.random.default_rng(0).uniform(-0.38, 0.38, (2, len(rows)))
+    _rule_units(plot, map_.side)
+    for place, (name, members) in enumerate(groups.items()):
+        shown = members & (map_.best_units >= 0)
+        plot.draw(
+            (columns + across)[shown], (rows + up)[shown], group_style(place, len(rows)), name
+        )
+    plot.frame_grid(map_.side, map_.side)
+
+
 def draw_curves(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
     explanation = (
         f"Each unit’s code vector: its typical value across the {words.components}, "
@@ -74,9 +92,7 @@ def draw_curves(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
     y = rows[:, None] + 0.44 * np.clip(curves / reach, -1, 1)
     # A NaN after each curve lets one line draw them all.
     x, y = (np.pad(part, ((0, 0), (0, 1)), constant_values=np.nan) for part in (x, y))
-    for edge in np.arange(side + 1) - 0.5:
-        for angle in (0, 90):
-            plot.rule((edge, edge), angle, Style(colours.line, width=1))
+    _rule_units(plot, side)
     is_held = hits(map_.best_units, side).ravel() > 0
     for units, style, name in (
         (is_held, Style(colours.blue, width=1), f"Pattern across {words.components}"),
@@ -116,6 +132,12 @@ DRAWINGS = {
     "curves": draw_curves,
     "stability": draw_stability,
 }
+
+
+def _rule_units(plot: Plot, side: int) -> None:
+    for edge in np.arange(side + 1) - 0.5:
+        for angle in (0, 90):
+            plot.rule((edge, edge), angle, Style(theme().colours.line, width=1))
 
 
 def _name_clear_units(plot: Plot, grid: Floats, name: str) -> None:

@@ -177,6 +177,14 @@ class Plot(QWidget):
         ticks = list(zip(at or range(len(names)), map(str, names), strict=True))
         self.item.getAxis(side).setTicks([ticks[:: ceil(len(ticks) / _MOST_TICKS)], []])
 
+    def name_rows(self, names: Sequence[str], at: Sequence[float]) -> None:
+        """Words up the left side, which is made wide enough for them."""
+        axis = self.item.getAxis("left")
+        axis.setTicks([list(zip(at, names, strict=True)), []])
+        axis.setTextPen(theme().colours.text)
+        room = 14 + self.fontMetrics().height() * bool(axis.labelText)
+        axis.setWidth(max(map(self.fontMetrics().horizontalAdvance, names), default=0) + room)
+
     def _add(self, item: Any, style: Style) -> None:
         item.setZValue(-0.5 if style.is_behind else 0)
         # Every plot sets its own range, so pyqtgraph need not measure the data.

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from nsom_engine.arrays import Floats, Mask
+from nsom_gui.plots.dense import Uprights
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import DASHED, NO_LINE, Style
+from nsom_gui.theme import theme
 
 _MOST_POINTS_WITH_LARGE_MARKS = 400
 
@@ -21,7 +23,8 @@ def draw_reported(
     known = np.isfinite(y)
     plot.draw(x, y, line, name)
     alone = known & ~_beside(known)
-    plot.draw(x[alone], y[alone], dots)
+    is_sparse = len(x) <= _MOST_POINTS_WITH_LARGE_MARKS and np.array_equal(alone, known)
+    plot.draw(x[alone], y[alone], replace(dots, size=7) if is_sparse else dots)
 
 
 def draw_fills(
@@ -39,6 +42,21 @@ def draw_fills(
     size = 7 if line.is_behind or len(x) > _MOST_POINTS_WITH_LARGE_MARKS else 9
     marks = replace(line, line=NO_LINE, symbol="d", size=size, is_hollow=True)
     plot.draw(x[is_filled], y[is_filled], marks, name)
+
+
+def draw_intervals(
+    plot: Plot, x: Floats, lower: Floats, upper: Floats, ink: str, name: str
+) -> None:
+    """A pale upright bar behind each fill."""
+    known = np.isfinite(lower) & np.isfinite(upper)
+    if not known.any():
+        return
+    width = 5 if len(x) <= _MOST_POINTS_WITH_LARGE_MARKS else 2
+    pale = theme().colours.tint(ink, 0.4).name()
+    bars = Uprights(x[known], lower[known], upper[known], Style(pale, width=width).pen)
+    bars.setZValue(-0.8)
+    plot.item.addItem(bars, ignoreBounds=True)
+    plot.legend.add(name, Style(pale, NO_LINE, "s", size=11))
 
 
 def _beside(mask: Mask) -> Mask:

@@ -17,6 +17,10 @@ SOLID, DASHED, DOTTED, DASH_DOTTED = (
 )
 NO_LINE = Qt.PenStyle.NoPen
 
+# No diamond, which means a fill.
+_GROUP_SYMBOLS = ("o", "s", "t1", "x", "t", "+", "p")
+_MOST_LARGE_DOTS, _MOST_MIDDLING_DOTS = 400, 2000
+
 
 @dataclass(frozen=True)
 class Style:
@@ -64,6 +68,14 @@ class Style:
                 painter, self.symbol, size, self.outline, self.brush
             )
         painter.restore()
+
+
+def group_style(place: int, points: int) -> Style:
+    """Dots for one of several groups, which differ in shape too. `points` counts all groups'."""
+    inks = theme().colours.series
+    symbol = _GROUP_SYMBOLS[(place + place // len(inks)) % len(_GROUP_SYMBOLS)]
+    size = 7 if points <= _MOST_LARGE_DOTS else 5 if points <= _MOST_MIDDLING_DOTS else 3
+    return Style(inks[place % len(inks)], NO_LINE, symbol, size=size, opacity=0.8)
 
 
 def _sharp(width: float) -> float:

@@ -1,16 +1,21 @@
-"""What each cell shows, and why. A cell is formatted only when it is asked for."""
+"""What each cell shows, and why. A cell is formatted only when it is asked for.
+
+Columns that a run added come after the frame's own, so that those keep their positions.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from nsom_engine.arrays import Codes
 from nsom_engine.cells import Status
 from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
+from nsom_engine.settings import Role
 from nsom_gui.sheet.marks import Mark, marks_by_status
 from nsom_gui.words import column_kind
 
@@ -33,7 +38,20 @@ class Contents:
             both = filled_cells(self.survey.status) & filled_cells(self.completion.status)
             counts[Mark.OUT_OF_DATE] = int(np.count_nonzero(both))
             counts[Mark.MISSING] -= counts[Mark.OUT_OF_DATE]
+        for column in self.added:
+            for mark, count in enumerate(np.bincount(self._marks(slice(None), column))):
+                counts[Mark(mark)] += int(count)
         return counts
+
+    @cached_property
+    def added(self) -> dict[int, int]:
+        """For each column of monthly estimates, the quarterly reporter that it belongs to."""
+        reporters = sorted(self.completion.added) if self.completion else ()
+        return dict(enumerate(reporters, self.sheet.frame.shape[1]))
+
+    @property
+    def width(self) -> int:
+        return self.sheet.frame.shape[1] + len(self.added)
 
     @property
     def _outcome(self) -> Completion | Survey:
@@ -62,9 +80,16 @@ class Contents:
         return text
 
     def name(self, column: int) -> str:
+        if column in self.added:
+            return str(self._estimates(column).name)
         return str(self.sheet.frame.columns[column])
 
+    def role(self, column: int) -> Role:
+        return self.survey.roles[self.added.get(column, column)]
+
     def kind(self, column: int) -> str:
+        if column in self.added:
+            return "new column"
         return column_kind(self.survey.roles[column], self.survey.quantities[column])
 
     def row_name(self, row: int) -> str:
@@ -76,13 +101,19 @@ class Contents:
 
     def explanation(self, row: int, column: int) -> str:
         mark, text = self.mark(row, column), self.text(row, column)
+        if column in self.added:
+            return self._explain_added(row, column)
         status = Status(self._outcome.status[row, column])
         aside = "" if status == Status.FILLED else f" ({status.reason})"
+        if status == Status.FILLED_DISTRUSTED:
+            aside = f" (reported as {self.sheet.display(row, column)}, but treated as missing)"
+        is_drawn = self.completion is not None and self.completion.draw_seed is not None
+        filled = f"filled with {'a random draw, ' * is_drawn}{text}{aside}"
+        if mark in (Mark.FILLED, Mark.LATE):
+            return filled + self._interval(row, column)
         return {
             Mark.NONE: f"{text}, as reported",
             Mark.MISSING: f"missing, to be filled{aside}",
-            Mark.FILLED: f"filled with {text}{aside}",
-            Mark.LATE: f"filled with {text}{aside}",
             Mark.OUT_OF_DATE: f"filled with {text} under earlier settings, now out of date",
             Mark.BLANK: f"left blank ({status.reason})",
             Mark.STRAY: f"“{text}” is text, which is neither used nor overwritten",
@@ -90,7 +121,7 @@ class Contents:
 
     def next_marked(self, mark: Mark, row: int, column: int) -> tuple[int, int] | None:
         """The next such cell down this column, then in the later ones, and round again."""
-        width = self.survey.status.shape[1]
+        width = self.width
         for step in range(width + 1):
             at, first = (column + step) % width, 0 if step else row + 1
             rows = np.flatnonzero(self._marks(slice(first, None), at) == mark)
@@ -98,7 +129,30 @@ class Contents:
                 return first + int(rows[0]), at
         return None
 
+    def _estimates(self, column: int) -> "pd.Series[float]":
+        assert self.completion is not None
+        return self.completion.added[self.added[column]]
+
+    def _explain_added(self, row: int, column: int) -> str:
+        if not (text := self.text(row, column)):
+            return "left blank (no reported quarter covers this month)"
+        if self.is_out_of_date:
+            return f"estimated as {text} under earlier settings, now out of date"
+        return f"estimated as {text}; the three months compound to the quarter’s figure"
+
+    def _interval(self, row: int, column: int) -> str:
+        assert self.completion is not None
+        ends = self.completion.lower.iat[row, column], self.completion.upper.iat[row, column]
+        if pd.isna(ends[0]):
+            return ""
+        lower, upper = (self.sheet.display(row, column, end) for end in ends)
+        return f"; {100 * self.completion.settings.coverage:g}% range {lower} to {upper}"
+
     def _marks(self, rows: int | slice, column: int) -> Codes:
+        if column in self.added:
+            is_blank = np.isnan(self._estimates(column).to_numpy(float)[rows])
+            estimated = Mark.OUT_OF_DATE if self.is_out_of_date else Mark.FILLED
+            return np.where(is_blank, np.uint8(Mark.BLANK), np.uint8(estimated))
         marks: Codes = self._marks_by_status[self._outcome.status[rows, column]]
         if self.completion is None or not self.is_out_of_date:
             return marks
@@ -109,6 +163,8 @@ class Contents:
         mark = self.mark(row, column)
         if mark in (Mark.MISSING, Mark.BLANK):
             return ""
+        if column in self.added:
+            return self.sheet.display(row, self.added[column], self._estimates(column).iat[row])
         if self.completion is not None and mark.shows_a_fill:
             return self.sheet.display(row, column, self.completion.frame.iat[row, column])
         return self.sheet.display(row, column)

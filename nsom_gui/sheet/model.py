@@ -28,13 +28,29 @@ class SheetModel(QAbstractTableModel):
     def show(self, contents: Contents | None) -> bool:
         """Says whether it is another sheet. If not, the views keep their place and selection."""
         if contents and self.contents and contents.sheet is self.contents.sheet:
-            self.contents = contents
+            self._update(contents)
             return False
         self.beginResetModel()
         self.contents = contents
-        self._height, self._width = contents.sheet.frame.shape if contents else (0, 0)
+        self._height = len(contents.sheet.frame) if contents else 0
+        self._width = contents.width if contents else 0
         self.endResetModel()
         return True
+
+    def _update(self, contents: Contents) -> None:
+        if self.contents and self.contents.added == contents.added:
+            self.contents = contents
+            return
+        own = contents.sheet.frame.shape[1]
+        if self._width > own:
+            self.beginRemoveColumns(ROOT, own, self._width - 1)
+            self._width = own
+            self.endRemoveColumns()
+        self.contents = contents
+        if contents.added:
+            self.beginInsertColumns(ROOT, own, contents.width - 1)
+            self._width = contents.width
+            self.endInsertColumns()
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return self._height

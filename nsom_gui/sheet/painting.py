@@ -71,11 +71,11 @@ class CellPainter(QAbstractItemDelegate):
         if is_selected and not is_current:
             painter.fillRect(area, self._wash)
         if text := contents.text(row, column):
-            is_number = contents.survey.roles[column] in NUMERIC_ROLES
-            is_faint = mark == Mark.OUT_OF_DATE or contents.survey.roles[column] == "ignored"
+            role = contents.role(column)
+            is_faint = mark == Mark.OUT_OF_DATE or role == "ignored"
             painter.setFont(self._fonts[mark])
             painter.setPen(self._muted if is_faint else self._ink)
-            _write(painter, area, text, _RIGHT if is_number else _LEFT)
+            _write(painter, area, text, _RIGHT if role in NUMERIC_ROLES else _LEFT)
         if is_current:
             painter.setPen(self._cursor)
             painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -112,7 +112,7 @@ class Header(QHeaderView):
         if not self._is_across:
             _write(painter, area, contents.sheet.row_label(section), _RIGHT)
             return
-        alignment = _RIGHT if contents.survey.roles[section] in NUMERIC_ROLES else _LEFT
+        alignment = _RIGHT if contents.role(section) in NUMERIC_ROLES else _LEFT
         half = area.height() // 2
         _write(painter, area.adjusted(0, 3, 0, -half), contents.name(section), alignment, _MIDDLE)
         font.setPointSizeF(0.88 * font.pointSizeF())

@@ -46,18 +46,25 @@ class SheetView(QTableView):
 
     @property
     def chosen_columns(self) -> tuple[int, ...]:
-        """The cursor's column first."""
+        """The cursor's column first. An added column stands for the one that it belongs to."""
         selection = self.selectionModel().selection()
         blocks = map(selection.at, range(selection.count()))
         columns = {column for each in blocks for column in range(each.left(), each.right() + 1)}
         current = self.currentIndex().column()
-        return tuple(sorted(columns or {current} - {-1}, key=lambda each: (each != current, each)))
+        in_order = sorted(columns or {current} - {-1}, key=lambda each: (each != current, each))
+        added = self.contents.added if self.contents else {}
+        return tuple(dict.fromkeys(added.get(each, each) for each in in_order))
 
     def show_contents(self, contents: Contents | None) -> None:
-        if self.sheet_model.show(contents) and contents is not None:
+        added = self.contents.added if self.contents else {}
+        with QSignalBlocker(self):
+            is_another_sheet = self.sheet_model.show(contents)
+        if is_another_sheet and contents is not None:
             self._fit_sizes(contents)
             self.scrollToTop()
             self.horizontalScrollBar().setValue(0)
+        if contents is not None and contents.added != added:
+            self._place_added(contents)
         self._repaint_headers()
         self.viewport().update()
 
@@ -88,6 +95,13 @@ class SheetView(QTableView):
 
     def keyboardSearch(self, search: str) -> None:
         """Qt would format a whole column in search of the letter typed."""
+
+    def _place_added(self, contents: Contents) -> None:
+        header = self.horizontalHeader()
+        for column, reporter in contents.added.items():
+            header.moveSection(header.visualIndex(column), header.visualIndex(reporter) + 1)
+            heading = self.fontMetrics().horizontalAdvance(shortened(contents.name(column), 30))
+            self.setColumnWidth(column, max(self.columnWidth(reporter), heading + 3 * PADDING))
 
     def _restyle(self) -> None:
         self._painter.restyle()

@@ -21,6 +21,8 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
 from nsom_gui.application import create_application, create_window
+from nsom_gui.panel_list import suitable_panels
+from nsom_gui.tasks import TaskRunner
 
 EMPTY_WINDOW = """
 import pyqtgraph
@@ -77,6 +79,10 @@ def longest_stall(start, is_done):
     return np.diff(beats).max()
 
 
+def is_idle(window):
+    return not any(runner.has_threads for runner in window.findChildren(TaskRunner))
+
+
 def time_launch(folder):
     for what, code in (("An empty Qt window with pyqtgraph", EMPTY_WINDOW), ("NSOM", OUR_WINDOW)):
         launch = partial(subprocess.run, [sys.executable, "-c", code, folder], check=True)
@@ -94,9 +100,12 @@ def time_responses(window):
     respond("Changing series", lambda turn: document.select((turn + 1,), 0))
     respond("Selecting all", lambda _: (view.clearSelection(), view.selectAll()))
     document.select((0,), 0)
-    for panel in (workspace.maps, workspace.validation):
-        workspace.tabs.setCurrentWidget(panel)
-        for choice in filter(lambda each: each.isEnabled(), panel.view.buttons.values()):
+    for key in suitable_panels(document):
+        panel = workspace.panels[key]
+        stall = longest_stall(partial(workspace.show_panel, key), partial(is_idle, window))
+        report(f"Showing the {key} tab", stall)
+        views = panel.view.buttons.values() if hasattr(panel, "view") else ()
+        for choice in filter(lambda each: each.isEnabled(), views):
             respond(f"Showing {choice.text()}", lambda _, choice=choice: choice.click())
     workspace.tabs.setCurrentWidget(workspace.series)
 
@@ -109,11 +118,8 @@ def time_window(folder, method):
     document = window.document
     document.change(method=method)
 
-    def is_idle():
-        return not (document.tasks.has_threads or document.surveys.has_threads)
-
     def stall(what, start):
-        report(f"Longest stall while {what}", longest_stall(start, is_idle))
+        report(f"Longest stall while {what}", longest_stall(start, partial(is_idle, window)))
 
     def is_prepared():
         return gc.get_freeze_count() > 0
@@ -128,6 +134,7 @@ def time_window(folder, method):
     stall("filling", document.fill)
     report("The run itself", document.completion.seconds)
     time_responses(window)
+    stall("drawing the fills", partial(document.results.keep_risk, True))
     stall("exporting", partial(window.exporter.save, folder / "filled.parquet", False))
     stall("changing a setting", partial(document.change, edges="all"))
     window.close()

@@ -65,3 +65,38 @@ def unclear_dates():
     days = ["01/02/2024", "03/02/2024", "04/05/2024", "06/07/2024", "07/11/2024", "09/12/2024"]
     lines = [f"{day},{1.5 - at / 2},{'' if at == 2 else at / 4}" for at, day in enumerate(days)]
     return "\n".join(["Date,Alder,Birch", *lines, ""])
+
+
+def customers(rows=150):
+    """Three kinds of customer, with gaps in a category and in two columns of numbers."""
+    random = np.random.default_rng(4)
+    kind = random.integers(0, 3, rows)
+    income = np.array([30, 60, 95])[kind] + random.normal(0, 6, rows)
+    frame = pd.DataFrame(
+        {
+            "Segment": np.array(["Student", "Family", "Retired"], dtype=object)[kind],
+            "Age": (np.array([22, 41, 68])[kind] + random.normal(0, 4, rows)).round().astype(int),
+            "Income": income.round(1),
+            "Savings": (income * np.array([0.2, 0.5, 2])[kind] * random.lognormal(0, 0.2, rows)),
+            "Spending": (0.6 * income + random.normal(0, 2, rows)).round(1),
+        }
+    ).round(1)
+    frame.loc[2::15, "Segment"] = None
+    frame.loc[1::4, "Income"] = None
+    frame.loc[3::10, "Savings"] = None
+    return frame.to_csv(index=False, lineterminator="\n")
+
+
+def with_typing_error():
+    """Elm's 1.25% in row 7 was typed as 1250%."""
+    returns = fund_returns()
+    returns.iloc[7, 4] = 1250
+    return as_csv(returns)
+
+
+def with_quarterly_reporter(number="%.2f%%", columns=slice(None)):
+    """Elm reports each quarter's return at its end."""
+    returns = fund_returns()
+    quarters = 100 * ((1 + returns["Elm"] / 100).rolling(3).apply(np.prod) - 1)
+    returns["Elm"] = quarters.where(returns.index.month % 3 == 0)
+    return as_csv(returns.loc[:, columns], number)

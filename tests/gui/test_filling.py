@@ -182,7 +182,7 @@ def test_a_fault_in_drawing_is_told_once_and_the_window_lives(launch, monkeypatc
     monkeypatch.setattr(user.workspace.maps, "draw", lambda: ()[0])
     for _ in range(2):
         user.workspace.maps.refresh()
-        user.workspace.tabs.setCurrentIndex(1)
-        user.workspace.tabs.setCurrentIndex(0)
+        user.workspace.show_panel("maps")
+        user.workspace.show_panel("series")
     user.settle()
     assert "IndexError" in user.dialog().text()

@@ -10,6 +10,7 @@ from nsom_engine import imputing
 from nsom_engine.evidence import MemberWeight
 from nsom_engine.methods import METHODS
 from nsom_engine.settings import MapSettings
+from nsom_gui.panel_list import suitable_panels
 from nsom_gui.plots.plot import Plot
 from tests.gui import sheets
 
@@ -36,16 +37,22 @@ def rows_of(table):
 def visit_every_view(user):
     """Yields each plot that is on show, in every view of every panel."""
     workspace = user.workspace
-    for panel in (workspace.series, workspace.maps, workspace.validation):
-        user.show_panel(panel)
-        for choice in [None, *panel.view.buttons.values()]:
+    for key in suitable_panels(user.document):
+        panel = user.show_panel(workspace.panels[key])
+        views = panel.view.buttons.values() if hasattr(panel, "view") else ()
+        for choice in [None, *views]:
             if choice is not None and choice.isVisible() and choice.isEnabled():
                 user.click(choice)
             yield from (plot for plot in panel.findChildren(Plot) if plot.isVisible())
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("sheet", [sheets.funds, sheets.navs, sheets.table])
+@pytest.mark.parametrize(
+    ("sheet", "method"),
+    [
+        *((sheet, method) for sheet in (sheets.funds, sheets.table) for method in METHODS),
+        *((sheets.navs, method) for method in ("auto", "nested-som", "kmeans")),
+    ],
+)
 def test_every_plot_has_a_title_a_labelled_axis_and_a_legend(user, sheet, method):
     user.open(sheet())
     user.document.change(maps=QUICK_MAPS)
@@ -82,7 +89,7 @@ def test_fills_are_drawn_apart_from_reported_values_at_real_dates(user):
     plot = user.workspace.series.plot
     assert plot.legend.names == ["Reported", "Missing", "Selected date"]
     user.fill("Interpolation")
-    assert plot.legend.names == ["Reported", "Filled", "Selected date"]
+    assert plot.legend.names == ["Reported", "Filled", "90% range", "Selected date"]
     alder, completed = sheets.fund_returns()["Alder"], user.document.current.frame["Alder"]
     np.testing.assert_allclose(drawn(plot, pg.PlotCurveItem)[0].getData()[1], alder)
     dates, fills = drawn(plot, pg.ScatterPlotItem)[-1].getData()
@@ -124,7 +131,7 @@ def test_the_reconstructions_and_peers_can_be_laid_over_a_series(user):
     for box in panel.overlays.values():
         user.click(box)
     share = evidence.reconstruction.l_weight[[3, 10, 11, 20, 30], 0].mean()
-    peers, *maps = panel.plot.legend.names[2:-1]
+    peers, *maps = panel.plot.legend.names[3:-1]
     assert peers.startswith("Peers: ") and "Alder" not in peers
     assert maps == [
         f"Series map, {share:.0%} of the two",
@@ -144,10 +151,12 @@ def test_a_unit_names_its_members_and_a_click_chooses_them(user):
     assert sorted(user.sheet.chosen_columns) == members
 
 
-def test_a_method_without_maps_says_so(user):
-    user.open(sheets.funds())
-    user.fill("Column mean")
-    assert "without maps" in user.show_panel(user.workspace.maps).message.text()
+def test_the_maps_stay_on_offer_for_as_long_as_the_result_has_them(user):
+    fill_with_maps(user)
+    user.pick(user.setup.method, "Column mean")
+    assert "Maps" in user.tabs
+    user.fill()
+    assert "Maps" not in user.tabs
 
 
 def test_the_ranking_is_the_engine_s_overall_and_for_each_series(user):

@@ -31,7 +31,7 @@ def test_the_keyboard_moves_the_selection_everywhere(user):
     user.press("Down")
     assert user.workspace.series.plot.title.text() == "Birch"
     assert user.workspace.sheet.cell_line.text().startswith("Birch, 2019-02-28")
-    user.press("Ctrl+3")
+    user.press("Ctrl+4")
     assert user.workspace.validation.isVisible()
 
 
@@ -84,5 +84,10 @@ def test_a_large_sheet_costs_only_the_cells_in_view(user, large, monkeypatch):
 
 def test_long_series_and_crowds_of_points_are_drawn(user, large):
     fill_with_maps(user, large)
-    assert user.workspace.series.plot.legend.names == ["Reported", "Filled", "Selected date"]
+    assert user.workspace.series.plot.legend.names == [
+        "Reported",
+        "Filled",
+        "90% range",
+        "Selected date",
+    ]
     assert all(not plot.grab().isNull() for plot in visit_every_view(user))

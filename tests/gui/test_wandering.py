@@ -5,6 +5,7 @@ import random
 import pytest
 from PySide6.QtWidgets import QAbstractButton
 
+from nsom_gui.panel_list import suitable_panels
 from nsom_gui.widgets import Dropdown
 from tests.gui import sheets
 from tests.gui.test_panels import QUICK_MAPS
@@ -29,7 +30,7 @@ def wander(user, files, seed, steps):
         lambda: chance.choice(usable(QAbstractButton)).click(): 10,
         choose: 4,
         select: 4,
-        lambda: workspace.tabs.setCurrentIndex(chance.randrange(3)): 4,
+        lambda: workspace.show_panel(chance.choice(suitable_panels(document))): 4,
         user.window.commands.fill.trigger: 4,
         user.settle: 4,
         lambda: user.window.opener.open(chance.choice(files)): 0.7,
@@ -47,6 +48,7 @@ def wander(user, files, seed, steps):
 @pytest.mark.parametrize("seed", range(3))
 def test_no_order_of_clicks_breaks_the_window(user, seed):
     makers = (sheets.funds, sheets.navs, sheets.table, sheets.daily_prices)
+    makers += (sheets.customers, sheets.with_typing_error, sheets.with_quarterly_reporter)
     files = [user.write(make(), f"{make.__name__}.csv") for make in makers]
     user.open(sheets.funds())
     user.document.change(maps=QUICK_MAPS)

@@ -48,6 +48,11 @@ class User:
         return [notice.text for notice in self.workspace.notices.notices]
 
     @property
+    def tabs(self):
+        tabs = self.workspace.tabs
+        return [tabs.tabText(at) for at in range(tabs.count()) if tabs.isTabVisible(at)]
+
+    @property
     def legend(self):
         buttons = self.workspace.sheet.legend.buttons.values()
         return [" ".join(each.text().split()) for each in buttons if each.isVisible()]
@@ -132,6 +137,7 @@ class User:
 
     def show_panel(self, panel):
         tabs = self.workspace.tabs
+        assert tabs.isTabVisible(tabs.indexOf(panel))
         place = tabs.tabBar().tabRect(tabs.indexOf(panel)).center()
         QTest.mouseClick(tabs.tabBar(), LEFT, NO_KEYS, place)
         self.settle()

@@ -1,0 +1,137 @@
+"""The cluster methods' settings, as rows of a form that show only for those methods."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject
+
+from nsom_engine.cluster_settings import ASSIGNMENTS, CRITERIA, ClusterSettings
+from nsom_engine.methods import METHODS
+from nsom_gui.document import Document
+from nsom_gui.panels.number_box import Number, NumberBox
+from nsom_gui.plain_text import shortened
+from nsom_gui.widgets import Dropdown, Form
+
+_COUNT = Number("Clusters", "How many groups of similar rows to fill from.", 0, 99, "Automatic")
+_MOST = Number("Most clusters", "The largest number of clusters to try.", 0, 99, "Automatic")
+_CRITERIA = {
+    "validation": ("Testing on known cells", "Validation: the error on known cells, when hidden."),
+    "aic": ("Fit, lenient (AIC)", "Akaike’s information criterion, which allows many clusters."),
+    "bic": ("Fit, strict (BIC)", "The Bayesian information criterion, which prefers fewer."),
+    "icl": ("Fit and separation (ICL)", "The integrated completed likelihood."),
+    "nec": ("Separation (NEC)", "The normalised entropy criterion."),
+    "target": ("Predicting a column", "Cross-validated prediction of a target column."),
+}
+_ASSIGNMENTS = {
+    "nearest": ("The nearest cluster", "Hard assignment: the centre of the row’s own cluster."),
+    "weighted": ("All, by closeness", "Soft assignment: the centres, weighted by membership."),
+    "conditional": ("Each one’s trend", "The components’ conditional means, by membership."),
+}
+_BASES = {
+    "observed": "Reported cells",
+    "complete-columns": "Complete columns",
+    "mean-filled": "Mean-filled table",
+}
+_COVARIANCES = {"full": "Tilted (full)", "diagonal": "Upright (diagonal)"}
+_DETAILS = ("most", "assignment", "basis", "covariance")
+
+
+class _Fields(QObject):
+    def __init__(self, document: Document, form: Form) -> None:
+        super().__init__(form)
+        self.document, self.form = document, form
+        for signal in (document.sheet_changed, document.survey_changed, document.settings_changed):
+            signal.connect(self.refresh)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def change(self, name: str, value: Any) -> None:
+        self.document.change(clusters=replace(self.document.settings.clusters, **{name: value}))
+
+    def add_number(self, name: str, number: Number) -> NumberBox:
+        box = NumberBox(number)
+        box.valueChanged.connect(lambda: self.change(name, box.setting))
+        self.form.add(number.caption, number.tip, box)
+        return box
+
+    def add_choice(self, name: str, caption: str, tip: str) -> Dropdown:
+        box = Dropdown(caption)
+        box.chosen.connect(partial(self.change, name))
+        self.form.add(caption, tip, box)
+        return box
+
+
+class ClusterCount(_Fields):
+    def __init__(self, document: Document, form: Form) -> None:
+        super().__init__(document, form)
+        self.count = self.add_number("count", _COUNT)
+        self.criterion = self.add_choice("criterion", "Found by", "What chooses their number.")
+        self.target = self.add_choice("target", "Predict", "The target column.")
+
+    def change(self, name: str, value: Any) -> None:
+        if name != "criterion":
+            super().change(name, value)
+            return
+        # A table's target is most often its last column.
+        columns = self.document.learnable_columns
+        target = columns[-1] if value == "target" and columns else None
+        clusters = replace(self.document.settings.clusters, criterion=value, target=target)
+        self.document.change(clusters=clusters)
+
+    def refresh(self) -> None:
+        document, settings = self.document, self.document.settings
+        if not document.has_sheet:
+            return
+        clusters, criteria = settings.clusters, CRITERIA.get(settings.method, ())
+        is_searched = bool(criteria) and clusters.count is None
+        self.count.show_setting(clusters.count)
+        _offer(self.criterion, {each: _CRITERIA[each] for each in criteria}, clusters.criterion)
+        columns = document.learnable_columns
+        self.target.offer({each: shortened(document.column_name(each)) for each in columns})
+        self.target.show_value(clusters.target)
+        self.form.setRowVisible(self.count, bool(criteria))
+        self.form.setRowVisible(self.criterion, is_searched)
+        self.form.setRowVisible(self.target, is_searched and clusters.criterion == "target")
+
+
+class ClusterDetails(_Fields):
+    def __init__(self, document: Document, form: Form) -> None:
+        super().__init__(document, form)
+        self.most = self.add_number("most", _MOST)
+        self.assignment = self.add_choice("assignment", "Fill from", "How clusters give a fill.")
+        self.basis = self.add_choice("basis", "Cluster on", "What the clusters are fitted to.")
+        self.basis.offer(_BASES)
+        tip = "The covariance: tilted clusters let columns move together within a cluster."
+        self.covariance = self.add_choice("covariance", "Shape", tip)
+        self.covariance.offer(_COVARIANCES)
+
+    def refresh(self) -> None:
+        settings = self.document.settings
+        clusters, ways = settings.clusters, ASSIGNMENTS.get(settings.method, ())
+        has_clusters = METHODS[settings.method].has_clusters
+        self.most.show_setting(clusters.most)
+        # The method's own way is first, and is what None stands for.
+        choices = {way if place else None: _ASSIGNMENTS[way] for place, way in enumerate(ways)}
+        _offer(
+            self.assignment,
+            choices,
+            clusters.assignment if clusters.assignment in choices else None,
+        )
+        self.basis.show_value(clusters.basis)
+        self.covariance.show_value(clusters.covariance)
+        self.form.setRowVisible(self.most, has_clusters and clusters.count is None)
+        self.form.setRowVisible(self.assignment, len(ways) > 1)
+        self.form.setRowVisible(self.basis, has_clusters)
+        self.form.setRowVisible(self.covariance, "conditional" in ways)
+
+
+def with_default_details(clusters: ClusterSettings) -> ClusterSettings:
+    return replace(clusters, **{name: getattr(ClusterSettings(), name) for name in _DETAILS})
+
+
+def _offer(box: Dropdown, choices: dict[Any, tuple[str, str]], chosen: object) -> None:
+    box.offer({value: words for value, (words, _) in choices.items()})
+    box.explain(tip for _, tip in choices.values())
+    box.show_value(chosen)

@@ -1,0 +1,74 @@
+"""How the chosen columns' reported values are spread, beside how their fills are."""
+
+import numpy as np
+
+from nsom_engine.cells import Status
+from nsom_engine.completion import filled_cells
+from nsom_engine.preparing.columns import numbers_in
+from nsom_engine.settings import Quantity
+from nsom_gui.document import Document
+from nsom_gui.panels.panel import MARGINS, Panel, shared_row
+from nsom_gui.panels.verdicts import column_verdict, fills_name
+from nsom_gui.plain_text import shortened
+from nsom_gui.plots.distribution import draw_shares, tally_categories, tally_numbers
+from nsom_gui.plots.plot import Plot
+from nsom_gui.theme import theme
+from nsom_gui.widgets import Dropdown, ElidedLabel, column, row
+
+_MOST_PLOTS = 3
+_EXPLANATION = (
+    "Best estimates bunch nearer the middle than reported values do. A shift to one side means "
+    "that the rows with gaps differ from the others."
+)
+
+
+class DistributionsPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.selection_changed, document.survey_changed)
+        self.chooser = Dropdown("Column")
+        self.chooser.setMinimumContentsLength(17)
+        self.chooser.setPlaceholderText("Choose a column")
+        self.chooser.chosen.connect(lambda each: document.select((each,), document.selection.row))
+        hint = ElidedLabel(f"Select up to {_MOST_PLOTS} columns in the sheet.", "muted")
+        self.plots = [Plot() for _ in range(_MOST_PLOTS)]
+        plots = shared_row(dict.fromkeys(self.plots, 1))
+        self.hold(column(row(self.chooser, hint, spacing=10), plots, margins=MARGINS))
+
+    def draw(self) -> None:
+        document, usable = self.document, self.document.learnable_columns
+        self.chooser.offer({each: shortened(document.column_name(each)) for each in usable})
+        shown = [each for each in document.selection.columns if each in usable][:_MOST_PLOTS]
+        self.chooser.show_value(shown[0] if shown else None)
+        for place, plot in enumerate(self.plots):
+            plot.setVisible(place < max(len(shown), 1))
+        if not shown:
+            self.plots[0].say("", "Choose a column of numbers or of categories.")
+        for plot, each in zip(self.plots, shown, strict=False):
+            self._draw_column(plot, each)
+            if len(shown) == 1 and document.current is not None:
+                plot.remark(column_verdict(document, each))
+
+    def _draw_column(self, plot: Plot, at: int) -> None:
+        document, survey, result = self.document, self.document.survey, self.document.completion
+        name = shortened(document.column_name(at), 60)
+        reported = document.sheet.frame.iloc[survey.status[:, at] == Status.OBSERVED, at]
+        fills = reported[:0]
+        if result is not None:
+            is_filled = filled_cells(result.status[:, at]) & filled_cells(survey.status[:, at])
+            fills = result.frame.iloc[is_filled, at]
+        if document.holds_numbers(at):
+            unit, quantity = document.unit(at), survey.quantities[at]
+            across = unit.name_axis("Value")
+            is_whole = quantity in (Quantity.COUNT, Quantity.YES_NO)
+            numbers = [unit.scale * numbers_in(each) for each in (reported, fills)]
+            known, filled = (each[np.isfinite(each)] for each in numbers)
+            tally = tally_numbers(known, filled, is_whole) if known.size else None
+        else:
+            across, tally = "Category", tally_categories(reported, fills) if len(reported) else None
+        if tally is None:
+            plot.say(name, "Nothing was reported in this column.")
+            return
+        colours = theme().colours
+        plot.begin(name, across, "Share of cells (%)", _EXPLANATION)
+        ink = colours.muted if document.is_out_of_date else colours.orange
+        draw_shares(plot, tally, fills_name(document), ink)

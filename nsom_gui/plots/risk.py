@@ -1,0 +1,45 @@
+"""A correlation matrix, with its first series at the top left."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+
+from nsom_engine.arrays import Floats
+from nsom_gui.plain_text import shortened
+from nsom_gui.plots.plot import Plot, diverging_colours
+
+_MOST_NAMED = 12
+_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_MOST_WITH_FIGURES = 8
+
+
+def draw_correlations(
+    plot: Plot, title: str, explanation: str, matrix: Floats, names: Sequence[str]
+) -> None:
+    count = len(names)
+    explanation += " A pair with too few dates in common is left clear."
+    plot.begin(title, "The same series, in the sheet’s order", "", explanation)
+    plot.draw_grid(matrix[::-1], diverging_colours(), "Correlation", (-1, 1))
+    named = range(0, count, ceil(count / _MOST_NAMED))
+    plot.name_rows([shortened(names[at], 18) for at in named], [count - 1 - at for at in named])
+    is_small = count <= _MOST_WITH_FIGURES
+    step = next(each for each in _STEPS if count <= 8 * each or each == _STEPS[-1])
+    numbers = range(step, count + 1, step)
+    plot.name_ticks("bottom", numbers, [each - 1 for each in numbers])
+    pairs = matrix[np.triu_indices(count, 1)]
+    if np.isfinite(pairs).any():
+        plot.remark(f"Average {np.nanmean(pairs):z.2f}")
+    if is_small:
+        plot.name_ticks("bottom", [shortened(name, 6) for name in names])
+        for down, across in np.argwhere(np.isfinite(matrix)).tolist():
+            ink = "white" if abs(matrix[down, across]) > 0.75 else "black"
+            plot.write(across, count - 1 - down, f"{matrix[down, across]:z.2f}", (0.5, 0.5), ink)
+
+    def describe(x: float, y: float) -> str:
+        down, across = np.clip(np.round([count - 1 - y, x]), 0, count - 1).astype(int)
+        value = matrix[down, across]
+        figure = f"{value:z.2f}" if np.isfinite(value) else "too few dates in common"
+        return f"{shortened(names[down])} and {shortened(names[across])}: {figure}"
+
+    plot.describe = describe

@@ -1,0 +1,75 @@
+"""A run's result, as its best estimate or as a draw that keeps the risk."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from nsom_engine.progress import Progress
+from nsom_engine.settings import Settings
+from nsom_gui.loading import load_method
+from nsom_gui.tasks import TaskRunner
+
+if TYPE_CHECKING:
+    from nsom_engine.completion import Completion
+    from nsom_engine.reading import Sheet
+
+
+class Results(QObject):
+    changed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.keeps_risk = False
+        self.best: Completion | None = None
+        self.draws = TaskRunner(self)
+        self._drawn: Completion | None = None
+
+    @property
+    def shown(self) -> Completion | None:
+        """The best estimate stands in while the draw is being made."""
+        return self._drawn if self.keeps_risk and self._drawn else self.best
+
+    def take(self, best: Completion | None, drawn: Completion | None = None) -> None:
+        self.draws.cancel()
+        self.best, self._drawn = best, drawn
+        self._draw_if_needed()
+
+    def keep_risk(self, keeps_risk: bool) -> None:
+        if keeps_risk != self.keeps_risk:
+            self.keeps_risk = keeps_risk
+            self._draw_if_needed()
+            self.changed.emit()
+
+    def _draw_if_needed(self) -> None:
+        best = self.best
+        if self.keeps_risk and best is not None and self._drawn is None:
+            self.draws.start("Drawing", lambda _: draw_of(best), self._on_drawn, self._on_failed)
+        else:
+            self.draws.cancel()
+
+    def _on_drawn(self, drawn: Completion) -> None:
+        self._drawn = drawn
+        self.changed.emit()
+
+    def _on_failed(self, error: Exception) -> None:
+        self.keep_risk(False)
+        self.failed.emit(error)
+
+
+def fill_sheet(sheet: Sheet, settings: Settings, progress: Progress) -> Completion:
+    load_method(settings.method, progress)
+    from nsom_engine.imputing import complete
+
+    return _ready(complete(sheet.frame, settings, progress, sheet.locked))
+
+
+def draw_of(best: Completion) -> Completion:
+    return _ready(best.drawn(best.settings.seed))
+
+
+def _ready(completion: Completion) -> Completion:
+    _ = completion.counts  # cached here, and not on the window's thread
+    return completion
