@@ -15,6 +15,7 @@ from nsom_engine.wording import counted
 _FEWEST_NAVS = 6
 _SPIKE_FACTOR = 5
 _TIMES_USUAL_STEP = 10
+_TIMES_LARGE_STEP, _LARGE_SHARE = 15, 0.9
 _MOST_IMPOSSIBLE = 0.2
 _LONGEST_SPIKE = 3
 
@@ -71,16 +72,17 @@ def _spikes(steps: Floats) -> Mask:
     """`steps` are the changes in the logarithm, one fewer than the values."""
     sizes = np.abs(steps)
     spikes = np.zeros(len(steps) + 1, bool)
-    if sizes.max() < np.log(_SPIKE_FACTOR):
+    if not (moves := np.sort(sizes[sizes > 0])).size:
         return spikes
-    least = max(np.log(_SPIKE_FACTOR), _TIMES_USUAL_STEP * np.median(sizes[sizes > 0]))
+    huge = max(np.log(_SPIKE_FACTOR), _TIMES_USUAL_STEP * moves[len(moves) // 2])
+    least = min(huge, _TIMES_LARGE_STEP * moves[int(_LARGE_SHARE * len(moves))])
     leaps = np.flatnonzero(sizes >= least).tolist()
     while leaps:
         out = leaps.pop(0)
         back = leaps[0] if leaps else out
-        if 0 < back - out <= _LONGEST_SPIKE and abs(steps[out] + steps[back]) < least / 2:
+        if 0 < back - out <= _LONGEST_SPIKE and abs(steps[out] + steps[back]) < sizes[out] / 4:
             spikes[out + 1 : leaps.pop(0) + 1] = True
-        elif out in (0, len(steps) - 1):
+        elif out in (0, len(steps) - 1) and sizes[out] >= huge:
             spikes[-1 if out else 0] = True
     return spikes
 

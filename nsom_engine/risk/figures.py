@@ -104,7 +104,7 @@ def _by_period(survey: Survey, values: Floats, quarters: Mask) -> tuple[Floats, 
     """
     rows = survey.order
     if survey.frequency == DAILY:
-        rows = rows[~np.isnan(values).all(axis=1)[rows]]
+        rows = rows[~np.isnan(values[rows]).all(axis=1)]
     values = values.T.take(rows, axis=1).T
     dates = None if survey.dates is None else survey.dates[rows]
     if dates is not None and dates.has_duplicates:

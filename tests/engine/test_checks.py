@@ -83,6 +83,13 @@ def test_a_spike_in_a_nav(rows, factor):
     only(frame, Kind.TYPING_ERROR, rows, 4)
 
 
+def test_a_wrong_digit_in_a_calm_nav():
+    frame = 12 * (1 + returns() / 20).cumprod()
+    frame.iloc[20, 4] += 1
+    frame.iloc[47, 5] *= 0.9
+    only(frame, Kind.TYPING_ERROR, [20], 4)
+
+
 def test_a_nav_of_zero():
     frame = navs()
     frame.iloc[[7, 30], 4] = 0

@@ -26,7 +26,7 @@ def run(sheet, **settings):
 
 def listed_in(paths):
     if paths[0].suffix == ".xlsx":
-        return pd.read_excel(paths[0], "NSOM fills").dropna(subset="cell")
+        return pd.read_excel(paths[0], "NSOM fills", engine="openpyxl").dropna(subset="cell")
     return pd.read_csv(paths[1], keep_default_na=False, na_values="")
 
 
