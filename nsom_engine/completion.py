@@ -47,13 +47,18 @@ class Completion:
     notes: tuple[str, ...]
     """Cautions about this run, as plain text."""
     seconds: float
-    draw: Callable[[int], pd.DataFrame] = field(repr=False)
-    """From a seed to a completed frame with the fills' noise put back."""
+    _draw: Callable[[int], tuple[pd.DataFrame, dict[int, pd.Series]]] = field(repr=False)
     draw_seed: int | None = None
-    """Set if `frame` is such a draw and not the best estimate."""
+    """Set if `frame` is a draw and not the best estimate."""
+
+    def draw(self, seed: int) -> pd.DataFrame:
+        """A completed frame with the fills' noise put back."""
+        return self._draw(seed)[0]
 
     def drawn(self, seed: int) -> "Completion":
-        return replace(self, frame=self.draw(seed), draw_seed=seed)
+        """This result with that draw as its `frame`, ready to show or to write."""
+        frame, added = self._draw(seed)
+        return replace(self, frame=frame, added=added, draw_seed=seed)
 
     @cached_property
     def filled(self) -> pd.DataFrame:

@@ -67,10 +67,11 @@ def complete(
     def completed(cells: Floats) -> pd.DataFrame:
         return with_fills(frame, placed(cells), filled, surveyed.categories)
 
-    def draw(seed: int) -> pd.DataFrame:
+    def draw(seed: int) -> tuple[pd.DataFrame, dict[int, pd.Series]]:
         require_whole("seed", seed, 0)
         with running(settings.seed, settings.threads, Progress()) as context:
-            return completed(fills.draw(context.branch("draw", seed)))
+            drawn = completed(fills.draw(context.branch("draw", seed)))
+            return drawn, monthly_columns(frame, surveyed, settings, context, seed)
 
     def bound(cells: Floats) -> pd.DataFrame:
         values = np.where(filled, placed(cells), np.nan)

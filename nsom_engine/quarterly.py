@@ -18,9 +18,16 @@ _LEAST_GROWTH = 1e-9
 
 
 def monthly_columns(
-    frame: pd.DataFrame, surveyed: Survey, settings: Settings, context: Context
+    frame: pd.DataFrame,
+    surveyed: Survey,
+    settings: Settings,
+    context: Context,
+    seed: int | None = None,
 ) -> dict[int, pd.Series]:
-    """For each column whose figures cover three months, the column to add beside it."""
+    """For each column whose figures cover three months, the column to add beside it.
+
+    With a `seed`, the months are drawn with their noise put back.
+    """
     added = {}
     for column in sorted(j for j, months in settings.covers.items() if months == 3):
         if column not in surveyed.quarterly:
@@ -30,14 +37,19 @@ def monthly_columns(
         if (growth < 0).any():
             raise SettingsError(f"{frame.columns[column]} loses over 100%. Is it in percent?")
         months = np.full(len(frame), np.nan)
-        months[surveyed.rows] = unit * _split(growth, column, surveyed, settings, context)
+        months[surveyed.rows] = unit * _split(growth, column, surveyed, settings, context, seed)
         name = f"{frame.columns[column]} (monthly estimate)"
         added[column] = pd.Series(months, frame.index, name=name)
     return added
 
 
 def _split(
-    growth: Floats, column: int, surveyed: Survey, settings: Settings, context: Context
+    growth: Floats,
+    column: int,
+    surveyed: Survey,
+    settings: Settings,
+    context: Context,
+    seed: int | None,
 ) -> Floats:
     """The quarters make a NAV that is known every third month, which is filled like any other."""
     ends = _quarter_ends(growth, column, surveyed)
@@ -62,7 +74,10 @@ def _split(
     values = np.column_stack((path, np.vstack((np.full(len(chosen), np.nan), peers[:, chosen]))))
     paths = np.append(True, paths[chosen])
     fit = SharedFit(values, paths, paths, context.branch("quarters", column), rounds=60)
-    returns[quarters] = np.expm1(np.diff(fit.view.restore(fit.chain.fills)[:, 0]))[quarters]
+    fills = fit.chain.fills
+    if seed is not None:
+        fills = fills + fit.chain.drawn(context.branch("draw", seed, column).random())[0]
+    returns[quarters] = np.expm1(np.diff(fit.view.restore(fills)[:, 0]))[quarters]
     return returns
 
 

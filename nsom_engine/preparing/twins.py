@@ -3,6 +3,7 @@
 import numpy as np
 
 from nsom_engine.arrays import Floats, Mask
+from nsom_engine.preparing.scaling import column_means
 from nsom_engine.preparing.shocks import ShockView
 
 _LEAST_CORRELATION = 0.995
@@ -16,6 +17,8 @@ def twin_pairs(values: Floats, paths: Mask) -> list[tuple[int, int]]:
     if len(usable) < 2:
         return []
     shocks = ShockView.of(values[-_MOST_ROWS:, usable], paths[usable], reach=4).shocks
+    # One crash that all share would make any two series look alike.
+    shocks /= np.sqrt(column_means(shocks.T**2)).clip(1)[:, None]
     known, moves = (~np.isnan(shocks)).astype(np.float32), np.nan_to_num(shocks).astype(np.float32)
     squares, pairs = moves * moves, []
     for start in range(0, len(usable), _COLUMNS_AT_ONCE):

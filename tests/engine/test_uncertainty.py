@@ -8,6 +8,7 @@ from nsom_engine import MapSettings, impute
 from nsom_engine.cells import Status
 from nsom_engine.errors import SettingsError
 from nsom_engine.methods import METHODS
+from nsom_engine.preparing.twins import twin_pairs
 from tests.engine import sheets
 
 
@@ -18,7 +19,7 @@ def coverage(result, truth):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_fill_lies_in_its_interval_and_draws_keep_the_reported_cells(method):
-    truth = sheets.returns(120, 18)
+    truth = sheets.returns(240, 24)
     gappy = sheets.with_holes(truth)
     result = impute(gappy, method, maps=MapSettings(largest_side=6, folds=2))
     assert_frame_equal(result.lower.notna(), result.filled)
@@ -107,6 +108,12 @@ def test_twins_do_not_flatter_the_error_of_gaps_that_they_share(method):
     assert reported == pytest.approx(sheets.scaled_error(result, truth), rel=0.3)
 
 
+def test_a_shared_crash_makes_no_twins():
+    values = sheets.returns(48, 12, noise=0.004).to_numpy(copy=True)
+    values[20], values[:, 5] = -0.6, values[:, 2]
+    assert twin_pairs(values, np.zeros(12, bool)) == [(2, 5)]
+
+
 def test_a_distrusted_cell_is_estimated_without_it():
     frame = sheets.returns()
     frame.iloc[7, 2] = 0.9
@@ -136,10 +143,12 @@ def test_monthly_estimates_compound_to_each_quarter(quarterly, unit):
     percent = frozenset({8} if unit == 100 else ())
     result = impute(unit * quarterly[::-1], covers={8: 3}, percent=percent)
     assert_frame_equal(result.frame, unit * quarterly[::-1])
-    months = result.added[8][::-1] / unit
-    compounded = (1 + months).rolling(3).apply(np.prod).iloc[2::3] - 1
-    assert compounded.to_numpy() == pytest.approx(quarterly["Slow"].iloc[2::3], nan_ok=True)
-    assert months.corr(sheets.returns(72, 9, noise=0.003)["Fund 0"]) > 0.95
+    best, drawn = (made.added[8][::-1] / unit for made in (result, result.drawn(0)))
+    assert not best.equals(drawn)
+    for months in (best, drawn):
+        compounded = (1 + months).rolling(3).apply(np.prod).iloc[2::3] - 1
+        assert compounded.to_numpy() == pytest.approx(quarterly["Slow"].iloc[2::3], nan_ok=True)
+        assert months.corr(sheets.returns(72, 9, noise=0.003)["Fund 0"]) > 0.95
 
 
 def test_a_fund_that_changed_from_quarterly_to_monthly(quarterly):
