@@ -11,44 +11,85 @@ from nsom_engine.clustering.diagonal import DiagonalMixture
 from nsom_engine.compiling import kernel
 from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
-from nsom_engine.som.batch import Components, find_best_units
+from nsom_engine.som.batch import find_best_units
 from nsom_engine.som.samples import Samples
 
 _ROUNDS = 30
+_BLOCK, _FEW_NUMBERS = 512, 100
 _LEAST_VARIANCE = 1e-4
 _MOST_SEEDING_CELLS = 300_000
 _SEEDING_SHARE, _ROWS_FOR_A_SEED = 0.25, 4
 
 
-@kernel("f4[:, ::1], intp[::1], f4[:, ::1], intp[::1], i4[::1]")
-def _move_centres(
-    centres: Singles, labels: Integers, zero_filled: Singles, starts: Integers, gaps: Components
-) -> None:
-    """Each centre becomes the mean of its rows' observed cells, where it has any."""
-    count, width = centres.shape
-    sums, lacking = np.zeros((count, width)), np.zeros((count, width))
-    sizes = np.zeros(count)
+@kernel("f4[:, ::1], intp[::1], intp[::1], f8[:, ::1], f8[:, ::1], f4[:, ::1]")
+def _move_rows(
+    values: Singles, new: Integers, labels: Integers, sums: Floats, counts: Floats, centres: Singles
+) -> int:
+    """Move the rows whose label changes, from -1 at first, and say how many they are.
+
+    Each centre becomes the mean of its rows' observed cells, where it has any.
+    """
+    moved = 0
     for n in range(len(labels)):
-        label = np.uintp(labels[n])
-        sizes[label] += 1
-        for k in range(width):
-            sums[label, k] += zero_filled[n, k]
-        for gap in range(starts[n], starts[n + 1]):
-            lacking[label, gaps[gap]] += 1
-    for cluster in range(count):
-        for k in range(width):
-            if sizes[cluster] > lacking[cluster, k]:
-                centres[cluster, k] = sums[cluster, k] / (sizes[cluster] - lacking[cluster, k])
+        left, joined = labels[n], new[n]
+        if left != joined:
+            for cluster, sign in ((max(left, 0), -1.0 if left >= 0 else 0.0), (joined, 1.0)):
+                for k in range(values.shape[1]):
+                    known = not np.isnan(values[n, k])
+                    sums[cluster, k] += sign * values[n, k] if known else 0.0
+                    counts[cluster, k] += sign if known else 0.0
+            labels[n] = joined
+            moved += 1
+    for cluster in range(len(centres)):
+        for k in range(values.shape[1]):
+            if counts[cluster, k] > 0:
+                centres[cluster, k] = sums[cluster, k] / counts[cluster, k]
+    return moved
+
+
+@kernel("f4[:, ::1], f4[:, ::1]")
+def _nearest_of_few(centres: Singles, columns: Singles) -> Integers:
+    """Vectorised across the rows of `columns` (columns × rows). The maps' kernel goes across the
+    centres, which is slow for a few."""
+    labels = np.zeros(columns.shape[1], np.intp)
+    distances, least = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
+    for first in range(0, len(labels), _BLOCK):
+        nearest = labels[first : first + _BLOCK]
+        for n in range(_BLOCK):
+            distances[n], least[n] = 0, np.inf
+        for cluster in range(len(centres)):
+            for k in range(len(columns)):
+                cells, centre = columns[k, first : first + _BLOCK], centres[cluster, k]
+                for n in range(len(nearest)):
+                    square = (cells[n] - centre) * (cells[n] - centre)
+                    distances[n] += np.float32(0) if np.isnan(square) else square
+            for n in range(len(nearest)):
+                nearest[n] = cluster if distances[n] < least[n] else nearest[n]
+                least[n], distances[n] = min(least[n], distances[n]), 0
+    return labels
 
 
 def nearest_centres(samples: Samples, centres: Singles) -> Integers:
     return find_best_units(centres, samples.zero_filled, *samples.gaps)
 
 
-def group_means(samples: Samples, labels: Integers) -> Singles:
-    centres = np.zeros((labels.max() + 1, samples.width), np.float32)
-    _move_centres(centres, labels, samples.zero_filled, *samples.gaps)
-    return centres
+class Groups:
+    """Keeps each group's sums, so that a round of k-means adds up only the rows that move."""
+
+    def __init__(self, samples: Samples, centres: Singles) -> None:
+        self._samples, self.centres = samples, centres.copy()
+        self._labels = np.full(samples.count, -1, np.intp)
+        self._totals = np.zeros(centres.shape), np.zeros(centres.shape)
+        self._columns = samples.values.T.copy() if centres.size <= _FEW_NUMBERS else None
+
+    def assign(self, labels: Integers) -> int:
+        """Gives the number of rows that moved."""
+        return _move_rows(self._samples.values, labels, self._labels, *self._totals, self.centres)
+
+    def assign_to_nearest(self) -> int:
+        if self._columns is None:
+            return self.assign(nearest_centres(self._samples, self.centres))
+        return self.assign(_nearest_of_few(self.centres, self._columns))
 
 
 @dataclass(frozen=True)
@@ -108,18 +149,10 @@ def seeds(samples: Samples, count: int, context: Context) -> Singles:
     return picked
 
 
-def lloyd_round(samples: Samples, centres: Singles) -> Integers:
-    """Move `centres` in place. Gives the labels that moved them."""
-    labels = nearest_centres(samples, centres)
-    _move_centres(centres, labels, samples.zero_filled, *samples.gaps)
-    return labels
-
-
 def k_means(samples: Samples, count: int, context: Context, rounds: int = _ROUNDS) -> Centres:
-    centres, labels = seeds(samples, count, context), np.empty(0, np.intp)
+    groups = Groups(samples, seeds(samples, count, context))
     for _ in range(rounds):
         context.progress.check()
-        before, labels = labels, lloyd_round(samples, centres)
-        if np.array_equal(before, labels):
+        if not groups.assign_to_nearest():
             break
-    return Centres.around(samples, centres)
+    return Centres.around(samples, groups.centres)

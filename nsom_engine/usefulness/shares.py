@@ -41,11 +41,14 @@ def by_share_hidden(
     progress: Progress | None = None,
     target: int | None = None,
     columns: Sequence[int] | None = None,
+    shares: Sequence[float] = SHARES,
 ) -> ShareCurves:
     """The error of the fills or, with a `target`, of the trees that predict it from them.
 
     Cells are hidden at random in `columns`: by default, in every column of numbers.
     """
+    if not all(0 < share < 1 for share in shares):
+        raise SettingsError(f"Each share must be above 0 and below 1; they are {shares!r}.")
     progress, methods = progress or Progress(), with_baseline(methods)
     progress.begin("Hiding more and more cells", until=1)
     study = Study.of(frame, settings, target)
@@ -58,13 +61,13 @@ def by_share_hidden(
     known, random = ~np.isnan(truth), np.random.default_rng(settings.seed)
     # One order of hiding, so that each share hides all that the one before did.
     turns = np.where(known, random.random(truth.shape), 2).argsort(axis=0).argsort(axis=0)
-    counts, errors = known.sum(axis=0), np.empty((len(methods), len(SHARES)))
-    for step, share in enumerate(SHARES):
+    counts, errors = known.sum(axis=0), np.empty((len(methods), len(shares)))
+    for step, share in enumerate(shares):
         hidden = np.zeros(study.frame.shape, bool)
         hidden[:, chosen] = turns < np.minimum(np.ceil(share * counts), counts - KEPT_PER_COLUMN)
         gappy = _blanked(study.frame, hidden)
         if contest:
-            errors[:, step] = contest.scores(gappy, progress, 1 / len(SHARES)).mean(axis=1)
+            errors[:, step] = contest.scores(gappy, progress, 1 / len(shares)).mean(axis=1)
             continue
         for place, method in enumerate(methods):
             every_gap = replace(study.settings_for(method), edges="all", holidays=True)
@@ -73,7 +76,7 @@ def by_share_hidden(
             errors[place, step] = np.nanmean(misses[hidden[:, chosen]] ** 2)
             progress.advance(1 / errors.size)
     measure = contest.measure if contest else "Squared error on hidden cells"
-    return ShareCurves(measure, np.array(SHARES), titles_of(methods), errors)
+    return ShareCurves(measure, np.array(shares), titles_of(methods), errors)
 
 
 def _columns_to_hide(study: Study, columns: Sequence[int] | None) -> Integers:

@@ -16,11 +16,11 @@ from nsom_engine.parallel import Context
 from nsom_engine.preparing.scaling import Scaling
 from nsom_engine.usefulness.predicting import Target
 
-_ROWS_FOR_A_CLUSTER = 5
+_ROWS_FOR_A_CLUSTER, _ROWS_FOR_A_COLUMN = 5, 3
 _MOST_CENTRES, _MOST_COMPONENTS = 64, 32
 _EVERY_COUNT_UP_TO, _GROWTH = 8, 1.35
 _STAGES = (8, 20)
-"""The search goes past one of these counts only if the best so far is near it."""
+"""A costly search goes past one of these counts only if the best so far is near it."""
 _NEAR = 0.4
 _TARGET_FOLDS = 3
 
@@ -28,7 +28,7 @@ _TARGET_FOLDS = 3
 def usual_most(plan: Plan, rows: int) -> int:
     """A full covariance needs several rows for each column."""
     if plan.is_full:
-        most = min(_MOST_COMPONENTS, rows // (_ROWS_FOR_A_CLUSTER * len(plan.features)))
+        most = min(_MOST_COMPONENTS, rows // (_ROWS_FOR_A_COLUMN * (len(plan.features) + 1)))
     else:
         most = min(_MOST_CENTRES, rows // _ROWS_FOR_A_CLUSTER)
     return max(most, 1)

@@ -37,7 +37,8 @@ def fill(job: Job) -> Estimate:
     count, search = job.settings.clusters.count or most, None
     if is_searched:
         scorer = _scorer(job, plan, values, visible, hidden)
-        search = scorer.search(most, job.settings.clusters.most is None, context.branch("search"))
+        may_stop = plan.is_full and job.settings.clusters.most is None
+        search = scorer.search(most, may_stop, context.branch("search"))
         count = search.chosen
 
     progress.begin("Clustering", until=0.8)
