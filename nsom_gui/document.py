@@ -174,7 +174,7 @@ class Document(QObject):
     @property
     def can_export(self) -> bool:
         """A sheet with nothing to fill can still be saved as a clean table."""
-        if not self._is_idle or self.results.draws.is_busy:
+        if not self._is_idle or self.results.is_waiting:
             return False
         return self.current is not None or not (self.has_work or self.surveys.is_busy)
 

@@ -38,7 +38,8 @@ class OutcomeLine(QWidget):
         is_settled = result is not None or not document.has_work
         edges, holidays = edge_blanks(counts), counts.get(Status.BLANK_HOLIDAY, 0)
         self._wider_settings = {"edges": "all"} if edges else {"holidays": True}
-        where = "before launch or after closure" if edges else "on possible holidays"
+        end = "a long silence" if document.settings.past_only else "closure"
+        where = f"before launch or after {end}" if edges else "on possible holidays"
         self.left_blank.setText(f"{counted(edges or holidays, 'cell')} left blank {where}.")
         for part in (self.left_blank, self.fill_more):
             part.setVisible(edges + holidays > 0 and is_settled and not document.tasks.is_busy)
@@ -47,6 +48,8 @@ class OutcomeLine(QWidget):
         document = self._document
         if document.tasks.activity == FILLING:
             return "Filling the gaps…"
+        if document.results.is_waiting:
+            return "Drawing the fills. Meanwhile the sheet shows the best estimate."
         if document.current is not None:
             return self._describe(document.current)
         if not document.has_work:

@@ -32,6 +32,10 @@ class Results(QObject):
         """The best estimate stands in while the draw is being made."""
         return self._drawn if self.keeps_risk and self._drawn else self.best
 
+    @property
+    def is_waiting(self) -> bool:
+        return self.keeps_risk and self.draws.is_busy
+
     def take(self, best: Completion | None, drawn: Completion | None = None) -> None:
         self.draws.cancel()
         self.best, self._drawn = best, drawn
@@ -45,10 +49,9 @@ class Results(QObject):
 
     def _draw_if_needed(self) -> None:
         best = self.best
-        if self.keeps_risk and best is not None and self._drawn is None:
+        # A draw cannot be interrupted, so one under way is kept for the next time.
+        if self.keeps_risk and best and self._drawn is None and not self.draws.is_busy:
             self.draws.start("Drawing", lambda _: draw_of(best), self._on_drawn, self._on_failed)
-        else:
-            self.draws.cancel()
 
     def _on_drawn(self, drawn: Completion) -> None:
         self._drawn = drawn

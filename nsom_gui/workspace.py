@@ -67,6 +67,7 @@ class Workspace(QSplitter):
         self._watching = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_WATCHING)
         self._watching.timeout.connect(self._watch_search)
         self.tabs.currentChanged.connect(self._stop_steering)
+        self.tabs.currentChanged.connect(self._tag_panels)
         document.search_changed.connect(self._on_search)
         for signal in document.state_signals:
             signal.connect(self._tag_panels)
@@ -99,8 +100,10 @@ class Workspace(QSplitter):
             self.show_panel(suitable_panels(self._document)[0])
 
     def _tag_panels(self) -> None:
+        document = self._document
+        shows_fills = self.tabs.currentWidget() not in (self.model, self.checks)
         self.out_of_date.setVisible(
-            self._document.is_out_of_date and not self._document.is_searching
+            shows_fills and document.is_out_of_date and not document.is_searching
         )
 
     def _on_search(self) -> None:

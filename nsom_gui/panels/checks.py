@@ -34,11 +34,13 @@ class ChecksPanel(Panel):
             button("Treat as missing", self._treat),
             "Its cells are left out of the learning, and filled. Your file is not changed.",
         )
+        self.treat_alike = button("", self._treat_alike)
         self.restore = button("Use as reported", self._restore)
         self.restore_all = button("", lambda: document.change(distrusted=frozenset()), "link")
         self.detail = label(wrap=True)
         self.detail.setMinimumWidth(1)
-        deeds = row(self.next_cell, self.treat, self.restore, STRETCH, self.restore_all)
+        deeds = row(self.next_cell, self.treat, self.restore, self.treat_alike, STRETCH)
+        deeds.addWidget(self.restore_all)
         self.hold(column(self.table, self.detail, deeds, margins=MARGINS))
 
     def draw(self) -> None:
@@ -83,6 +85,15 @@ class ChecksPanel(Panel):
         self.next_cell.setEnabled(chosen is not None and len(chosen.rows) > 1)
         self.treat.setEnabled(chosen is not None and chosen.can_be_missing and not is_set_aside)
         self.restore.setEnabled(is_set_aside)
+        alike = self._alike
+        self.treat_alike.setText(f"Treat all {len(alike):,} of this kind as missing")
+        self.treat_alike.setVisible(len(alike) > 1 and not all(map(self._is_set_aside, alike)))
+
+    @property
+    def _alike(self) -> list[Finding]:
+        if (chosen := self._chosen) is None or not chosen.can_be_missing:
+            return []
+        return [each for each in self._findings if each.kind == chosen.kind and each.can_be_missing]
 
     def _on_chosen(self, position: int) -> None:
         self._chosen = self._findings[position]
@@ -103,6 +114,10 @@ class ChecksPanel(Panel):
     def _treat(self) -> None:
         if self._chosen is not None:
             self.document.change(distrusted=self.document.settings.distrusted | self._chosen.cells)
+
+    def _treat_alike(self) -> None:
+        distrusted = self.document.settings.distrusted
+        self.document.change(distrusted=distrusted.union(*(each.cells for each in self._alike)))
 
     def _restore(self) -> None:
         if self._chosen is not None:

@@ -32,6 +32,17 @@ _KINDS = {
         (Status.FILLED_HOLIDAY, Status.BLANK_HOLIDAY),
     ),
 }
+_KINDS_FROM_THE_PAST = {
+    "late": (
+        "Soon after a report",
+        "Blanks up to three periods and three months after the series last reported. On its date, "
+        "each looks like a late report, so its fill is marked “assumed late”.",
+    ),
+    "edges": (
+        "Not started, or long silent",
+        "On its date, nobody could know whether the series would report again.",
+    ),
+}
 _CHOSEN_HERE = {status for *_, statuses in _KINDS.values() for status in statuses}
 
 
@@ -43,9 +54,7 @@ class GapsToFill(QWidget):
         self._inner.setChecked(True)
         self._inner.setEnabled(False)
         with_tip(self._inner, "These are always filled.")
-        self.boxes = {
-            kind: with_tip(QCheckBox(caption), tip) for kind, (caption, tip, _) in _KINDS.items()
-        }
+        self.boxes = {kind: QCheckBox() for kind in _KINDS}
         self.figures = {kind: label() for kind in ("inner", *_KINDS)}
         self.others = label(look="muted", wrap=True)
         grid = QGridLayout()
@@ -68,8 +77,12 @@ class GapsToFill(QWidget):
             return
         survey, settings = self._document.survey, self._document.settings
         self._inner.setText("Inside a series" if survey.is_panel else "Empty cells")
-        inner = (survey.counts.get(each, 0) for each in (Status.FILLED, Status.FILLED_DISTRUSTED))
-        self.figures["inner"].setText(f"{sum(inner):,}")
+        inner = sum(
+            survey.counts.get(each, 0) for each in (Status.FILLED, Status.FILLED_DISTRUSTED)
+        )
+        self.figures["inner"].setText(f"{inner:,}")
+        for widget in (self._inner, self.figures["inner"]):
+            widget.setVisible(inner > 0 or not settings.past_only)
         ticked = {
             "late": settings.edges != "none",
             "edges": settings.edges == "all",
@@ -77,6 +90,10 @@ class GapsToFill(QWidget):
         }
         for kind, box in self.boxes.items():
             count = sum(survey.counts.get(status, 0) for status in _KINDS[kind][2])
+            caption, tip = _KINDS[kind][:2]
+            if settings.past_only:
+                caption, tip = _KINDS_FROM_THE_PAST.get(kind, (caption, tip))
+            with_tip(box, tip).setText(caption)
             box.setChecked(ticked[kind])
             self.figures[kind].setText(f"{count:,}")
             for widget in (box, self.figures[kind]):

@@ -32,4 +32,4 @@ class KindOfFill(QWidget):
 
     def _refresh(self) -> None:
         self.choice.show_value("risk" if self._results.keeps_risk else "best")
-        self.advice.setText("Drawing the fills…" if self._results.draws.is_busy else _ADVICE)
+        self.advice.setText("Drawing the fills…" if self._results.is_waiting else _ADVICE)

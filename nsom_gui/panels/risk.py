@@ -1,6 +1,5 @@
 """Each series' return and risk, and their correlations, as reported and after filling."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -29,12 +28,10 @@ _MEASURES = {
     "drawdown": ("Worst fall", "The maximum drawdown, from a peak to a trough", "z.1%"),
     "autocorrelation": ("Persistence", "The autocorrelation of returns, at a lag of one", "z.2f"),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class _Measured:
-    risk: Risk
-    correlations: Floats
+_MATRICES = (
+    ("Correlations as reported", "Each pair is measured on the dates on which both reported."),
+    ("Correlations after filling", "Each pair is measured on its reported and filled dates."),
+)
 
 
 class RiskPanel(Panel):
@@ -46,14 +43,17 @@ class RiskPanel(Panel):
         self.table, self.before, self.after = FigureTable(), Plot(), Plot()
         self.table.title.hide()
         self.table.chosen.connect(self._select_series)
-        self._measures: Derived[list[_Measured]] = Derived(self)
-        self._measures.arrived.connect(self.refresh)
-        self._measures.failed.connect(partial(document.failed.emit, "Risk could not be measured"))
+        # As reported and after filling, apart, so that a new draw needs only half the work.
+        self._risks: list[Derived[Risk]] = [Derived(self), Derived(self)]
+        self._matrices: list[Derived[Floats]] = [Derived(self), Derived(self)]
+        for each in self.findChildren(Derived):
+            each.arrived.connect(self.refresh)
+            each.failed.connect(partial(document.failed.emit, "The risk could not be measured"))
+            document.sheet_changed.connect(each.forget)
         self._columns: list[int] = []
         for plot in (self.before, self.after):
             plot.clicked.connect(self._select_pair)
         document.selection_changed.connect(self._follow_selection)
-        document.sheet_changed.connect(self._measures.forget)
         self._views = QStackedLayout()
         self._views.addWidget(self.table)
         self._views.addWidget(framed(shared_row({self.before: 1, self.after: 1})))
@@ -63,13 +63,16 @@ class RiskPanel(Panel):
         document, result = self.document, self.document.completion
         # An old result is compared with the sheet as it saw it.
         survey = document.survey if result is None else result.survey
-        percent = document.settings.percent
-        measured = self._measures.ask((survey, result), partial(_measure, survey, result, percent))
-        if measured is None:
-            is_busy = self._measures.tasks.is_busy
+        asked = [
+            risk.ask((survey, each), partial(_measure, survey, each, document.settings.percent))
+            for risk, each in zip(self._risks, (None, result) if result else (None,), strict=False)
+        ]
+        risks = [each for each in asked if each is not None]
+        if len(risks) < len(asked):
+            is_busy = any(each.tasks.is_busy for each in self._risks)
             self.say("Measuring the risk…" if is_busy else "The risk could not be measured.")
             return
-        self._columns = measured[0].risk.columns.tolist()
+        self._columns = risks[0].columns.tolist()
         if not self._columns:
             self.say("Risk is measured for dated returns, NAVs and prices. This result has none.")
             return
@@ -78,19 +81,20 @@ class RiskPanel(Panel):
         self._views.setCurrentIndex(list(_VIEWS).index(self.view.value))
         names = [document.column_name(each) for each in self._columns]
         if self.view.value == "figures":
-            risks = [each.risk for each in measured]
             self.table.show_figures("Return and risk", "", _figures(names, *risks))
             self._follow_selection()
             return
-        tip = "Each pair is measured on the dates on which both reported."
-        draw_correlations(
-            self.before, "Correlations as reported", tip, measured[0].correlations, names
-        )
-        title = "Correlations after filling"
-        if result is None:
-            self.after.say(title, "Fill the gaps to compare.")
+        self.after.say(_MATRICES[1][0], "Fill the gaps to compare.")
+        for place, risk in enumerate(risks):
+            self._draw_matrix(place, risk, names)
+
+    def _draw_matrix(self, place: int, risk: Risk, names: list[str]) -> None:
+        plot, derived = (self.before, self.after)[place], self._matrices[place]
+        title, explanation = _MATRICES[place]
+        if (matrix := derived.ask(risk, partial(_correlate, risk))) is not None:
+            draw_correlations(plot, title, explanation, matrix, names)
         else:
-            draw_correlations(self.after, title, "With the fills.", measured[1].correlations, names)
+            plot.say(title, "Measuring…" if derived.tasks.is_busy else "It could not be measured.")
 
     def _follow_selection(self) -> None:
         chosen = self.document.selection.column
@@ -106,16 +110,16 @@ class RiskPanel(Panel):
         self.document.select(tuple(pair), self.document.selection.row)
 
 
-@np.errstate(over="ignore")
 def _measure(
-    survey: Survey, result: Completion | None, percent: frozenset[int], progress: Progress
-) -> list[_Measured]:
-    measured = []
-    for completion in (None, result) if result else (None,):
-        progress.check()
-        risk = risk_of(survey, completion, percent=percent)
-        measured.append(_Measured(risk, risk.correlations()))
-    return measured
+    survey: Survey, result: Completion | None, percent: frozenset[int], _: Progress
+) -> Risk:
+    with np.errstate(over="ignore"):
+        return risk_of(survey, result, percent=percent)
+
+
+def _correlate(risk: Risk, _: Progress) -> Floats:
+    with np.errstate(over="ignore"):
+        return risk.correlations()
 
 
 def _remark(result: Completion | None) -> str:

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QToolTip, QWidget
 
 from nsom_engine.arrays import Floats
+from nsom_gui.faults import guarded
 from nsom_gui.plain_text import as_html, as_tooltip
 from nsom_gui.plots.axis import Axis
 from nsom_gui.plots.dense import Cloud, LongLine
@@ -25,6 +26,14 @@ from nsom_gui.widgets import ElidedLabel, column, emphasised, label, row
 # Qt takes seconds to draw a long line that is wide, dashed or smoothed.
 _MOST_POINTS_DRAWN_FINELY = 1500
 _MOST_TICKS = 10
+
+
+class _TooltipKeeper(QObject):
+    """Once the pointer rests, Qt would ask the scene for a tooltip, find none, and hide ours."""
+
+    @guarded
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return event.type() == QEvent.Type.ToolTip
 
 
 class Plot(QWidget):
@@ -60,6 +69,7 @@ class Plot(QWidget):
         canvas.disableAutoRange()
         canvas.scene().sigMouseMoved.connect(self._on_hover)
         canvas.scene().sigMouseClicked.connect(self._on_click)
+        canvas.viewport().installEventFilter(_TooltipKeeper(canvas))
         self._pages.addWidget(canvas)
         return canvas
 

@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from nsom_engine import imputing
 from nsom_engine.evidence import MemberWeight
@@ -123,6 +126,20 @@ def test_several_series_are_compared_and_the_choice_is_shared_with_the_sheet(use
     assert user.sheet.chosen_columns == (5,)
     user.click_plot(panel.plot, pd.Timestamp("2021-06-01").timestamp(), 0)
     assert user.sheet.currentIndex().row() == 29
+
+
+def test_a_plot_s_tooltip_stays_while_the_pointer_rests(user):
+    user.open(sheets.funds())
+    viewport = user.workspace.series.plot.canvas.viewport()
+    middle = viewport.rect().center()
+    QTest.mouseMove(viewport, middle - QPoint(9, 0))
+    user.qtbot.wait(30)
+    QTest.mouseMove(viewport, middle)
+    user.wait_until(QToolTip.isVisible)
+    resting = QHelpEvent(QEvent.Type.ToolTip, middle, viewport.mapToGlobal(middle))
+    QApplication.sendEvent(viewport, resting)
+    user.qtbot.wait(400)  # a tooltip fades only after a moment
+    assert QToolTip.isVisible() and "Alder" in QToolTip.text()
 
 
 def test_the_reconstructions_and_peers_can_be_laid_over_a_series(user):

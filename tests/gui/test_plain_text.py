@@ -48,6 +48,19 @@ def test_a_column_s_name_stays_text_everywhere(user):
     assert as_seen(user.sheet.model().headerData(0, Qt.Orientation.Horizontal, tip)) == MARKUP
 
 
+def test_a_category_stays_text_on_axes_and_in_legends(user):
+    user.open(sheets.customers().replace("Family", MARKUP).replace("Student", MARKUP + "2"))
+    user.fill("K-means")
+    user.click_cell(2, 0)
+    ticks = []
+    for plot in visit_every_view(user):
+        for words in plot.canvas.scene().items():
+            assert not isinstance(words, QGraphicsTextItem) or "P&L" not in words.toPlainText()
+        for side in ("left", "bottom"):
+            ticks += [text for _, text in (plot.item.getAxis(side)._tickLevels or [[]])[0]]
+    assert MARKUP in ticks and f"Segment: {MARKUP}" in {text.removesuffix("2") for text in ticks}
+
+
 def test_a_file_s_name_stays_text_in_menus_and_buttons(user):
     user.open(sheets.funds(), "P&L.csv")
     assert user.window.commands.recent.actions()[0].text() == "P&&L.csv"

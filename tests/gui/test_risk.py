@@ -123,6 +123,17 @@ def test_a_thing_to_check_leads_to_its_cell_which_can_be_set_aside_and_put_back(
     assert user.cell(7, 4) == reported and user.document.is_out_of_date
 
 
+def test_findings_of_one_kind_are_set_aside_and_put_back_together(user):
+    returns = sheets.fund_returns()
+    returns.iloc[7, 4], returns.iloc[15, 6] = 12_500, -9_000
+    user.open(sheets.as_csv(returns))
+    user.click_cell(0, 2, view=user.show_panel(user.workspace.checks).table.view)
+    user.click_on("Treat all 2 of this kind as missing")
+    assert user.document.settings.distrusted == {(7, 4), (15, 6)}
+    user.click_on("Use 2 cells as reported again")
+    assert not user.document.settings.distrusted
+
+
 def test_a_cell_set_aside_keeps_its_date_when_rows_are_added(user):
     lines = sheets.with_typing_error().splitlines(keepends=True)
     user.open("".join(lines[:2] + lines[3:]))
