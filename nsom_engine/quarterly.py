@@ -11,6 +11,7 @@ from nsom_engine.preparing.calendar import MONTHLY
 from nsom_engine.preparing.coding import Coding
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.regression.shrinkage import sparse
 from nsom_engine.settings import Quantity, Settings
 
 _MOST_PEERS = 40
@@ -73,10 +74,12 @@ def _split(
     chosen = _likest(peers, paths, quarters, logs)
     values = np.column_stack((path, np.vstack((np.full(len(chosen), np.nan), peers[:, chosen]))))
     paths = np.append(True, paths[chosen])
-    fit = SharedFit(values, paths, paths, context.branch("quarters", column), rounds=60)
-    fills = fit.chain.fills
+    fit = SharedFit(values, paths, paths, context.branch("quarters", column))
+    # With two months in three unknown, strong shrinkage would feed on itself round after round.
+    chain = fit.improved(fit.chain, sparse(0.01, fading=0), 60)
+    fills = chain.fills
     if seed is not None:
-        fills = fills + fit.chain.drawn(context.branch("draw", seed, column).random())[0]
+        fills = fills + chain.drawn(context.branch("draw", seed, column).random())[0]
     returns[quarters] = np.expm1(np.diff(fit.view.restore(fills)[:, 0]))[quarters]
     return returns
 

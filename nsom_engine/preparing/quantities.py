@@ -16,6 +16,7 @@ _USUAL_STEP_AMONG_RETURNS = 0.055
 _LARGEST_STEP_AMONG_LEVELS = 0.2
 _LEAST_WANDERING_AMONG_LEVELS = 0.2
 _LARGEST_SMOOTH_RETURN = 0.012
+_SMALLEST_NAV_AMONG_RETURNS = 0.95
 _MOST_ROWS = 2000
 
 
@@ -41,8 +42,12 @@ def as_shown(quantities: list[Quantity], values: Floats) -> list[Quantity]:
     if returns.any() or levels.any():
         sizes = column_quantiles(np.abs(values[:: len(values) // _MOST_ROWS + 1]), 0.9)
         shown[levels & (sizes < _LARGEST_SMOOTH_RETURN)] = Quantity.RETURN
-        if returns.sum() >= others.sum() > 0:
-            shown[others & (sizes < 3 * np.median(sizes[returns]))] = Quantity.RETURN
+        usual = np.median(sizes[returns]) if returns.any() else 0
+        if returns.sum() >= (others & ~np.isnan(sizes)).sum():
+            shown[others & (sizes < 3 * usual)] = Quantity.RETURN
+        # Among returns in percent, a money fund's 0.4 a month is as smooth as a price.
+        if returns.sum() >= levels.sum():
+            shown[levels & (sizes < min(usual, _SMALLEST_NAV_AMONG_RETURNS))] = Quantity.RETURN
     return list(shown)
 
 

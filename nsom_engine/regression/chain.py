@@ -138,6 +138,12 @@ class Chain:
         squares = np.einsum("tj,tj->j", change[1:], change[1:])
         return float(np.sqrt(np.max(squares / self.missing.sum(axis=0).clip(_FEW_GAPS))))
 
+    def applied_to(self, values: Floats) -> "Chain":
+        """Other rows, with NaN for gaps, under the same model. For one era and no carry."""
+        missing, mean = np.isnan(values), self.mean_shock()
+        other = Chain.start(np.where(missing, mean, values), missing, self.carry > 0)
+        return other._conditioned(other.values - mean, self.precisions)
+
     def drawn(self, random: np.random.Generator) -> tuple[Floats, Floats]:
         """Errors that the fills could have together, and each one's variance. For a single era."""
         # A random pull with the precision as its covariance moves the gaps as they could move.

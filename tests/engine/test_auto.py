@@ -180,3 +180,11 @@ def test_columns_that_go_missing_together_are_hidden_together():
     for rows, columns in table_folds(observed, ~observed, 2, np.random.default_rng(0)):
         assert set(columns) == {1, 2}
         assert set(rows[columns == 1]) == set(rows[columns == 2])
+
+
+def test_a_wide_table_is_filled_by_regression_on_all_its_columns():
+    truth = sheets.returns(300, 80).reset_index(drop=True)
+    gappy = truth.copy()
+    gappy.iloc[:, :6] = sheets.with_holes(truth.iloc[:, :6], 0.3)
+    noise = (0.008**2 / truth.var()).iloc[:6].mean()
+    assert sheets.scaled_error(impute(gappy, effort="quick"), truth) < 1.5 * noise

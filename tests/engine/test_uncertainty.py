@@ -145,10 +145,10 @@ def test_monthly_estimates_compound_to_each_quarter(quarterly, unit):
     assert_frame_equal(result.frame, unit * quarterly[::-1])
     best, drawn = (made.added[8][::-1] / unit for made in (result, result.drawn(0)))
     assert not best.equals(drawn)
-    for months in (best, drawn):
+    for months, likeness in ((best, 0.97), (drawn, 0.9)):
         compounded = (1 + months).rolling(3).apply(np.prod).iloc[2::3] - 1
         assert compounded.to_numpy() == pytest.approx(quarterly["Slow"].iloc[2::3], nan_ok=True)
-        assert months.corr(sheets.returns(72, 9, noise=0.003)["Fund 0"]) > 0.95
+        assert months.corr(sheets.returns(72, 9, noise=0.003)["Fund 0"]) > likeness
 
 
 def test_a_fund_that_changed_from_quarterly_to_monthly(quarterly):

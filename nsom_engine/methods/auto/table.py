@@ -1,18 +1,21 @@
 """Fits the table members once for each fold. The fits' average then fills the real gaps."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers
 from nsom_engine.job import Cells, without
 from nsom_engine.methods.auto.members import Family, Task, Votes
-from nsom_engine.methods.auto.table_model import MEMBERS, TableModel
+from nsom_engine.methods.auto.table_model import TableModel
 from nsom_engine.methods.auto.weighing import Weigher
 from nsom_engine.parallel import Context
 from nsom_engine.validation.sampling import learning_rows
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 2048
+# With many columns to fill, each gets smaller forests: they take most of the time and memory.
+_COLUMNS_IN_FULL, _LEAST_SHARE = 30, 1 / 3
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,8 @@ def table_votes(
 ) -> tuple[Family, list[TableModel]]:
     sheets = [without(task.learning, cells) for cells in task.folds] or [task.learning]
     models = list(context.branch("model").each(_fitted, sheets, 0.25 * share))
-    trees = -(-trees // len(sheets))
     columns = np.unique(np.concatenate([cells[1] for cells in (task.wanted, *task.folds)]))
+    trees = ceil(trees * np.clip(_COLUMNS_IN_FULL / len(columns), _LEAST_SHARE, 1) / len(sheets))
     growing = context.branch("trees").each(
         lambda work, inner: work[0].grow_trees(int(work[1]), trees, inner),
         [(model, column) for model in models for column in columns],
@@ -52,7 +55,7 @@ def table_votes(
     ]
     final = estimates_at(models, task.values, task.wanted, context, 0.25 * share)
     votes = map(Votes, np.hstack([final[:, :0], *tested]), final)
-    return dict(zip(MEMBERS, votes, strict=True)), models
+    return dict(zip(models[0].members, votes, strict=True)), models
 
 
 def _fitted(sheet: Floats, context: Context) -> TableModel:
@@ -74,9 +77,9 @@ def estimates_at(
         piece = values[chosen]
         numbers = np.isnan(piece).cumsum().reshape(piece.shape) - 1
         gaps = numbers[np.searchsorted(chosen, cells[0][places]), cells[1][places]]
-        return places, model.estimate(piece)[:, gaps]
+        return places, model.estimate(piece, context.progress)[:, gaps]
 
-    estimates = np.zeros((len(MEMBERS), len(order)))
+    estimates = np.zeros((len(models[0].members), len(order)))
     pieces = [(start, model) for start in range(0, len(rows), _ROWS_AT_ONCE) for model in models]
     for places, made in context.each(estimate, pieces, share):
         estimates[:, places] += made / len(models)
