@@ -28,8 +28,9 @@ class Powers:
         constants = weights * centres**2 + extras
         if self._is_complete:
             constants = constants.sum(axis=1, keepdims=True)
-        factors: Floats = np.hstack((-2 * weights * centres, weights, constants))
-        return factors @ self._stacked
+        factors = np.hstack((-2 * weights * centres, weights, constants))
+        distances: Floats = factors @ self._stacked
+        return distances
 
     def log_densities(self, means: Floats, variances: Floats) -> Floats:
         """Components × rows, less their constant."""

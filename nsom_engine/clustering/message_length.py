@@ -89,13 +89,14 @@ class _Pruning(Generic[Component]):
         place = 0
         while place < len(self._components):
             self._progress.check()
-            weights = self._shares[place] * self._heights[place] / (self._shares @ self._heights)
-            support = weights.sum() - self._parameters / 2
-            if support <= 0 and len(self._components) > 1:
+            inverse_totals = 1 / (self._shares @ self._heights)
+            sizes = self._shares * (self._heights @ inverse_totals)
+            supports = np.maximum(sizes - self._parameters / 2, 0)
+            if not supports[place] and len(self._components) > 1:
                 self._remove(place)
                 continue
-            spare = self._length - len(self._components) * self._parameters / 2
-            self._shares[place] = max(support, 1e-9) / max(spare, support, 1)
+            weights = self._shares[place] * self._heights[place] * inverse_totals
+            self._shares[place] = supports[place] / supports.sum() if supports[place] else 1
             self._shares /= self._shares.sum()
             component = self._components[place].refitted(weights, self._pooled, self._prior)
             self._components[place] = component
@@ -120,7 +121,7 @@ class _Pruning(Generic[Component]):
         )
 
     def _message_length(self) -> float:
-        """Equation 15 of the paper."""
+        """The cost of stating the mixture, and then the rows with its help."""
         totals = self._shares @ self._heights
         if np.abs(np.log([totals.min(), totals.max()])).max() > -FAINTEST / 2:
             self._rescale()

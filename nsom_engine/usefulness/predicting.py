@@ -112,4 +112,6 @@ def _squared_error(
     scaling = Scaling.of(answers[training, None])
     trees = HistGradientBoostingRegressor(**options)
     trees.fit(features[training], scaling.standardise(answers[training]))
-    return float(np.mean((scaling.restore(trees.predict(features[test])) - answers[test]) ** 2))
+    misses = scaling.restore(trees.predict(features[test])) - answers[test]
+    with np.errstate(over="ignore"):
+        return float(np.mean(misses**2))

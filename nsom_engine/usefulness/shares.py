@@ -54,9 +54,9 @@ def by_share_hidden(
     study = Study.of(frame, settings, target)
     chosen = _columns_to_hide(study, columns)
     truth = study.numbers(study.frame, chosen)
-    truth[wild_cells(truth, np.zeros(len(chosen), bool))] = np.nan
     if not can_validate(truth):
         raise SettingsError("There are too few known numbers to hide some of them.")
+    truth[wild_cells(truth, np.zeros(len(chosen), bool))] = np.nan
     contest = None if target is None else Contest(study, methods, _FOLDS)
     known, random = ~np.isnan(truth), np.random.default_rng(settings.seed)
     # One order of hiding, so that each share hides all that the one before did.

@@ -21,7 +21,8 @@ RECIPES = {
     "default": ClusterSettings(),
 }
 METHODS = list(ASSIGNMENTS)
-OCCUPANCY_GAPS = (("Light", "CO2"), ("Light", "CO2", "Temperature", "Humidity"))
+TWO, FOUR = ("Light", "CO2"), ("Light", "CO2", "Temperature", "Humidity")
+OCCUPANCY_RUNS = ((TWO, "in time"), (FOUR, "in time"), (TWO, "at random"))
 
 
 def show(heading, measure):
@@ -62,13 +63,14 @@ def sberbank_macro(folder):
     show(heading, by_share(frame, columns=gappy, shares=(0.3,)))
 
 
-def occupancy(folder):
+def occupancy(folder, runs):
     frame = yardstick.load(folder, "whole/occupancy")
     target = frame.columns.get_loc("Occupancy")
-    for names in OCCUPANCY_GAPS:
+    for names, split in runs:
         columns = frame.columns.get_indexer(names).tolist()
-        measure = by_share(frame, target=target, columns=columns, shares=(0.2, 0.8))
-        show(f"occupancy: log loss by the share hidden in {', '.join(names)}", measure)
+        rows = frame if split == "in time" else frame.reset_index(drop=True)
+        measure = by_share(rows, target=target, columns=columns, shares=(0.2, 0.8))
+        show(f"occupancy, split {split}: log loss by share hidden in {', '.join(names)}", measure)
 
 
 if __name__ == "__main__":
@@ -77,4 +79,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     cervical_cancer(arguments.cervical)
     sberbank_macro(arguments.folder)
-    occupancy(arguments.folder)
+    occupancy(arguments.folder, OCCUPANCY_RUNS)

@@ -28,7 +28,8 @@ _TARGET_FOLDS = 3
 def usual_most(plan: Plan, rows: int) -> int:
     """A full covariance needs several rows for each column."""
     if plan.is_full:
-        most = min(_MOST_COMPONENTS, rows // (_ROWS_FOR_A_COLUMN * (len(plan.features) + 1)))
+        width = len(plan.features if plan.assignment == "conditional" else plan.clustered)
+        most = min(_MOST_COMPONENTS, rows // (_ROWS_FOR_A_COLUMN * (width + 1)))
     else:
         most = min(_MOST_CENTRES, rows // _ROWS_FOR_A_CLUSTER)
     return max(most, 1)
