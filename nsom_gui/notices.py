@@ -21,6 +21,8 @@ from nsom_gui.words import COVERS
 _MOST_SHOWN = 3
 _LONGEST_NOTE = 280
 _OF_ABSENT_PERIODS = re.compile(r"The file has \S+ absent ")
+_OF_SPARSE_COLUMNS = re.compile("Caution on ")
+_OF_OPEN_QUARTERS = re.compile(": say whether a figure every third month ")
 _OF_STRAY_TEXT = re.compile("Text among numbers ")
 
 
@@ -76,9 +78,13 @@ class Notices(QWidget):
         if findings and document.completion is None and not is_dealt_with:
             text = f"{counted(len(findings), 'thing')} to check before filling."
             yield Notice(text, "caution", "Show the list", self._show_checks)
+        notes = document.current.notes if document.current else ()
+        # Ahead of the file's notes, which could push them out of sight.
+        yield from (Notice(note) for note in notes if _OF_SPARSE_COLUMNS.match(note))
         yield from self._about_the_file()
-        if document.current is not None:
-            yield from (Notice(note, "note") for note in document.current.notes)
+        for note in notes:
+            if not (_OF_SPARSE_COLUMNS.match(note) or _OF_OPEN_QUARTERS.search(note)):
+                yield Notice(note, "note")
 
     def _about_quarters(self) -> Iterator[Notice]:
         document = self._document

@@ -1,6 +1,5 @@
 """The panels below the sheet, and which of them suit the sheet and the method."""
 
-from nsom_engine.evidence import Evidence
 from nsom_engine.methods import METHODS
 from nsom_gui.document import Document
 from nsom_gui.words import GROWING
@@ -21,12 +20,12 @@ def suitable_panels(document: Document) -> list[str]:
     if not document.has_sheet:
         return []
     survey, settings = document.survey, document.settings
-    method, evidence = METHODS[settings.method], document.evidence or Evidence()
+    method, evidence = METHODS[settings.method], document.evidence
     has_returns = any(survey.quantities[each] in GROWING for each in document.numeric_columns)
     suits = {
         "series": survey.is_panel,
-        "maps": evidence.l_map is not None or (method.has_maps and not settings.past_only),
-        "clusters": evidence.clusters is not None or method.has_clusters,
+        "maps": bool(evidence and evidence.l_map) or (method.has_maps and not settings.past_only),
+        "clusters": bool(evidence and evidence.clusters) or method.has_clusters,
         "risk": survey.is_panel and has_returns,
         "model": len(document.learnable_columns) > 1,
     }

@@ -58,6 +58,7 @@ class ChecksPanel(Panel):
             return
         self.say("")
         states = ["Missing" if self._is_set_aside(each) else "Reported" for each in findings]
+        firsts = [document.sheet.display(each.rows[0], each.columns[0]) for each in findings]
         scrolled = self.table.view.verticalScrollBar().value()
         self.table.show_figures(
             "Things to check before filling",
@@ -65,6 +66,7 @@ class ChecksPanel(Panel):
             [
                 Figures.of("Treated as", "", states),
                 Figures.of("Cells", "", [len(each.rows) for each in findings], ","),
+                Figures.of("In the sheet", "Its first cell, as it was reported.", firsts),
                 Figures.of("What stands out", "", [each.text for each in findings]),
             ],
         )

@@ -6,7 +6,7 @@ from nsom_gui.document import Document
 from nsom_gui.widgets import STRETCH, Choices, column, label, row
 
 _KINDS = {
-    "best": ("Best estimate", "The conditional mean: the likeliest value of each cell."),
+    "best": ("Best estimate", "The conditional mean: the value nearest the truth on average."),
     "risk": (
         "Keep risk realistic",
         "One random draw: the best estimate with the residual noise put back. "

@@ -146,9 +146,11 @@ def test_a_cell_set_aside_keeps_its_date_when_rows_are_added(user):
 @pytest.mark.parametrize("number", ["%.2f%%", "%.2f"])
 def test_a_quarter_s_figure_gets_a_new_column_of_months_beside_it(user, number):
     user.open(sheets.with_quarterly_reporter(number))
-    assert "“Elm” reports only every third month" in user.notices[0]
-    user.click_on("The whole quarter")
     user.fill("Column mean")
+    (question,) = [each for each in user.notices if "every third month" in each]
+    assert question.startswith("“Elm”") and user.cell(3, 4) == ""
+    user.click_on("The whole quarter")
+    user.fill()
     assert user.sheet.horizontalHeader().visualIndex(8) == 5 and user.cell(3, 4) == ""
     months = [float(user.cell(row, 8).rstrip("%")) for row in (3, 4, 5)]
     quarter = 100 * (np.prod(1 + np.array(months) / 100) - 1)

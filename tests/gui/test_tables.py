@@ -100,6 +100,15 @@ def test_the_rows_on_the_map_are_coloured_by_the_selected_category(user):
     assert sum(len(each.data) for each in drawn(panel.date_plot, pg.ScatterPlotItem)) == 150
 
 
+def test_a_nearly_empty_column_is_filled_with_a_caution_on_top(user):
+    returns = sheets.fund_returns().iloc[:, 4:].reset_index(drop=True)
+    returns.iloc[3:, 0] = np.nan
+    user.open(returns.to_csv(index=False))
+    user.fill("Column mean")
+    first = user.workspace.notices.notices[0]
+    assert first.look == "caution" and "Elm: over 90% empty" in first.text
+
+
 def test_limits_hold_the_fills_and_belong_to_one_sheet(analyst):
     analyst.click_cell(0, 2)
     field = analyst.setup.columns.bounds
