@@ -14,6 +14,7 @@ from nsom_engine.regression.shrinkage import sparse
 from nsom_engine.validation.intervals import ErrorModel
 
 _RAREST = 0.001
+_FURTHEST = 10
 
 
 class Noise:
@@ -46,7 +47,9 @@ class Noise:
             own = np.flatnonzero(columns == column)
             fills, sizes = self._fills[own], self._scales[own] * shape.std() / spreads[own]
             if own.size and fills.min() > 0:
-                values[own] = fills * np.exp(steps[own] * np.median(sizes / fills))
+                values[own] = fills * np.exp(
+                    (steps[own] * np.median(sizes / fills)).clip(-_FURTHEST, _FURTHEST)
+                )
             elif own.size:
                 values[own] = fills + steps[own] * np.median(sizes)
         values = np.where(job.yes_no[columns], 1 - chances < self._fills, values)

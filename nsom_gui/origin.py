@@ -111,7 +111,7 @@ class Opened:
         survey = self.survey
         if self.settings.distrusted:
             survey = _survey(self.sheet, replace(self.settings, distrusted=frozenset()))
-        return things_to_check(self.sheet.frame, survey, progress)
+        return things_to_check(self.sheet.frame, survey, progress, self.sheet.show)
 
 
 def answers_to(question: Ambiguous, options: ReadOptions) -> dict[str, ReadOptions]:

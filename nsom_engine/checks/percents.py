@@ -6,7 +6,7 @@ import numpy as np
 
 from nsom_engine.arrays import Floats, Integers
 from nsom_engine.checks.finding import Finding, Kind
-from nsom_engine.checks.subject import Subject, figure
+from nsom_engine.checks.subject import Subject
 from nsom_engine.preparing.scaling import column_quantiles
 from nsom_engine.wording import listed
 
@@ -115,7 +115,7 @@ def _about_stretch(subject: Subject, rows: Integers, column: int, larger: bool) 
 
 
 def _about_cells(subject: Subject, rows: Integers, column: int) -> Finding:
-    values = listed(map(figure, subject.values[rows, column]))
+    values = listed(subject.figure(value, column) for value in subject.values[rows, column])
     guess = "it may be a percent" if len(rows) == 1 else "they may be percents"
     text = f"{subject.names[column]} is {values} {subject.at(rows)}: {guess} among decimals."
     return subject.claim(Kind.PERCENT, text, rows, column)

@@ -6,7 +6,7 @@ import numpy as np
 
 from nsom_engine.arrays import Floats, Integers
 from nsom_engine.checks.finding import Finding, Kind
-from nsom_engine.checks.subject import Subject, figure
+from nsom_engine.checks.subject import Subject
 from nsom_engine.preparing.calendar import DAILY
 from nsom_engine.wording import counted
 
@@ -31,7 +31,8 @@ def stale_runs(subject: Subject) -> Iterator[Finding]:
                 text = f"{name} is exactly 0, {when}: the zeros may stand for blanks."
                 yield subject.claim(Kind.ZEROS, text, run, column)
             else:
-                text = f"{name} is {figure(values[start])}, {when}: the repeats may be stale."
+                figure = subject.figure(values[start], column)
+                text = f"{name} is {figure}, {when}: the repeats may be stale."
                 yield subject.claim(Kind.STALE, text, run[1:], column)
 
 

@@ -1,5 +1,6 @@
 """The numbers that are being checked, and the words for where they are."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,9 @@ from nsom_engine.preparing.survey import Survey
 from nsom_engine.risk.kinds import returns_and_navs
 from nsom_engine.settings import Quantity
 from nsom_engine.wording import date_text, listed
+
+Show = Callable[[float, int], str]
+"""Writes a number as the sheet's column at that position would."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +29,14 @@ class Subject:
     navs: Mask
     measured: Mask
     """The columns of numbers that are neither counts nor yes/no."""
+    show: Show | None
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, survey: Survey) -> "Subject":
+    def of(cls, frame: pd.DataFrame, survey: Survey, show: Show | None) -> "Subject":
         values = survey.values.T.take(survey.order, axis=1).T
         whole = np.isin(survey.quantities, (Quantity.COUNT, Quantity.YES_NO))
         measured = ~whole & ~np.isnan(values).all(axis=0)
-        return cls(survey, frame.columns, values, *returns_and_navs(survey), measured)
+        return cls(survey, frame.columns, values, *returns_and_navs(survey), measured, show)
 
     def series(self, column: int) -> tuple[Integers, Floats]:
         """The rows that hold a number, and those numbers."""
@@ -46,6 +51,11 @@ class Subject:
         places, rows = np.nonzero(~np.isnan(self.survey.values[:, columns].T))
         return Finding(kind, text, rows, columns[places], can_be_missing=False)
 
+    def figure(self, number: float, column: int) -> str:
+        if self.show is not None:
+            return self.show(number, column)
+        return f"{number:,.10g}" if abs(number) >= 1e5 else f"{number:,.6g}"
+
     def at(self, rows: Integers) -> str:
         """Such as "on 2020-01-31 and 2020-03-31" or "in row 7"."""
         start = "on" if self.survey.dates is not None else "in rows" if len(rows) > 1 else "in row"
@@ -58,7 +68,3 @@ class Subject:
     def _label(self, row: int) -> str:
         position, dates = self.survey.order[row], self.survey.dates
         return str(position + 1) if dates is None else date_text(dates[position])
-
-
-def figure(number: float) -> str:
-    return f"{number:,.10g}" if abs(number) >= 1e5 else f"{number:,.6g}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.checks.finding import Finding, Kind
-from nsom_engine.checks.subject import Subject, figure
+from nsom_engine.checks.subject import Subject
 from nsom_engine.preparing.quantities import guess_quantities
 from nsom_engine.preparing.wild import wild_cells
 from nsom_engine.settings import Quantity
@@ -90,7 +90,7 @@ def _spikes(steps: Floats) -> Mask:
 def _mistyped(subject: Subject, rows: Integers, column: int, why: str) -> Finding:
     name, where = subject.names[column], subject.at(rows)
     if len(rows) == 1:
-        what = f"is {figure(subject.values[rows[0], column])} {where}, {why}: it"
+        what = f"is {subject.figure(subject.values[rows[0], column], column)} {where}, {why}: it"
     else:
         what = f"has {counted(len(rows), 'value')} {where}, each {why}: they"
     return subject.claim(Kind.TYPING_ERROR, f"{name} {what} may be mistyped.", rows, column)

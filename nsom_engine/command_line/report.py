@@ -40,7 +40,7 @@ def report_lines(sheet: Sheet, completion: Completion) -> Iterator[str]:
         yield from _ranking_lines(completion.evidence.ranking, in_unit)
         for column, share in completion.evidence.ranking.categories_right.items():
             yield f"  {sheet.frame.columns[column]}: {share:.0%} of hidden categories right"
-    yield from check_lines(things_to_check(sheet.frame, completion.survey))
+    yield from check_lines(things_to_check(sheet.frame, completion.survey, show=sheet.show))
 
 
 def _ranking_lines(ranking: Ranking, in_unit: NumberFormat) -> Iterator[str]:

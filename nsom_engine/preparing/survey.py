@@ -9,7 +9,7 @@ import pandas as pd
 
 from nsom_engine.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.cells import Status
-from nsom_engine.completion import count_statuses, filled_cells
+from nsom_engine.completion import count_statuses
 from nsom_engine.errors import SettingsError
 from nsom_engine.preparing.calendar import DAILY, MONTHLY, Frequency, days_since_first, frequency_of
 from nsom_engine.preparing.categories import Categories
@@ -127,12 +127,10 @@ def survey(
 
     progress.check()
     present, known = frame.notna().to_numpy(dtype=bool), ~np.isnan(ordered)
-    numeric = known.any(axis=0)
-    usable = numeric.copy()
-    usable[list(categories)] = [len(category.values) > 0 for category in categories.values()]
+    usable = known.any(axis=0)
     status = np.full(frame.shape, Status.FILLED, dtype=np.uint8)
     stretches = np.zeros(frame.shape, bool)
-    if is_panel and numeric.any():
+    if is_panel and len(order):
         reported = present if locked is None else present | locked
         status[:] = Status.BLANK_NO_DATE
         in_order = None if dates is None else dates[order]
@@ -142,11 +140,14 @@ def survey(
     # A distrusted cell stays as it is if there is nothing to estimate it from.
     has_basis = np.zeros(frame.shape, bool)
     has_basis[order] = np.logical_or.accumulate(known) if settings.past_only else True
+    has_basis[(status == Status.BLANK_HOLIDAY).any(axis=1)] = False
     status[distrusted & present & has_basis] = Status.FILLED_DISTRUSTED
     for j in np.flatnonzero(stretches.any(axis=0)).tolist():
         if (months := settings.covers.get(j)) != 1:
             blank = Status.BLANK_WITHIN_QUARTER if months else Status.BLANK_QUARTERLY
-            status[stretches[:, j] & filled_cells(status[:, j]), j] = blank
+            status[stretches[:, j] & (status[:, j] != Status.FILLED_DISTRUSTED), j] = blank
+    in_use = order[~(status == Status.BLANK_HOLIDAY).any(axis=1)[order]]
+    usable[list(codes)] = [not np.isnan(column[in_use]).all() for column in codes.values()]
     status[:, ~usable] = Status.BLANK_EMPTY_COLUMN
     for j, role in enumerate(roles):
         if role not in (Role.NUMBER, Role.CATEGORY):
@@ -167,7 +168,8 @@ def _classify(
     settings: Settings,
 ) -> Codes:
     # Text beside the numbers, such as the weekday, does not make a holiday a working day.
-    holidays = ~(reported & known.any(axis=0)).any(axis=1) & (frequency == DAILY)
+    has_holidays = frequency == DAILY and known.any()
+    holidays = ~(reported & known.any(axis=0)).any(axis=1) & has_holidays
     days = None if dates is None else days_since_first(dates)
     fill_holidays = settings.edges == "all" if settings.holidays is None else settings.holidays
     classify = classify_from_past if settings.past_only else classify_panel

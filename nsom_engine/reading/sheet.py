@@ -91,6 +91,9 @@ class Sheet:
             return self.notation(column).show(float(value))
         return "" if value is pd.NA else str(value)
 
+    def show(self, number: float, column: int) -> str:
+        return self.notation(column).show(number)
+
     def row_label(self, row: int) -> str:
         dates = self.arrangement.dates
         return str(row + 1) if dates is None else dates[row].strftime(self.date_format)

@@ -13,7 +13,7 @@ _COLUMNS_AT_ONCE = 256
 def correlation(first: Floats, second: Floats) -> float:
     if len(first) < _FEWEST_PAIRS or not np.ptp(first) > 1e-12 < np.ptp(second):
         return np.nan
-    first, second = first - first.mean(), second - second.mean()
+    first, second = ((part - part.mean()) / np.ptp(part) for part in (first, second))
     return float(first @ second / np.sqrt((first @ first) * (second @ second)))
 
 

@@ -118,8 +118,7 @@ def _measure(
 
 
 def _correlate(risk: Risk, _: Progress) -> Floats:
-    with np.errstate(over="ignore"):
-        return risk.correlations()
+    return risk.correlations()
 
 
 def _remark(result: Completion | None) -> str:

@@ -72,3 +72,11 @@ def test_the_user_overrules_a_guess():
 def test_a_wrong_setting_is_named(wrong):
     with pytest.raises(SettingsError, match=next(iter(wrong))):
         impute(sheets.returns(), **wrong)
+
+
+def test_a_distrusted_cell_with_nothing_to_estimate_it_from_stays():
+    frame = sheets.returns(30, 3).set_axis(pd.bdate_range("2024-12-02", periods=30))
+    frame.loc["2024-12-25"] = np.nan
+    frame["day"] = frame.index.day_name()
+    holiday = frame.index.get_loc("2024-12-25")
+    assert impute(frame, "mean", distrusted=frozenset({(holiday, 3)})).frame.equals(frame)

@@ -29,6 +29,7 @@ from nsom_engine.validation.size_search import (
 
 _DEFAULTS = MapDefaults("online", epochs=10, resamples=8, candidates=4)
 _SIDES_TRIED = 5
+_READABLE_SIDE, _TOLERANCE = 6, 0.03
 _MEMBERS = (
     Member("L-SOM ensemble", "Groups of similar series, averaged over maps of several sizes."),
     Member("X-SOM ensemble", "Groups of similar dates, averaged over maps of several sizes."),
@@ -43,8 +44,7 @@ class MapStudy:
         sides = {axis: _few(all_) for axis, all_ in sides_to_try(maps, task.learning.shape).items()}
         self._searcher = SizeSearcher(folds, sides, Scaling.of(task.learning).spread)
         search = self._searcher.run(_DEFAULTS.trainer(maps), job.context.branch("search"), True)
-        chosen = best_pair(search)
-        self.search = replace(search, chosen=(chosen[Axis.L], chosen[Axis.X]))
+        self.search = replace(search, chosen=_finest_of_the_best(search))
         job.context.progress.show_search(self.search)
 
     def rivals(self) -> dict[str, Floats]:
@@ -91,10 +91,21 @@ class MapStudy:
 
 def final_maps(job: Job, learning: Floats, search: SizeSearch | None) -> Evidence:
     maps, scaling = job.settings.maps, Scaling.of(learning)
-    sides = best_pair(search) if search else unvalidated_sides(maps, learning.shape)
+    sides = unvalidated_sides(maps, learning.shape)
+    if search and search.chosen:
+        sides = dict(zip(Axis, search.chosen, strict=True))
     context = job.context.branch("final")
     pair = robust_pair(scaling.standardise(learning), sides, _DEFAULTS.trainer(maps), context, 1)
     return replace(map_evidence(pair, reconstruct(pair, scaling)), search=search)
+
+
+def _finest_of_the_best(search: SizeSearch) -> tuple[int, int]:
+    """The final pair is there to be looked at, and a map of four units shows little."""
+    smaller_side = np.minimum.outer(search.l_sides, search.x_sides).clip(max=_READABLE_SIDE)
+    is_good = search.surface <= search.surface.min() * (1 + _TOLERANCE)
+    best = np.lexsort((search.surface.ravel(), -(smaller_side * is_good).ravel()))[0]
+    l_place, x_place = np.unravel_index(best, search.surface.shape)
+    return int(search.l_sides[l_place]), int(search.x_sides[x_place])
 
 
 def _few(sides: Integers) -> Integers:
