@@ -39,6 +39,15 @@ def summary(errors):
     return f"{yardstick.geometric_mean(errors):.3f}"
 
 
+def show_variants(trials, method):
+    for choices in variants_of(method):
+        print(method, choices, summary(errors_of(trials, method, **choices)), flush=True)
+    some = [trial for trial in trials if trial[2].mask(trial[3]).notna().all().any()]
+    for basis in ("observed", "complete-columns"):
+        errors = errors_of(some, method, basis=basis)
+        print(f"{method}, {len(some)} masks that leave complete columns, {basis}:", summary(errors))
+
+
 def main(folder, with_variants):
     trials = list(yardstick.trials(folder, yardstick.TABLES))
     table = pd.DataFrame({method: errors_of(trials, method) for method in ASSIGNMENTS})
@@ -46,14 +55,8 @@ def main(folder, with_variants):
     table = table.assign(**{peer: peers[peer] for peer in PEERS})
     print(table.round(3).to_string())
     print(*(f"{name}: {summary(errors)}" for name, errors in table.items()), sep="\n", flush=True)
-    # Only this pattern leaves some columns complete.
-    by_column = [trial for trial in trials if trial[1] == "columns"]
     for method in ASSIGNMENTS if with_variants else ():
-        for choices in variants_of(method):
-            print(method, choices, summary(errors_of(trials, method, **choices)), flush=True)
-        complete = summary(errors_of(by_column, method, basis="complete-columns"))
-        observed = summary(table[method][:, "columns"])
-        print(f"{method} on the pattern columns: complete-columns {complete}, observed {observed}")
+        show_variants(trials, method)
 
 
 if __name__ == "__main__":
