@@ -30,7 +30,7 @@ from nsom_engine.validation.size_search import (
     best_pair,
     sides_to_try,
 )
-from nsom_engine.validation.test_set import test_cells
+from nsom_engine.validation.held_out import held_out_cells
 
 DEFAULTS = MapDefaults("online", epochs=10, resamples=20, candidates=10)
 PAPER_FOLDS = 20
@@ -72,7 +72,7 @@ def _run(job: Job, choose: SideChoice, take: Callable[[Reconstruction], Floats])
     sides = unvalidated_sides(maps, job.values.shape)
     search = trial = None
     errors: tuple[MapErrors, ...] = ()
-    if (test := test_cells(job)) is not None:
+    if (test := held_out_cells(job)) is not None:
         progress.begin("Sizing the maps", until=0.75)
         search = _search_sizes(job, without(job.values, test), trainer)
         sides = choose(search)

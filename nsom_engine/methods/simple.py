@@ -9,7 +9,7 @@ from nsom_engine.job import Estimate, Job, Trial, without
 from nsom_engine.parallel import Context
 from nsom_engine.preparing.scaling import column_means
 from nsom_engine.validation.baselines import baseline_estimates, by_line, by_mean
-from nsom_engine.validation.test_set import test_cells
+from nsom_engine.validation.held_out import held_out_cells
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,6 @@ def fill_with_line(job: Job) -> Estimate:
 
 def _trial(job: Job) -> Trial | None:
     job.context.progress.begin("Filling", until=1)
-    if (cells := test_cells(job)) is None:
+    if (cells := held_out_cells(job)) is None:
         return None
     return Trial(cells, baseline_estimates(without(job.values, cells), job.days, cells))

@@ -8,7 +8,7 @@ from nsom_engine.validation.shaped_masks import panel_folds
 from nsom_engine.validation.twin_masks import TwinHider
 
 
-def test_cells(job: Job) -> Cells | None:
+def held_out_cells(job: Job) -> Cells | None:
     """Scattered, as in the paper, unless a NAV's errors depend on the length of its gaps."""
     observed, random = job.known_numbers(), job.context.branch("test").random()
     if not can_validate(np.where(observed, job.values, np.nan)):
