@@ -84,9 +84,11 @@ def fills_from(
         values[rows, columns] = numbers
         return limits.bounded(coding.decode(values, random))
 
+    context.progress.check()
     estimates = finished(fills)
     rounded, tail = limits.rounded(estimates), (1 - settings.coverage) / 2
     below, above = errors.quantiles(np.array([tail, 1 - tail]))
+    context.progress.check()
     is_chance = job.yes_no[columns]
     lower = finished(np.where(is_chance, fills > 1 - tail, fills + scales * min(below, 0)))
     upper = finished(np.where(is_chance, fills >= tail, fills + scales * max(above, 0)))
@@ -103,9 +105,11 @@ def fills_from(
 def _errors(job: Job, estimate: Estimate, wanted: Cells) -> tuple[ErrorModel, Floats]:
     """The model of the errors, and each wanted cell's scale in it."""
     paths, trial, hints = job.paths if job.is_panel else None, estimate.trial, estimate.hints
+    job.context.progress.check()
     if hints is None:
         hints = hints_for(job.values, wanted, estimate.values[wanted], paths)
     cells, tested, errors = (wanted[0][:0], wanted[1][:0]), hints[:0], np.empty(0)
+    job.context.progress.check()
     if trial:
         cells, made = trial.cells, trial.estimates[job.title]
         errors = job.values[cells] - made
