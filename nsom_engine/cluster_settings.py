@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from nsom_engine.errors import SettingsError
+from nsom_engine.requiring import require_choice, require_whole
 
 Assignment = Literal["nearest", "weighted", "conditional"]
 Basis = Literal["observed", "complete-columns", "mean-filled"]
@@ -42,9 +43,6 @@ class ClusterSettings:
     """Of the mixtures' components."""
 
     def __post_init__(self) -> None:
-        # Imported late, because `settings` imports this module.
-        from nsom_engine.settings import require_choice, require_whole
-
         for name in ("count", "most"):
             if getattr(self, name) is not None:
                 require_whole(f"The clusters' {name}", getattr(self, name), 1, MOST_CLUSTERS)

@@ -21,7 +21,8 @@ from nsom_engine.preparing.restoring import whole_types, with_fills
 from nsom_engine.preparing.survey import survey
 from nsom_engine.progress import Progress
 from nsom_engine.quarterly import monthly_columns
-from nsom_engine.settings import Edges, Settings, require_whole
+from nsom_engine.requiring import require_whole
+from nsom_engine.settings import Edges, Settings
 
 
 def impute(

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from numbers import Integral
 from typing import Literal, get_args
 
 from nsom_engine.cluster_settings import ClusterSettings
 from nsom_engine.errors import SettingsError
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
+from nsom_engine.requiring import require_choice, require_whole
 
 Edges = Literal["none", "late", "all"]
 Layout = Literal["auto", "panel", "table"]
@@ -40,19 +40,6 @@ class Quantity(StrEnum):
     COUNT = "count"
     YES_NO = "yes-no"
     OTHER = "other"
-
-
-def require_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
-    if value not in choices:
-        listed = ", ".join(str(choice) for choice in choices)
-        raise SettingsError(f"{name} must be one of {listed}; it is {value!r}.")
-
-
-def require_whole(name: str, value: object, least: int, most: int | None = None) -> None:
-    if isinstance(value, Integral) and least <= int(value) <= (most or int(value)):
-        return
-    span = f"from {least} to {most}" if most else f"of {least} or more"
-    raise SettingsError(f"{name} must be a whole number {span}; it is {value!r}.")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from nsom_engine.errors import SettingsError
-from nsom_engine.settings import Role, require_choice, require_whole
+from nsom_engine.requiring import require_choice, require_whole
+from nsom_engine.settings import Role
 
 
 class Layout(StrEnum):

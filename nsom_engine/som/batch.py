@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from nsom_engine.arrays import Floats, Integers, Singles
 from nsom_engine.compiling import helper, kernel
+from nsom_engine.lanes import WIDTH, load, repeat, store
 
 Components = NDArray[np.int32]
 
@@ -74,10 +75,27 @@ def mean_distances(codebook: Singles, values: Singles, best_units: Integers) -> 
 @helper
 def _smooth(totals: Singles, pull: Singles, scratch: Singles) -> None:
     """Spread each unit's totals over its neighbours. A Gaussian separates by grid axis."""
-    side = len(pull)
-    np.dot(pull, totals.reshape(side, -1), scratch.reshape(side, -1))
+    side, blocks = len(pull), totals.shape[1] // WIDTH
+    _spread(totals, scratch, pull, 0, side * blocks)
     for row in range(side):
-        np.dot(pull, scratch[row * side : (row + 1) * side], totals[row * side : (row + 1) * side])
+        _spread(scratch, totals, pull, row * side * blocks, blocks)
+
+
+@helper
+def _spread(source: Singles, target: Singles, pull: Singles, first: int, step: int) -> None:
+    """`pull` times the matrix of `step` blocks in a row that starts at block `first`."""
+    side = len(pull)
+    for block in range(first, first + step):
+        # Two rows at once share their loads. With an odd side, the last is done twice.
+        for upper in range(0, side, 2):
+            lower = min(upper + 1, side - 1)
+            above = below = repeat(0)
+            for other in range(side):
+                totals = load(source, block + other * step)
+                above = above + repeat(pull[np.uintp(upper), np.uintp(other)]) * totals
+                below = below + repeat(pull[np.uintp(lower), np.uintp(other)]) * totals
+            store(target, block + upper * step, above)
+            store(target, block + lower * step, below)
 
 
 @kernel("f4[:, ::1], intp, f4[:, ::1], intp[::1], i4[::1], f8[::1]")
@@ -94,7 +112,7 @@ def train_batch(
     units, width = codebook.shape
     # A unit's row holds its sums, then its counts: one for each component, or one for all.
     counted = width if len(gaps) else 1
-    totals = np.empty((units, width + counted), np.float32)
+    totals = np.empty((units, -(-(width + counted) // WIDTH) * WIDTH), np.float32)
     scratch = np.empty_like(totals)
     pull = np.empty((side, side), np.float32)
     for radius in radii:

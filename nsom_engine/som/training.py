@@ -10,7 +10,8 @@ from nsom_engine.arrays import Floats, Integers, Singles
 from nsom_engine.errors import SettingsError
 from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
-from nsom_engine.settings import Algorithm, require_choice, require_whole
+from nsom_engine.requiring import require_choice, require_whole
+from nsom_engine.settings import Algorithm
 from nsom_engine.som import batch, online
 from nsom_engine.som.samples import Samples
 

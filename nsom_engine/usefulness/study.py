@@ -13,7 +13,8 @@ from nsom_engine.preparing.categories import Categories
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.survey import survey
 from nsom_engine.progress import Progress
-from nsom_engine.settings import Role, Settings, require_choice, require_whole
+from nsom_engine.requiring import require_choice, require_whole
+from nsom_engine.settings import Role, Settings
 
 BASELINE = "mean"
 _MOST_ROWS = 30_000

@@ -10,7 +10,7 @@ from nsom_engine.progress import Progress
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format
 from nsom_engine.reading.waiting import patiently
-from nsom_engine.settings import require_whole
+from nsom_engine.requiring import require_whole
 from nsom_engine.writing import clean_table
 from nsom_engine.writing.atomic import require_writable, write_all
 from nsom_engine.writing.clean_workbook import clean_workbook

@@ -55,12 +55,11 @@ def theirs(python, peer, samples, side, epochs):
 
 def ours(samples, side, epochs, algorithm):
     seconds, errors = [], []
-    with threadpool_limits(1):
-        for seed in range(REPEATS):
-            started = time.process_time()
-            codebook = som.train(samples, side, epochs, algorithm, seed).codebook
-            seconds.append(time.process_time() - started)
-            errors.append(quantisation_error(samples, codebook))
+    for seed in range(REPEATS):
+        started = time.process_time()
+        codebook = som.train(samples, side, epochs, algorithm, seed).codebook
+        seconds.append(time.process_time() - started)
+        errors.append(quantisation_error(samples, codebook))
     return min(seconds), np.mean(errors)
 
 
@@ -85,4 +84,6 @@ def main(python):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).absolute())
+    # Throughout: idle BLAS threads spin for a while, and would add to the next CPU time.
+    with threadpool_limits(1):
+        main(Path(sys.argv[1]).absolute())

@@ -9,7 +9,7 @@ from nsom_engine.methods.auto.members import Member
 from nsom_engine.parallel import Context
 from nsom_engine.preparing.warping import Warp
 from nsom_engine.regression.chain import Chain, Shrinkage
-from nsom_engine.regression.mixture import Mixture, Prior, Rows
+from nsom_engine.regression.mixture import Mixture, Prior, Rows, hedged
 from nsom_engine.regression.shrinkage import sparse, toward_identity
 from nsom_engine.som.samples import Samples
 from nsom_engine.som.training import Recipe, fit
@@ -25,8 +25,6 @@ _PLAIN = Prior(freedom=1e6, borrowed_rows=0, least_variance=1e-4)
 _REGIMES = Prior(freedom=10, borrowed_rows=10, least_variance=1e-3)
 _BROAD_SIDE, _NARROW_SIDE, _ROUNDS = 3, 5, 8
 _FEWEST_ROWS_IN_REGIME = 20
-# A row near the border of two regimes is shared between them more evenly than EM says.
-_HEDGING = 0.7
 # Past this a regime has too few rows for its covariance, and costs too much.
 _WIDEST_WITH_REGIMES = 60
 
@@ -90,9 +88,7 @@ class Regimes:
         expected = self.mixture.expect(rows, left_out=standard if leave_out else standard[:0])
         shares = expected.memberships[rows.gap_rows]
         standard[rows.missing] = (shares * expected.fills).sum(axis=1)
-        shares **= _HEDGING
-        shares /= shares.sum(axis=1, keepdims=True)
         fills = self._warp.restore(rows.gaps[:, None], expected.fills, expected.variances)
         completed = values[rows.order]
-        completed[rows.missing] = (shares * fills).sum(axis=1)
+        completed[rows.missing] = (hedged(shares) * fills).sum(axis=1)
         return rows.unsorted(completed), rows.unsorted(standard)
