@@ -22,6 +22,7 @@ from nsom_engine.preparing.scaling import Scaling
 from nsom_engine.som.pair import Axis, Trainer
 from nsom_engine.som.training import Map, project
 from nsom_engine.validation.baselines import baseline_estimates
+from nsom_engine.validation.held_out import held_out_cells
 from nsom_engine.validation.masks import can_validate, hide_at_random, share_of
 from nsom_engine.validation.size_search import (
     Fold,
@@ -30,7 +31,6 @@ from nsom_engine.validation.size_search import (
     best_pair,
     sides_to_try,
 )
-from nsom_engine.validation.held_out import held_out_cells
 
 DEFAULTS = MapDefaults("online", epochs=10, resamples=20, candidates=10)
 PAPER_FOLDS = 20

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats
+from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.evidence import Ranking, Score
 from nsom_engine.job import Job, Trial
 from nsom_engine.methods import METHODS
@@ -11,6 +11,7 @@ from nsom_engine.preparing.coding import likeliest
 from nsom_engine.preparing.scaling import Scaling, column_quantiles
 
 _FEWEST_TO_JUDGE_A_COLUMN = 5
+_CLEAR, _TIMID = 1.2, 0.15
 _LEAST_WEIGHT, _FEW_CELLS = 0.05, 3
 _WIDEST_SPAN_OF_ONE_UNIT = 25
 
@@ -42,9 +43,26 @@ def rank(job: Job, trial: Trial) -> Ranking | None:
     used, mean = scores[job.title], scores[METHODS["mean"].title]
     judged = job.wanted.any(axis=0) & (counts >= _FEWEST_TO_JUDGE_A_COLUMN) & (used is not mean)
     ordered = sorted(scores.values(), key=lambda s: s.error if one_unit else s.scaled_error)
-    no_better = np.flatnonzero(judged & (used.column_errors >= mean.column_errors))
+    offsets = [(made - mean.estimates) / spread[columns] for made in (used.estimates, truth)]
+    no_better = np.flatnonzero(judged & _are_no_better(offsets[0], offsets[1], columns, width))
     right = _categories_right(job, trial)
     return Ranking(rows, columns, truth, tuple(ordered), used, mean, one_unit, no_better, right)
+
+
+def _are_no_better(estimates: Floats, truth: Floats, columns: Integers, width: int) -> Mask:
+    """Both are in standard deviations from the mean fill.
+
+    A column has few hidden cells, so one unlucky loss to the mean is not enough: it must be clear,
+    or the estimates must hardly leave the mean and show no clear gain.
+    """
+    counts = np.bincount(columns, minlength=width).clip(1)
+    gains = truth**2 - (truth - estimates) ** 2
+    gain, square, boldness = (
+        np.bincount(columns, part, width) / counts for part in (gains, gains**2, estimates**2)
+    )
+    margin = _CLEAR * np.sqrt((square - gain**2).clip(0) / counts)
+    verdicts: Mask = (gain <= -margin) | ((gain <= margin) & (boldness < _TIMID))
+    return verdicts
 
 
 def _categories_right(job: Job, trial: Trial) -> dict[int, float]:
