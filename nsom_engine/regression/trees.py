@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import ExtraTreeRegressor
 
 from nsom_engine.arrays import Floats
 from nsom_engine.parallel import Context
@@ -20,6 +18,10 @@ class Forest:
     def __init__(
         self, features: Floats, target: Floats, shape: TreeShape, trees: int, context: Context
     ) -> None:
+        # Imported late: it takes longer than filling a fund sheet, which needs no trees.
+        from sklearn import config_context
+        from sklearn.tree import ExtraTreeRegressor
+
         columns = np.asfortranarray(features, dtype=np.float32)
         # One generator for all: seeding another costs as much as growing a small tree.
         random = np.random.RandomState(context.random().integers(2**32))

@@ -1,7 +1,7 @@
 """How large a forecast's error may be, judged only from the errors made up to its date."""
 
 import numpy as np
-from scipy.signal import lfilter
+import pandas as pd
 
 from nsom_engine.arrays import Floats
 from nsom_engine.validation.intervals import USUAL_SHAPE
@@ -17,9 +17,7 @@ def running_scales(errors: Floats, spreads: Floats) -> Floats:
     known = ~np.isnan(errors) & (spreads > 0)
     ratios = np.divide(np.abs(errors), spreads, out=np.zeros(errors.shape), where=known)
     ratios = ratios.clip(0, _LARGEST_RATIO)
-    totals, counts = (
-        lfilter([0, 1], [1, -_MEMORY], part, axis=0) for part in (ratios, known * 1.0)
-    )
+    totals, counts = _fading_sums(ratios), _fading_sums(known * 1.0)
     usual = (totals.sum(axis=1, keepdims=True) + 1) / (counts.sum(axis=1, keepdims=True) + 1)
     by_series = (totals + _BORROWED_ROWS * usual) / (counts + _BORROWED_ROWS)
     ratios = (ratios / by_series).clip(0, _LARGEST_RATIO)
@@ -34,3 +32,9 @@ def shape_of(errors: Floats, scales: Floats) -> Floats:
     """The latest errors over their scales, sorted."""
     known = ~np.isnan(errors) & (scales > 0)
     return np.sort(np.append((errors[known] / scales[known])[-_MOST_ERRORS:], USUAL_SHAPE))
+
+
+def _fading_sums(values: Floats) -> Floats:
+    """Of the rows before each."""
+    sums: Floats = pd.DataFrame(values).ewm(alpha=1 - _MEMORY).sum().shift(fill_value=0).to_numpy()
+    return sums
