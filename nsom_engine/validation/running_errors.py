@@ -17,7 +17,7 @@ def running_scales(errors: Floats, spreads: Floats) -> Floats:
     known = ~np.isnan(errors) & (spreads > 0)
     ratios = np.divide(np.abs(errors), spreads, out=np.zeros(errors.shape), where=known)
     ratios = ratios.clip(0, _LARGEST_RATIO)
-    totals, counts = _fading_sums(ratios), _fading_sums(known * 1.0)
+    totals, counts = _fading_sums(ratios), _fading_sums(known.astype(float))
     usual = (totals.sum(axis=1, keepdims=True) + 1) / (counts.sum(axis=1, keepdims=True) + 1)
     by_series = (totals + _BORROWED_ROWS * usual) / (counts + _BORROWED_ROWS)
     ratios = (ratios / by_series).clip(0, _LARGEST_RATIO)
