@@ -126,7 +126,7 @@ class SetupPanel(QWidget):
         self.method.show_value(settings.method)
         self.method_line.setText(method.description)
         self.effort.show_value(settings.effort)
-        self._form.setRowVisible(self.effort, method.has_effort)
+        self._form.setRowVisible(self.effort, method.has_effort and not settings.past_only)
         self._form.setRowVisible(self.past_only, self._document.survey.is_panel)
         self.layout_choice.setEnabled(not settings.past_only)
         self.past_only.setChecked(settings.past_only)

@@ -75,7 +75,9 @@ def test_several_draws_are_exported_and_replace_files_only_after_a_yes(user, bes
 
 def test_past_only_leaves_early_dates_blank_and_keeps_to_methods_that_allow_it(user):
     user.open(sheets.funds())
+    assert user.setup.effort.isVisible()
     user.click(user.setup.past_only)
+    assert not user.setup.effort.isVisible()
     able = [each.title for each in METHODS.values() if each.past_home]
     assert [user.setup.method.itemText(at) for at in range(user.setup.method.count())] == able
     user.fill()
