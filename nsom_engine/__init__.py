@@ -1,7 +1,8 @@
 """NSOM's engine: read a sheet, fill its gaps and write it back. It never imports Qt."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from nsom_engine.lazy import loaded_on_use
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,13 +39,7 @@ _HOMES = {
     "Settings": "settings",
     "impute": "imputing",
     "read": "reading",
+    "som": "som",
     "write": "writing",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name == "som":
-        return import_module("nsom_engine.som")
-    if name in _HOMES:
-        return getattr(import_module(f"nsom_engine.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = loaded_on_use(__name__, _HOMES)

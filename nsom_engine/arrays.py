@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
+Halves = NDArray[np.float16]
 Integers = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.uint8]

@@ -12,6 +12,7 @@ class Status(IntEnum):
     FILLED_AFTER_END = 4
     FILLED_HOLIDAY = 5
     FILLED_DISTRUSTED = 6
+    FILLED_BY_HAND = 7
 
     BLANK_LATE = 16
     BLANK_BEFORE_START = 17
@@ -26,6 +27,7 @@ class Status(IntEnum):
     BLANK_WITHIN_QUARTER = 26
     BLANK_SHORT_HISTORY = 27
     BLANK_SILENT = 28
+    BLANK_REJECTED = 29
 
     @property
     def is_filled(self) -> bool:
@@ -59,6 +61,7 @@ _REASONS = {
     Status.FILLED_AFTER_END: "after the series ends",
     Status.FILLED_HOLIDAY: "nothing was reported on this date",
     Status.FILLED_DISTRUSTED: "reported, but treated as missing",
+    Status.FILLED_BY_HAND: "set by hand",
     Status.BLANK_LATE: "after the last report, which may only be late",
     Status.BLANK_BEFORE_START: "before the series starts",
     Status.BLANK_AFTER_END: "after the series ends",
@@ -72,4 +75,5 @@ _REASONS = {
     Status.BLANK_WITHIN_QUARTER: "the quarter’s figure covers this month",
     Status.BLANK_SHORT_HISTORY: "too little was known by this date",
     Status.BLANK_SILENT: "the series had been silent for too long by this date",
+    Status.BLANK_REJECTED: "the fill was rejected",
 }

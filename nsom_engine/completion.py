@@ -8,9 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Codes, Mask
+from nsom_engine.arrays import Codes, Floats, Mask
 from nsom_engine.cells import FIRST_BLANK, Status
+from nsom_engine.corrections import Corrections, corrected_status, refusal
+from nsom_engine.errors import SettingsError
 from nsom_engine.evidence import Evidence
+from nsom_engine.fills import Fills
+from nsom_engine.preparing.restoring import with_corrections, with_fills
+from nsom_engine.progress import Progress
 from nsom_engine.settings import Settings
 
 if TYPE_CHECKING:
@@ -23,7 +28,8 @@ def filled_cells(status: Codes) -> Mask:
 
 
 def count_statuses(status: Codes) -> dict[Status, int]:
-    counts = np.bincount(status.ravel())
+    counts = np.bincount(status[status != Status.OBSERVED], minlength=1)
+    counts[Status.OBSERVED] = status.size - counts.sum()
     return {Status(code): int(count) for code, count in enumerate(counts) if count}
 
 
@@ -32,33 +38,84 @@ class Completion:
     """Every table here has the shape, labels and order of the frame that was given."""
 
     frame: pd.DataFrame
-    estimate: pd.DataFrame
-    """The same as `frame`, before counts and yes/no columns are rounded."""
-    lower: pd.DataFrame
-    """With `upper`, each numeric fill's interval; NaN in every other cell."""
-    upper: pd.DataFrame
     added: dict[int, pd.Series]
     """By the position of a quarterly reporter, the monthly estimates to put beside it."""
     status: Codes
     """A `Status` for each cell."""
     survey: "Survey"
     settings: Settings
-    evidence: Evidence
-    notes: tuple[str, ...]
-    """Cautions about this run, as plain text."""
     seconds: float
-    _draw: Callable[[int], tuple[pd.DataFrame, dict[int, pd.Series]]] = field(repr=False)
+    given: pd.DataFrame = field(repr=False)
+    fills: Fills = field(repr=False)
+    """The run's best estimates for `survey.filled`, whatever was drawn or corrected since."""
+    _draw: Callable[[int, Progress], tuple[pd.DataFrame, dict[int, pd.Series]]] = field(repr=False)
     draw_seed: int | None = None
     """Set if `frame` is a draw and not the best estimate."""
+    corrections: Corrections = field(default_factory=dict, repr=False)
+    _before: "Completion | None" = field(default=None, repr=False)
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.fills.evidence
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Cautions about this run, as plain text."""
+        return self.fills.notes
+
+    @property
+    def uncorrected(self) -> "Completion":
+        return self._before or self
 
     def draw(self, seed: int) -> pd.DataFrame:
         """A completed frame with the fills' noise put back."""
-        return self._draw(seed)[0]
+        return self.drawn(seed).frame
 
-    def drawn(self, seed: int) -> "Completion":
+    def drawn(self, seed: int, progress: Progress | None = None) -> "Completion":
         """This result with that draw as its `frame`, ready to show or to write."""
-        frame, added = self._draw(seed)
-        return replace(self, frame=frame, added=added, draw_seed=seed)
+        frame, added = self._draw(seed, progress or Progress())
+        drawn = replace(self.uncorrected, frame=frame, added=added, draw_seed=seed)
+        return drawn.corrected(self.corrections)
+
+    def corrected(self, corrections: Corrections) -> "Completion":
+        """With these cells set by hand, or blank for None, in place of any earlier corrections."""
+        before = self.uncorrected
+        if not corrections:
+            return before
+        for cell, correction in corrections.items():
+            if reason := refusal(self.survey, cell, correction):
+                raise SettingsError(f"Cell {cell} cannot be corrected. {reason}")
+        return replace(
+            before,
+            frame=with_corrections(before.frame, corrections),
+            status=corrected_status(before.status, corrections),
+            corrections=dict(corrections),
+            _before=before,
+        )
+
+    def intervals(self, column: int) -> tuple[Floats, Floats]:
+        """One column of `lower` and of `upper`, without the cost of the whole tables."""
+        ends, own = np.full((2, len(self.status)), np.nan), self.survey.filled.in_column(column)
+        if column not in self.survey.categories:
+            ends[:, self.survey.filled.rows[own]] = self.fills.lower[own], self.fills.upper[own]
+            ends[:, self.status[:, column] != self.survey.status[:, column]] = np.nan
+        return ends[0], ends[1]
+
+    @cached_property
+    def estimate(self) -> pd.DataFrame:
+        """The best estimates, before counts and yes/no columns are rounded."""
+        surveyed = self.survey
+        frame = with_fills(self.given, self.fills.estimates, surveyed.filled, surveyed.categories)
+        return with_corrections(frame, self.corrections)
+
+    @cached_property
+    def lower(self) -> pd.DataFrame:
+        """With `upper`, each numeric fill's interval; NaN in every other cell."""
+        return self._ends(0)
+
+    @cached_property
+    def upper(self) -> pd.DataFrame:
+        return self._ends(1)
 
     @cached_property
     def filled(self) -> pd.DataFrame:
@@ -75,3 +132,9 @@ class Completion:
     @cached_property
     def counts(self) -> dict[Status, int]:
         return count_statuses(self.status)
+
+    def _ends(self, end: int) -> pd.DataFrame:
+        values = np.empty(self.status.shape, order="F")
+        for column in range(self.frame.shape[1]):
+            values[:, column] = self.intervals(column)[end]
+        return pd.DataFrame(values, self.frame.index, self.frame.columns, copy=False)

@@ -4,14 +4,15 @@ import numpy as np
 from scipy.special import ndtr
 
 from nsom_engine.arrays import Floats
-from nsom_engine.job import Cells, Job
+from nsom_engine.fills import Spread
+from nsom_engine.job import Job
 from nsom_engine.methods.auto.groups import Group, groups_of
 from nsom_engine.methods.auto.regressions import SharedFit
 from nsom_engine.parallel import Context
 from nsom_engine.preparing.wild import wild_cells
 from nsom_engine.regression.chain import Chain
 from nsom_engine.regression.shrinkage import sparse
-from nsom_engine.validation.intervals import ErrorModel
+from nsom_engine.validation.intervals import quantiles_of
 
 _RAREST = 0.001
 _FURTHEST = 10
@@ -20,17 +21,14 @@ _FURTHEST = 10
 class Noise:
     """A regression says how the gaps' errors go together; hidden cells say how large they are."""
 
-    def __init__(
-        self, job: Job, cells: Cells, fills: Floats, scales: Floats, errors: ErrorModel
-    ) -> None:
-        self._job, self._cells, self._fills = job, cells, fills
-        self._scales, self._errors = scales, errors
-        self._fits: list[tuple[Group, Chain]] = []
+    def __init__(self, job: Job, spread: Spread, context: Context) -> None:
+        self._job, self._cells, self._fills = job, job.gaps, spread.centres
+        self._scales, self._shape = spread.scales, spread.shapes[0]
+        self._fits = self._fitted(context)
 
     def draw(self, context: Context) -> Floats:
         """A value for each of the cells. A category's columns keep their chances."""
         job, columns = self._job, self._cells[1]
-        self._fits = self._fits or self._fitted(context)
         steps, spreads = np.zeros((2, len(columns)))
         for number, (group, chain) in enumerate(self._fits):
             context.progress.check()
@@ -39,8 +37,8 @@ class Noise:
             steps[places], spreads[places] = drawn[cells], np.sqrt(variances[cells])
 
         chances = ndtr(steps / spreads)
-        shape = self._errors.quantiles(np.linspace(_RAREST, 1 - _RAREST, 1000))
-        noise = self._errors.quantiles(chances.clip(_RAREST, 1 - _RAREST)) - shape.mean()
+        shape = quantiles_of(self._shape, np.linspace(_RAREST, 1 - _RAREST, 1000))
+        noise = quantiles_of(self._shape, chances.clip(_RAREST, 1 - _RAREST)) - shape.mean()
         values = self._fills + self._scales * noise
         # A path is scaled as a whole, or its returns would get the jitter of the cells' scales.
         for column in np.flatnonzero(job.paths):
@@ -65,6 +63,4 @@ class Noise:
             # The shrinkage that suits a best estimate would loosen the errors' ties to each other.
             return group, shared.improved(shared.chain, sparse(0.03, fading=0), 4)
 
-        # The run's own seed, so that a draw does not depend on which draw came first.
-        seeded = Context(job.context.seed, context.progress, context.pool).branch("noise")
-        return list(seeded.each(fit, groups_of(values, job.paths)))
+        return list(context.each(fit, groups_of(values, job.paths)))

@@ -1,14 +1,16 @@
 """Gives a surveyed sheet to a method, and turns what comes back into fills with intervals."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.completion import filled_cells
+from nsom_engine.decoding import Decoder
 from nsom_engine.drawing import Noise
 from nsom_engine.evidence import Evidence
+from nsom_engine.fills import Draw, Fills, Spread
 from nsom_engine.job import Cells, Estimate, Job, without
 from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE
 from nsom_engine.parallel import Context
@@ -21,20 +23,6 @@ from nsom_engine.validation.hints import hints_for
 from nsom_engine.validation.intervals import ErrorModel
 from nsom_engine.validation.ranking import rank
 from nsom_engine.validation.shaped_masks import run_numbers
-
-
-@dataclass(frozen=True)
-class Fills:
-    """Arrays have the survey's `rows` and the frame's columns. Only the filled cells are read."""
-
-    estimates: Floats
-    """A category's are codes."""
-    rounded: Floats
-    lower: Floats
-    upper: Floats
-    draw: Callable[[Context], Floats]
-    evidence: Evidence
-    notes: tuple[str, ...] = ()
 
 
 def job_for(
@@ -62,44 +50,60 @@ def fills_from(
     settings: Settings,
     context: Context,
 ) -> Fills:
-    cells = surveyed.cells(settings.covers)
-    coding = Coding.of(cells, surveyed.categories)
-    limits = Limits.of(surveyed.values, surveyed.filled_as, settings.bounds, whole_types)
-    job = job_for(surveyed, cells, coding, settings, context)
-    del cells
+    job, decoder = _prepared(surveyed, whole_types, settings, context)
     if not job.wanted.any():
-        constants = limits.bounded(coding.decode(job.values))
-        rounded = limits.rounded(constants)
-        return Fills(constants, rounded, rounded, rounded, lambda _: rounded, Evidence())
+        constants = decoder.values(np.empty(0))
+        rounded = decoder.limits.rounded(constants)
+        return Fills(constants, rounded, rounded, rounded)
 
     estimate = method(job)
     context.progress.begin("Measuring the uncertainty", until=1)
     evidence = placed_evidence(surveyed, job, estimate)
-    rows, columns = np.nonzero(job.wanted)
-    fills = estimate.values[rows, columns]
-    errors, scales = _errors(job, estimate, (rows, columns))
-
-    def finished(numbers: Floats, random: np.random.Generator | None = None) -> Floats:
-        values = np.zeros(job.values.shape)
-        values[rows, columns] = numbers
-        return limits.bounded(coding.decode(values, random))
-
+    centres = estimate.values[job.gaps]
+    errors, scales = _errors(job, estimate, job.gaps)
     context.progress.check()
-    estimates = finished(fills)
-    rounded, tail = limits.rounded(estimates), (1 - settings.coverage) / 2
+    estimates = decoder.values(centres)
+    rounded, tail = decoder.limits.rounded(estimates), (1 - settings.coverage) / 2
     below, above = errors.quantiles(np.array([tail, 1 - tail]))
     context.progress.check()
-    is_chance = job.yes_no[columns]
-    lower = finished(np.where(is_chance, fills > 1 - tail, fills + scales * min(below, 0)))
-    upper = finished(np.where(is_chance, fills >= tail, fills + scales * max(above, 0)))
-    noise = Noise(job, (rows, columns), fills, scales, errors)
+    is_chance = job.yes_no[job.gaps[1]]
+    lower = np.where(is_chance, centres > 1 - tail, centres + scales * min(below, 0))
+    upper = np.where(is_chance, centres >= tail, centres + scales * max(above, 0))
+    return Fills(
+        estimates,
+        rounded,
+        np.minimum(decoder.values(lower), rounded),
+        np.maximum(decoder.values(upper), rounded),
+        Spread(centres, scales, (errors.shape,)),
+        evidence,
+        estimate.notes if estimate.trial else (*estimate.notes, TOO_LITTLE_TO_VALIDATE),
+        decoder.chances(centres),
+    )
+
+
+def draw_from(
+    spread: Spread, surveyed: Survey, whole_types: Mask, settings: Settings, context: Context
+) -> Draw:
+    job, decoder = _prepared(surveyed, whole_types, settings, context)
+    noise = Noise(job, spread, context.branch("noise"))
 
     def draw(context: Context) -> Floats:
-        return limits.rounded(finished(noise.draw(context), context.branch("category").random()))
+        numbers = noise.draw(context)
+        return decoder.limits.rounded(decoder.values(numbers, context.branch("category").random()))
 
-    notes = estimate.notes if estimate.trial else (*estimate.notes, TOO_LITTLE_TO_VALIDATE)
-    ends = np.minimum(lower, rounded), np.maximum(upper, rounded)
-    return Fills(estimates, rounded, *ends, draw, evidence, notes)
+    return draw
+
+
+def _prepared(
+    surveyed: Survey, whole_types: Mask, settings: Settings, context: Context
+) -> tuple[Job, Decoder]:
+    cells = surveyed.cells(settings.covers)
+    coding = Coding.of(cells, surveyed.categories)
+    context.progress.check()
+    limits = Limits.of(surveyed.values, surveyed.filled_as, settings.bounds, whole_types)
+    job = job_for(surveyed, cells, coding, settings, context)
+    context.progress.check()
+    return job, Decoder(surveyed, job, coding, limits)
 
 
 def _errors(job: Job, estimate: Estimate, wanted: Cells) -> tuple[ErrorModel, Floats]:

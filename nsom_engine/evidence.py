@@ -5,8 +5,9 @@
 
 from dataclasses import dataclass, field
 
-from nsom_engine.arrays import Floats, Integers, Singles
+from nsom_engine.arrays import Floats, Halves, Integers, Singles
 from nsom_engine.cluster_evidence import ClusterEvidence
+from nsom_engine.scaling import Scaling
 
 
 @dataclass(frozen=True)
@@ -27,17 +28,8 @@ class MapEvidence:
     stability: Floats | None
     """For each sample, how often its neighbours on this map were so in the bootstrap (0 to 1;
     NaN where it has no neighbour or was not measured). None without the robust procedure."""
-
-
-@dataclass(frozen=True)
-class Reconstruction:
-    """What the maps make of every cell, in the frame's shape and units; NaN where unused."""
-
-    l_som: Floats
-    x_som: Floats
-    nested: Floats
-    l_weight: Floats
-    """The L-SOM's share in equation 5; the X-SOM has the rest."""
+    film: Halves
+    """Frames × units × a few evenly spaced components: the codebook as it trained."""
 
 
 @dataclass(frozen=True)
@@ -124,14 +116,33 @@ class MemberWeight:
 
 
 @dataclass(frozen=True)
+class Ballot:
+    """What each member of a blend made of each cell that it filled, and how much that counted."""
+
+    titles: tuple[str, ...]
+    rows: Integers
+    columns: Integers
+    estimates: Singles
+    """Cells × members, in standard deviations."""
+    scaling: Scaling
+    """By column."""
+    weights: Floats
+    """Sets of weights × members. Cells of one column and one kind of gap share a set."""
+    sets: Integers
+    """For each cell, its row of `weights`."""
+
+
+@dataclass(frozen=True)
 class Evidence:
     """Any part is absent if the method has no such thing or the sheet is too small for it."""
 
     l_map: MapEvidence | None = None
     x_map: MapEvidence | None = None
-    reconstruction: Reconstruction | None = None
+    map_scaling: Scaling | None = None
+    """Of the L-SOM's samples. The spread is NaN for one that stands for a category."""
     search: SizeSearch | None = None
     map_errors: tuple[MapErrors, ...] = ()
     ranking: Ranking | None = None
     weights: tuple[MemberWeight, ...] = ()
+    ballot: Ballot | None = None
     clusters: ClusterEvidence | None = None

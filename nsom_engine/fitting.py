@@ -8,6 +8,7 @@ import pandas as pd
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.errors import SettingsError
 from nsom_engine.estimating import job_for
+from nsom_engine.fills import Places
 from nsom_engine.imputing import prepare_method
 from nsom_engine.job import Job, RowModel
 from nsom_engine.methods import METHODS
@@ -55,7 +56,8 @@ class Fitted:
             with running(self.settings.seed, self.settings.threads, progress) as context:
                 values[rows] = self.model.fill(values[rows], context)
         fills = self.limits.rounded(self.limits.bounded(self.coding.decode(values)))
-        return with_fills(frame, fills, filled, self.categories)
+        places = Places.of(filled)
+        return with_fills(frame, fills[places.rows, places.columns], places, self.categories)
 
 
 def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = None) -> Fitted:

@@ -2,23 +2,24 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.compiling import compile_kernels
-from nsom_engine.completion import Completion, filled_cells
+from nsom_engine.completion import Completion
 from nsom_engine.errors import SettingsError
-from nsom_engine.estimating import fills_from
+from nsom_engine.estimating import draw_from, fills_from
+from nsom_engine.fills import Draw, Fills
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
 from nsom_engine.notes import notes_on
 from nsom_engine.parallel import running
-from nsom_engine.point_in_time import fills_from_past
+from nsom_engine.point_in_time import draw_from_past, fills_from_past
 from nsom_engine.preparing.restoring import whole_types, with_fills
-from nsom_engine.preparing.survey import survey
+from nsom_engine.preparing.survey import Survey, survey
 from nsom_engine.progress import Progress
 from nsom_engine.quarterly import monthly_columns
 from nsom_engine.requiring import require_whole
@@ -53,45 +54,45 @@ def complete(
     started = time.perf_counter()
     progress.begin("Finding the gaps", until=0)
     surveyed = survey(frame, settings, locked, progress)
-    filled = filled_cells(surveyed.status)
     with running(settings.seed, settings.threads, progress) as context:
         make = fills_from_past if settings.past_only else fills_from
         fills = make(method, surveyed, whole_types(frame), settings, context)
         added = monthly_columns(frame, surveyed, settings, context)
     progress.check()
+    notes = (*fills.notes, *notes_on(frame, surveyed, fills.evidence, settings))
+    fills = replace(fills, notes=notes)
+    return assembled(frame, surveyed, settings, fills, added, time.perf_counter() - started)
 
-    def placed(cells: Floats) -> Floats:
-        values = np.full(frame.shape, np.nan)
-        values[surveyed.rows] = cells
-        return values
 
-    def completed(cells: Floats) -> pd.DataFrame:
-        return with_fills(frame, placed(cells), filled, surveyed.categories)
+def assembled(
+    frame: pd.DataFrame,
+    surveyed: Survey,
+    settings: Settings,
+    fills: Fills,
+    added: dict[int, pd.Series],
+    seconds: float,
+) -> Completion:
+    """From a run that has just ended, or from one that was stored."""
+    prepared: list[Draw] = []
 
-    def draw(seed: int) -> tuple[pd.DataFrame, dict[int, pd.Series]]:
+    def completed(values: Floats) -> pd.DataFrame:
+        return with_fills(frame, values, surveyed.filled, surveyed.categories)
+
+    def draw(seed: int, progress: Progress) -> tuple[pd.DataFrame, dict[int, pd.Series]]:
         require_whole("seed", seed, 0)
-        with running(settings.seed, settings.threads, Progress()) as context:
-            drawn = completed(fills.draw(context.branch("draw", seed)))
-            return drawn, monthly_columns(frame, surveyed, settings, context, seed)
+        compile_kernels(progress)
+        with running(settings.seed, settings.threads, progress) as context:
+            if fills.spread and not prepared:
+                prepare = draw_from_past if settings.past_only else draw_from
+                prepared.append(
+                    prepare(fills.spread, surveyed, whole_types(frame), settings, context)
+                )
+            values = prepared[0](context.branch("draw", seed)) if prepared else fills.rounded
+            return completed(values), monthly_columns(frame, surveyed, settings, context, seed)
 
-    def bound(cells: Floats) -> pd.DataFrame:
-        values = np.where(filled, placed(cells), np.nan)
-        values[:, list(surveyed.categories)] = np.nan
-        return pd.DataFrame(values, frame.index, frame.columns, copy=False)
-
+    result = completed(fills.rounded)
     return Completion(
-        completed(fills.rounded),
-        completed(fills.estimates),
-        bound(fills.lower),
-        bound(fills.upper),
-        added,
-        surveyed.status,
-        surveyed,
-        settings,
-        fills.evidence,
-        (*fills.notes, *notes_on(frame, surveyed, fills.evidence, settings)),
-        time.perf_counter() - started,
-        draw,
+        result, added, surveyed.status, surveyed, settings, seconds, frame, fills, draw
     )
 
 

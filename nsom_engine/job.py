@@ -43,6 +43,12 @@ class Job:
         return METHODS[self.settings.method].title
 
     @cached_property
+    def gaps(self) -> Cells:
+        """The wanted cells, row by row."""
+        rows, columns = np.nonzero(self.wanted)
+        return rows, columns
+
+    @cached_property
     def paths(self) -> Mask:
         """The columns in which each value builds on the one before."""
         return self.holding(Quantity.LEVEL) & self.is_panel

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.evidence import Evidence, MapEvidence, Ranking, Reconstruction, Score
+from nsom_engine.evidence import Ballot, Evidence, MapEvidence, Ranking, Score
+from nsom_engine.scaling import Scaling
 
 
 @dataclass(frozen=True)
@@ -21,18 +22,15 @@ class Placement:
     def of_rows(cls, rows: Integers, shape: tuple[int, int]) -> "Placement":
         return cls(rows, np.arange(shape[1]), np.zeros(shape[1], bool), shape)
 
-    def cells(self, values: Floats) -> Floats:
-        placed = np.full(self.shape, np.nan)
-        placed[np.ix_(self.rows, self.columns[~self.indicators])] = values[:, ~self.indicators]
-        return placed
-
     def evidence(self, evidence: Evidence) -> Evidence:
-        made = evidence.reconstruction
+        scaling = evidence.map_scaling
         return replace(
             evidence,
             l_map=evidence.l_map and _placed_map(evidence.l_map, self.columns, self.rows),
             x_map=evidence.x_map and _placed_map(evidence.x_map, self.rows, self.columns),
-            reconstruction=made and Reconstruction(*map(self.cells, vars(made).values())),
+            map_scaling=scaling
+            and replace(scaling, spread=np.where(self.indicators, np.nan, scaling.spread)),
+            ballot=evidence.ballot and self._ballot(evidence.ballot),
             clusters=evidence.clusters and evidence.clusters.placed(self.rows, self.columns),
             ranking=evidence.ranking and self._ranking(evidence.ranking),
         )
@@ -50,9 +48,23 @@ class Placement:
         )
 
     def _score(self, score: Score) -> Score:
-        column_errors = np.full(self.shape[1], np.nan)
-        column_errors[self.columns] = score.column_errors
-        return replace(score, column_errors=column_errors)
+        return replace(score, column_errors=self._by_column(score.column_errors))
+
+    def _ballot(self, ballot: Ballot) -> Ballot:
+        kept = ~self.indicators[ballot.columns] if self.indicators.any() else slice(None)
+        return replace(
+            ballot,
+            rows=self.rows[ballot.rows[kept]],
+            columns=self.columns[ballot.columns[kept]],
+            estimates=ballot.estimates[kept],
+            scaling=Scaling(*map(self._by_column, vars(ballot.scaling).values())),
+            sets=ballot.sets[kept],
+        )
+
+    def _by_column(self, values: Floats) -> Floats:
+        placed = np.full(self.shape[1], np.nan)
+        placed[self.columns] = values
+        return placed
 
 
 def _placed_map(map_: MapEvidence, samples: Integers, components: Integers) -> MapEvidence:

@@ -6,6 +6,7 @@ model, its guesses and its bounds from the rows before it.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,8 +14,9 @@ import pandas as pd
 from scipy.special import ndtr
 
 from nsom_engine.arrays import Floats, Mask
-from nsom_engine.estimating import Fills, job_for, placed_evidence
+from nsom_engine.estimating import job_for, placed_evidence
 from nsom_engine.evidence import Evidence
+from nsom_engine.fills import Draw, Fills, Spread
 from nsom_engine.job import Estimate, Trial, without
 from nsom_engine.methods import METHODS
 from nsom_engine.methods.past import Forecast, Stretch, fill_with_last, fill_with_mean
@@ -47,7 +49,7 @@ def fills_from_past(
     method: Forecaster, surveyed: Survey, whole_types: Mask, settings: Settings, context: Context
 ) -> Fills:
     cells = surveyed.cells(settings.covers)
-    is_category = np.isin(np.arange(cells.shape[1]), list(surveyed.categories))
+    is_category = _is_category(surveyed)
     values = np.where(is_category, np.nan, cells)
     context.progress.begin("Filling date by date", until=0.55)
     parts = _parts(values, whole_types, settings, context)
@@ -61,25 +63,53 @@ def fills_from_past(
     # A category keeps its last value.
     estimates[:, is_category] = pd.DataFrame(cells[:, is_category]).ffill()
 
-    def finished(noise: Callable[[int], Floats | float], is_rounded: bool = False) -> Floats:
-        made = estimates.copy()
-        for number, part in enumerate(parts):
-            moved = part.limits.bounded(made[part.rows] + scales[part.rows] * noise(number))
-            made[part.rows] = part.limits.rounded(moved) if is_rounded else moved
-        return made
-
-    def draw(context: Context) -> Floats:
-        gaps = np.isnan(values) & (scales > 0)
-        chances = _chances(gaps, scales, parts, forecasts, context.random())
-        return finished(lambda n: quantiles_of(shapes[n], chances[parts[n].rows]), True)
-
+    links = tuple(tuple(forecast.links) for forecast in forecasts)
+    spread = Spread(estimates, scales, tuple(shapes), links)
+    finished = partial(_finished, spread, parts, surveyed)
     tail, rounded = np.array((1 - settings.coverage) / 2), finished(lambda _: 0, True)
     lower = np.minimum(finished(lambda n: quantiles_of(shapes[n], tail)), rounded)
     upper = np.maximum(finished(lambda n: quantiles_of(shapes[n], 1 - tail)), rounded)
     context.progress.begin("Testing on hidden cells", until=1)
     evidence = _tested(method, surveyed, values, parts, settings, context)
     notes = () if evidence.ranking else (TOO_LITTLE_TO_VALIDATE,)
-    return Fills(finished(lambda _: 0), rounded, lower, upper, draw, evidence, notes)
+    return Fills(finished(lambda _: 0), rounded, lower, upper, spread, evidence, notes)
+
+
+def draw_from_past(
+    spread: Spread, surveyed: Survey, whole_types: Mask, settings: Settings, context: Context
+) -> Draw:
+    values = np.where(_is_category(surveyed), np.nan, surveyed.cells(settings.covers))
+    parts = _parts(values, whole_types, settings, context)
+    gaps = np.isnan(values) & (spread.scales > 0)
+
+    def draw(context: Context) -> Floats:
+        chances = _chances(gaps, spread, parts, context.random())
+
+        def noise(number: int) -> Floats:
+            return quantiles_of(spread.shapes[number], chances[parts[number].rows])
+
+        return _finished(spread, parts, surveyed, noise, True)
+
+    return draw
+
+
+def _is_category(surveyed: Survey) -> Mask:
+    return np.isin(np.arange(len(surveyed.roles)), list(surveyed.categories))
+
+
+def _finished(
+    spread: Spread,
+    parts: list[_Part],
+    surveyed: Survey,
+    noise: Callable[[int], Floats | float],
+    is_rounded: bool = False,
+) -> Floats:
+    """The filled cells, each moved by its scale times the noise of its stretch."""
+    made = spread.centres.copy()
+    for number, part in enumerate(parts):
+        moved = part.limits.bounded(made[part.rows] + spread.scales[part.rows] * noise(number))
+        made[part.rows] = part.limits.rounded(moved) if is_rounded else moved
+    return made[surveyed.places_in_rows[surveyed.filled.rows], surveyed.filled.columns]
 
 
 def _parts(values: Floats, whole_types: Mask, settings: Settings, context: Context) -> list[_Part]:
@@ -108,18 +138,13 @@ def _forecasts(
     return list(context.branch("stretch").each(forecast, parts, share))
 
 
-def _chances(
-    gaps: Mask,
-    scales: Floats,
-    parts: list[_Part],
-    forecasts: list[Forecast],
-    random: np.random.Generator,
-) -> Floats:
+def _chances(gaps: Mask, spread: Spread, parts: list[_Part], random: np.random.Generator) -> Floats:
     """From 0 to 1, where in its range each error falls. A NAV's error builds on the one before."""
-    normal = random.normal(size=gaps.shape)
-    for part, forecast in zip(parts, forecasts, strict=True):
+    normal, scales = random.normal(size=gaps.shape), spread.scales
+    for part, links in zip(parts, spread.links, strict=True):
         for t in range(*part.rows.indices(len(gaps))):
-            for columns, precision in forecast.links:
+            for link in links:
+                columns, precision = link.columns, link.precision
                 if (here := np.flatnonzero(gaps[t, columns])).size > 1:
                     root = np.linalg.cholesky(np.linalg.inv(precision[np.ix_(here, here)]))
                     normal[t, columns[here]] = (

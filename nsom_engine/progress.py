@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from nsom_engine.errors import Cancelled
 
 if TYPE_CHECKING:
+    from nsom_engine.arrays import Halves
     from nsom_engine.evidence import SizeSearch
 
 _SECONDS_BETWEEN_UPDATES = 0.05
@@ -23,6 +24,8 @@ class Update:
     seconds_left: float | None
     search: "SizeSearch | None"
     """The validation curves so far, once there are any."""
+    maps: "Mapping[str, Halves]"
+    """By "L" and "X", the latest frame of that map's film while it trains."""
 
 
 class Progress:
@@ -35,6 +38,7 @@ class Progress:
         self._stage = ""
         self._fraction = self._stage_start = self._stage_end = 0.0
         self._search: SizeSearch | None = None
+        self._maps: Mapping[str, Halves] = {}
         self._started: float | None = None
         self._last_sent = 0.0
 
@@ -63,12 +67,20 @@ class Progress:
         with self._lock:
             step = share_of_stage * (self._stage_end - self._stage_start)
             self._fraction = min(self._fraction + step, self._stage_end)
-            if time.monotonic() - self._last_sent >= _SECONDS_BETWEEN_UPDATES:
-                self._send()
+            self._send_if_due()
 
     def show_search(self, search: "SizeSearch") -> None:
         with self._lock:
             self._search = search
+            self._send()
+
+    def show_map(self, name: str, frame: "Halves") -> None:
+        with self._lock:
+            self._maps = {**self._maps, name: frame}
+            self._send_if_due()
+
+    def _send_if_due(self) -> None:
+        if time.monotonic() - self._last_sent >= _SECONDS_BETWEEN_UPDATES:
             self._send()
 
     def _send(self) -> None:
@@ -78,4 +90,4 @@ class Progress:
         seconds_left = None
         if self._started is not None and self._fraction >= _SHARE_NEEDED_FOR_ESTIMATE:
             seconds_left = (now - self._started) * (1 - self._fraction) / self._fraction
-        self._listener(Update(self._stage, self._fraction, seconds_left, self._search))
+        self._listener(Update(self._stage, self._fraction, seconds_left, self._search, self._maps))

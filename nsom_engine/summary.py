@@ -21,12 +21,15 @@ def error_text(ranking: Ranking, score: Score, in_unit: NumberFormat = plain_num
 
 def headline(completion: Completion, in_unit: NumberFormat = plain_number) -> str:
     counts = completion.counts
-    filled = sum(count for status, count in counts.items() if status.is_filled)
+    by_hand = counts.get(Status.FILLED_BY_HAND, 0)
+    filled = sum(count for status, count in counts.items() if status.is_filled) - by_hand
+    own = f" {counted(by_hand, 'cell')} set by hand." if by_hand else ""
     if not filled:
         blank = any(status.is_blank for status in counts)
-        return "No cell was filled." if blank else "Nothing is missing."
+        return f"No cell was filled.{own}" if blank or own else "Nothing is missing."
     late = counts.get(Status.FILLED_LATE)
     text = f"Filled {counted(filled, 'cell')}" + (f" ({late:,} assumed late)." if late else ".")
+    text += own
     if (ranking := completion.evidence.ranking) is None:
         return text
     text += f" Typical error {error_text(ranking, ranking.used, in_unit)}"

@@ -43,6 +43,9 @@ class Selection:
     columns: tuple[int, ...] = ()
     """The chosen series. The first is the one that the others are compared with."""
     row: int | None = None
+    """The row of the current cell."""
+    rows: tuple[int, ...] = ()
+    """Further chosen dates, such as the members of a map's unit. They include `row`."""
 
     @property
     def column(self) -> int | None:
@@ -269,8 +272,10 @@ class Document(QObject):
         kept = {at: each for at, each in getattr(self.settings, name).items() if at not in chosen}
         self.change(**{name: kept if value is None else kept | dict.fromkeys(chosen, value)})
 
-    def select(self, columns: tuple[int, ...], row: int | None = None) -> None:
-        if (selection := Selection(columns, row)) != self.selection:
+    def select(
+        self, columns: tuple[int, ...], row: int | None = None, rows: tuple[int, ...] = ()
+    ) -> None:
+        if (selection := Selection(columns, row, rows)) != self.selection:
             self.selection = selection
             self.selection_changed.emit()
 

@@ -28,7 +28,7 @@ class ProgressStrip(QWidget):
             self._reset()
 
     def _reset(self) -> None:
-        self._show(Update(self._tasks.activity, 0, None, None))
+        self._show(Update(self._tasks.activity, 0, None, None, {}))
         self.setVisible(self._tasks.is_busy)
 
     def _show(self, update: Update) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from nsom_engine.arrays import Floats, Integers
 from nsom_engine.checks.finding import Finding, Kind
 from nsom_engine.checks.subject import Subject
-from nsom_engine.preparing.scaling import column_quantiles
+from nsom_engine.scaling import column_quantiles
 from nsom_engine.wording import listed
 
 _FEWEST_VALUES = 6

@@ -1,17 +1,18 @@
 """The robust pair of maps that a run ends with, and the evidence that they give."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, sqrt
 
 import numpy as np
 
 from nsom_engine.arrays import Singles
-from nsom_engine.evidence import Evidence, MapEvidence, Reconstruction
-from nsom_engine.job import every_cell
+from nsom_engine.evidence import Evidence, MapEvidence
+from nsom_engine.job import Cells
 from nsom_engine.parallel import Context
-from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.reconstructing import Reconstruction, reconstruct
+from nsom_engine.scaling import Scaling
 from nsom_engine.settings import Algorithm, MapSettings
-from nsom_engine.som.nesting import l_weight, nest
 from nsom_engine.som.pair import Axis, Trainer
 from nsom_engine.som.robust import Bootstrap, RobustMap
 from nsom_engine.validation.size_search import sides_to_try
@@ -52,24 +53,21 @@ def robust_pair(
     units = sum(side * side for side in sides.values())
     return {
         axis: trainer.robust(
-            axis.samples(standard), side, context.branch(axis.name), share * side * side / units
+            axis.samples(standard),
+            side,
+            context.branch(axis.name),
+            share * side * side / units,
+            partial(context.progress.show_map, axis.name),
         )
         for axis, side in sides.items()
     }
 
 
-def reconstruct(pair: dict[Axis, RobustMap], scaling: Scaling) -> Reconstruction:
-    cells = every_cell((len(pair[Axis.X].chosen.best_units), len(scaling.centre)))
-    by_series, by_dates = (axis.read(pair[axis].chosen, cells) for axis in Axis)
-    return Reconstruction(
-        scaling.restore(by_series.estimates),
-        scaling.restore(by_dates.estimates),
-        scaling.restore(nest(by_series, by_dates)),
-        l_weight(by_series, by_dates),
-    )
+def read_pair(pair: dict[Axis, RobustMap], scaling: Scaling, cells: Cells) -> Reconstruction:
+    return reconstruct(pair[Axis.L].chosen, pair[Axis.X].chosen, scaling, *cells)
 
 
-def map_evidence(pair: dict[Axis, RobustMap], reconstruction: Reconstruction) -> Evidence:
+def map_evidence(pair: dict[Axis, RobustMap], scaling: Scaling) -> Evidence:
     def describe(robust: RobustMap) -> MapEvidence:
         map_ = robust.chosen
         return MapEvidence(
@@ -80,6 +78,7 @@ def map_evidence(pair: dict[Axis, RobustMap], reconstruction: Reconstruction) ->
             map_.best_units,
             map_.distances,
             robust.stability,
+            robust.film,
         )
 
-    return Evidence(describe(pair[Axis.L]), describe(pair[Axis.X]), reconstruction)
+    return Evidence(describe(pair[Axis.L]), describe(pair[Axis.X]), scaling)

@@ -7,18 +7,19 @@ from math import ceil
 import numpy as np
 
 from nsom_engine.arrays import Floats
-from nsom_engine.evidence import MapErrors, Reconstruction, SizeSearch
+from nsom_engine.evidence import MapErrors, SizeSearch
 from nsom_engine.job import Cells, Estimate, Job, Trial, every_cell, without
 from nsom_engine.methods import METHODS
 from nsom_engine.methods.final_maps import (
     MapDefaults,
     map_evidence,
-    reconstruct,
+    read_pair,
     robust_pair,
     unvalidated_sides,
 )
 from nsom_engine.parallel import Context
-from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.reconstructing import Reconstruction
+from nsom_engine.scaling import Scaling
 from nsom_engine.som.pair import Axis, Trainer
 from nsom_engine.som.training import Map, project
 from nsom_engine.validation.baselines import baseline_estimates
@@ -85,10 +86,11 @@ def _run(job: Job, choose: SideChoice, take: Callable[[Reconstruction], Floats])
     scaling = Scaling.of(job.values)
     standard = scaling.standardise(job.values)
     pair = robust_pair(standard, sides, trainer, job.context.branch("final"), share=1)
-    reconstruction = reconstruct(pair, scaling)
-    evidence = replace(map_evidence(pair, reconstruction), search=search, map_errors=errors)
+    values = np.full(job.values.shape, np.nan)
+    values[job.gaps] = take(read_pair(pair, scaling, job.gaps))
+    evidence = replace(map_evidence(pair, scaling), search=search, map_errors=errors)
     model = _RowMap(scaling, pair[Axis.X].chosen)
-    return Estimate(take(reconstruction), trial, evidence, model=model)
+    return Estimate(values, trial, evidence, model=model)
 
 
 def _search_sizes(job: Job, learning: Floats, trainer: Trainer) -> SizeSearch:
@@ -116,7 +118,11 @@ def _test(
     fold, context = Fold.of(job.values, test), job.context.branch("test")
     single_sides, pair_sides = best_alone(search), best_pair(search)
     single, paired = (
-        reconstruct(robust_pair(fold.standard, sides, trainer, context, share=0.5), fold.scaling)
+        read_pair(
+            robust_pair(fold.standard, sides, trainer, context, share=0.5),
+            fold.scaling,
+            every_cell(job.values.shape),
+        )
         for sides in (single_sides, pair_sides)
     )
     visible = without(job.values, test)

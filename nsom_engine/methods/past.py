@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.arrays import Floats, Mask
+from nsom_engine.fills import Link
 from nsom_engine.methods.auto.groups import groups_of
 from nsom_engine.methods.auto.regressions import SharedFit
 from nsom_engine.parallel import Context
@@ -35,8 +36,7 @@ class Forecast:
     estimates: Floats
     spreads: Floats
     """In proportion to the errors to expect."""
-    links: list[tuple[Integers, Floats]] = field(default_factory=list)
-    """Groups of columns whose errors go together, each with its precision matrix."""
+    links: list[Link] = field(default_factory=list)
 
 
 def fill_with_mean(stretch: Stretch, context: Context) -> Forecast:
@@ -64,7 +64,7 @@ def fill(stretch: Stretch, context: Context) -> Forecast:
         rows = stretch.values[stretch.start :, columns]
         made = np.mean([_forward(fit, chain, rows, context) for chain in chains], axis=0)
         forecast.estimates[:, columns[own]], forecast.spreads[:, columns[own]] = made[:, :, own]
-        forecast.links.append((columns[own], chains[0].precisions[-1][own, own]))
+        forecast.links.append(Link(columns[own], chains[0].precisions[-1][own, own].copy()))
     return forecast
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from nsom_engine.arrays import Floats
 from nsom_engine.job import Estimate, Job, Trial, without
 from nsom_engine.parallel import Context
-from nsom_engine.preparing.scaling import column_means
+from nsom_engine.scaling import column_means
 from nsom_engine.validation.baselines import baseline_estimates, by_line, by_mean
 from nsom_engine.validation.held_out import held_out_cells
 

@@ -53,20 +53,25 @@ class Coding:
         )
         return values
 
-    def decode(self, values: Floats, random: np.random.Generator | None = None) -> Floats:
-        """A category gets its likeliest value or, with `random`, one drawn by its chance."""
+    def decode(self, values: Floats) -> Floats:
+        """A category gets its likeliest value."""
         cells = np.tile(self.lowest, (len(values), 1))
         cells[:, self.sources] = values
         for source in np.unique(self.sources[self.indicators]):
             own = self.sources == source
-            cells[:, source] = np.append(0, self.codes[own])[likeliest(values[:, own], random)]
+            cells[:, source] = np.append(0, self.codes[own])[likeliest(values[:, own])]
         return cells
+
+
+def with_commonest(chances: Floats) -> Floats:
+    """A category's yes/no columns, after one for the value that they leave out."""
+    chances = np.nan_to_num(chances).clip(0, 1)
+    return np.column_stack(((1 - chances.sum(axis=1)).clip(0), chances))
 
 
 def likeliest(chances: Floats, random: np.random.Generator | None = None) -> Integers:
     """For each row of a category's yes/no columns: 0 for the commonest value, or 1 + a column."""
-    chances = np.nan_to_num(chances).clip(0, 1)
-    chances = np.column_stack(((1 - chances.sum(axis=1)).clip(0), chances))
+    chances = with_commonest(chances)
     if random is not None:  # a race of exponential clocks
         chances /= random.exponential(size=chances.shape)
     places: Integers = chances.argmax(axis=1)

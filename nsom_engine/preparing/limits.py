@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
+from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.settings import Bounds, Quantity
 
 _LEAST_SHARE_OF_A_LEVEL = 0.01
@@ -42,11 +42,14 @@ class Limits:
         whole = whole_types | (kinds == Quantity.COUNT) | (kinds == Quantity.YES_NO)
         return cls(lowest, highest, whole)
 
+    def for_columns(self, columns: Integers) -> "Limits":
+        return Limits(self.lowest[columns], self.highest[columns], self.whole[columns])
+
     def bounded(self, cells: Floats) -> Floats:
         return cells.clip(self.lowest, self.highest)
 
     def rounded(self, cells: Floats) -> Floats:
         rounded, whole = cells.copy(), self.whole
         ends = np.ceil(self.lowest[whole]), np.floor(self.highest[whole])
-        rounded[:, whole] = cells[:, whole].round().clip(*ends) + 0.0  # not -0
+        rounded[..., whole] = cells[..., whole].round().clip(*ends) + 0.0  # not -0
         return rounded

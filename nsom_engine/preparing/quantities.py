@@ -3,7 +3,7 @@
 import numpy as np
 
 from nsom_engine.arrays import Floats, Mask
-from nsom_engine.preparing.scaling import column_quantiles
+from nsom_engine.scaling import column_quantiles
 from nsom_engine.settings import Quantity
 
 _FEWEST_FOR_LEVEL = 6

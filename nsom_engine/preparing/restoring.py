@@ -1,13 +1,18 @@
 """Puts fills into a copy of the user's frame. Observed cells pass through no arithmetic."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from nsom_engine.arrays import Floats, Mask
+from nsom_engine.corrections import Correction, Corrections
+from nsom_engine.fills import Places
 from nsom_engine.preparing.categories import Categories
+from nsom_engine.preparing.columns import holds_numbers
 
 
 def whole_types(frame: pd.DataFrame) -> Mask:
@@ -15,19 +20,37 @@ def whole_types(frame: pd.DataFrame) -> Mask:
 
 
 def with_fills(
-    frame: pd.DataFrame, fills: Floats, filled: Mask, categories: Mapping[int, Categories]
+    frame: pd.DataFrame, fills: Floats, places: Places, categories: Mapping[int, Categories]
 ) -> pd.DataFrame:
     """Columns keep their type, unless it cannot hold their fills. A category's fills are codes."""
     if not categories and (frame.dtypes == np.float64).all():
-        cells = np.where(filled, fills, frame.to_numpy(dtype=float))
+        cells = np.array(frame.to_numpy(dtype=float), order="F")
+        cells[places.rows, places.columns] = fills
         return pd.DataFrame(cells, frame.index, frame.columns, copy=False)
-    result = frame.copy()
-    for j in map(int, np.flatnonzero(filled.any(axis=0))):
-        column, rows = frame.iloc[:, j], np.flatnonzero(filled[:, j])
+    result = frame.copy(deep=False)
+    for j in np.flatnonzero(np.diff(places.starts)).tolist():
+        column, own = frame.iloc[:, j], places.in_column(j)
         if j in categories:
-            column = _with_values(column, rows, categories[j].values[fills[rows, j].astype(int)])
+            values = categories[j].values[fills[own].astype(int)].tolist()
+            column = _with_values(column, places.rows[own], values)
         else:
-            column = _with_numbers(column, rows, fills[rows, j])
+            column = _with_numbers(column, places.rows[own], fills[own])
+        result.isetitem(j, column)  # type: ignore[arg-type]
+    return result
+
+
+def with_corrections(frame: pd.DataFrame, corrections: Corrections) -> pd.DataFrame:
+    """The columns without a correction are shared with `frame`."""
+    by_column: dict[int, dict[int, Correction]] = defaultdict(dict)
+    for (row, j), correction in corrections.items():
+        by_column[j][row] = correction
+    result = frame.copy(deep=False)
+    for j, new in by_column.items():
+        column, rows, values = frame.iloc[:, j], np.array(list(new)), list(new.values())
+        if holds_numbers(column.dtype) and not any(isinstance(each, str) for each in values):
+            column = _with_numbers(column, rows, np.array(values, dtype=float))
+        else:
+            column = _with_values(column, rows, values)
         result.isetitem(j, column)  # type: ignore[arg-type]
     return result
 
@@ -36,17 +59,17 @@ def _is_whole(dtype: object) -> bool:
     return types.is_integer_dtype(dtype) or types.is_bool_dtype(dtype)  # type: ignore[arg-type]
 
 
-def _with_values(column: pd.Series, rows: np.ndarray, values: pd.Index) -> pd.Series:
+def _with_values(column: pd.Series, rows: np.ndarray, values: list[Any]) -> pd.Series:
     column = column.copy()
     try:
-        column.iloc[rows] = values.tolist()
+        column.iloc[rows] = values
     except TypeError:  # rows to fill may have another type than those learnt from
         return _with_values(column.astype(object), rows, values)
     return column
 
 
 def _with_numbers(column: pd.Series, rows: np.ndarray, numbers: Floats) -> pd.Series:
-    if _is_whole(column.dtype) and (numbers % 1).any():
+    if _is_whole(column.dtype) and (numbers % 1 > 0).any():
         column = column.astype("Float64")
     try:
         new = pd.Series(numbers).astype(column.dtype)

@@ -10,7 +10,7 @@ import numpy as np
 
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.preparing.lines import rows_since_known, straight_lines
-from nsom_engine.preparing.scaling import Scaling, column_means, column_quantiles
+from nsom_engine.scaling import Scaling, column_means, column_quantiles
 
 _USUAL_SHARE, _USUAL_SIZE = 0.8, 1.28
 """Of a normal variable's values, this share lies within this many standard deviations."""

@@ -9,8 +9,9 @@ import pandas as pd
 
 from nsom_engine.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.cells import Status
-from nsom_engine.completion import count_statuses
+from nsom_engine.completion import count_statuses, filled_cells
 from nsom_engine.errors import SettingsError
+from nsom_engine.fills import Places
 from nsom_engine.preparing.calendar import DAILY, MONTHLY, Frequency, days_since_first, frequency_of
 from nsom_engine.preparing.categories import Categories
 from nsom_engine.preparing.columns import guess_role, numbers_in
@@ -62,6 +63,17 @@ class Survey:
         """`order` without the holidays left blank, so that the days around them are neighbours."""
         is_holiday: Mask = (self.status == Status.BLANK_HOLIDAY).any(axis=1)
         return self.order[~is_holiday[self.order]]
+
+    @cached_property
+    def places_in_rows(self) -> Integers:
+        """For each row of the frame, its position in `rows`; -1 if it has none."""
+        places = np.full(len(self.status), -1)
+        places[self.rows] = np.arange(len(self.rows))
+        return places
+
+    @cached_property
+    def filled(self) -> Places:
+        return Places.of(filled_cells(self.status))
 
     @cached_property
     def days(self) -> Floats | None:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from nsom_engine.arrays import Floats, Mask
-from nsom_engine.preparing.scaling import column_quantiles
+from nsom_engine.scaling import column_quantiles
 
 _FEWEST_VALUES = 6
 _LARGE_SHARE = 0.02

@@ -1,8 +1,8 @@
 """From a file's bytes to a `Sheet`: its table, where each cell came from, and how it was read."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from nsom_engine.lazy import loaded_on_use
 from nsom_engine.reading.ambiguity import Ambiguous
 from nsom_engine.reading.options import Layout, ReadOptions
 
@@ -30,9 +30,4 @@ _HOMES = {
     "read_block": "reader",
     "read_source": "reader",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = loaded_on_use(__name__, _HOMES)

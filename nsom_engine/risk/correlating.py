@@ -3,7 +3,7 @@
 import numpy as np
 
 from nsom_engine.arrays import Floats
-from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.scaling import Scaling
 
 _FEWEST_PAIRS = 3
 _LEAST_VARIANCE = 1e-10

@@ -1,14 +1,23 @@
 """Estimates from trained maps: the paper's equations 4 and 5."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.som.training import Map
+from nsom_engine.arrays import Floats, Integers, Singles
 
 # Makes two zero distances weigh the same, and one zero distance take all the weight.
 _TINY = 1e-30
+
+
+class TrainedMap(Protocol):
+    @property
+    def codebook(self) -> Singles | Floats: ...
+    @property
+    def best_units(self) -> Integers: ...
+    @property
+    def distances(self) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -20,7 +29,7 @@ class Reading:
     """The inverse of the sample's distance from its best unit; next to 0 if it has none."""
 
 
-def read_map(map_: Map, samples: Integers, components: Integers) -> Reading:
+def read_map(map_: TrainedMap, samples: Integers, components: Integers) -> Reading:
     """Equation 4. The index arrays broadcast. An empty sample gets 0, the standardised mean."""
     units = map_.best_units[samples]
     estimates = np.where(units >= 0, map_.codebook[units, components], np.float64(0))

@@ -10,6 +10,7 @@ from nsom_engine.arrays import Singles
 from nsom_engine.job import Cells
 from nsom_engine.parallel import Context
 from nsom_engine.settings import Algorithm
+from nsom_engine.som.filming import Viewer, fit_on_film
 from nsom_engine.som.nesting import Reading, read_map
 from nsom_engine.som.robust import Bootstrap, RobustMap, fit_robust
 from nsom_engine.som.samples import Samples
@@ -63,9 +64,17 @@ class Trainer:
     def plain(self, samples: Samples, side: int, context: Context) -> Map:
         return fit(samples, self.recipe(side, samples.count), context)
 
-    def robust(self, samples: Samples, side: int, context: Context, share: float = 0) -> RobustMap:
+    def robust(
+        self,
+        samples: Samples,
+        side: int,
+        context: Context,
+        share: float = 0,
+        viewer: Viewer | None = None,
+    ) -> RobustMap:
+        recipe = self.recipe(side, samples.count)
         if self.bootstrap is None:
-            plain = self.plain(samples, side, context)
+            plain, film = fit_on_film(samples, recipe, context, viewer)
             context.progress.advance(share)
-            return RobustMap(plain, None)
-        return fit_robust(samples, self.recipe(side, samples.count), self.bootstrap, context, share)
+            return RobustMap(plain, None, film)
+        return fit_robust(samples, recipe, self.bootstrap, context, share, viewer)

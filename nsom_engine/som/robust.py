@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.arrays import Floats, Halves, Integers, Mask
 from nsom_engine.parallel import Context
+from nsom_engine.som.filming import Viewer, fit_on_film
 from nsom_engine.som.samples import Samples
-from nsom_engine.som.training import Map, Recipe, fit, learn_codebook, project
+from nsom_engine.som.training import Map, Recipe, learn_codebook, project
 
 MOST_WATCHED = 600
 """Pairs grow with the square of the samples, so a long sheet is judged on a fixed subset."""
@@ -25,6 +26,7 @@ class RobustMap:
     chosen: Map
     stability: Floats | None
     """For each sample, the mean bootstrap frequency of its neighbours on the chosen map."""
+    film: Halves
 
 
 def neighbours(best_units: Integers, side: int) -> Mask:
@@ -61,8 +63,14 @@ def neighbour_frequencies(placements: list[Integers], side: int) -> Floats:
 
 
 def fit_robust(
-    samples: Samples, recipe: Recipe, bootstrap: Bootstrap, context: Context, share: float = 0
+    samples: Samples,
+    recipe: Recipe,
+    bootstrap: Bootstrap,
+    context: Context,
+    share: float = 0,
+    viewer: Viewer | None = None,
 ) -> RobustMap:
+    """`viewer` watches the first of the candidates train."""
     watched = np.sort(context.random().permutation(samples.count)[:MOST_WATCHED])
     placements = context.branch("resample").each(
         lambda _, task: resampled_units(samples, watched, recipe, bootstrap.dropped_share, task),
@@ -70,16 +78,20 @@ def fit_robust(
         share / 2,
     )
     candidates = context.branch("candidate").each(
-        lambda _, task: fit(samples, recipe, task), range(bootstrap.candidates), share / 2
+        lambda number, task: fit_on_film(samples, recipe, task, None if number else viewer),
+        range(bootstrap.candidates),
+        share / 2,
     )
     frequencies = neighbour_frequencies(list(placements), recipe.side)
 
     def structure(candidate: Map) -> Mask:
         return neighbours(candidate.best_units[watched], recipe.side)
 
-    chosen = min(candidates, key=lambda map_: float(np.linalg.norm(structure(map_) - frequencies)))
+    chosen, film = min(
+        candidates, key=lambda made: float(np.linalg.norm(structure(made[0]) - frequencies))
+    )
     others = structure(chosen) & ~np.eye(len(watched), dtype=bool)
     stability = np.full(samples.count, np.nan)
     with np.errstate(invalid="ignore"):
         stability[watched] = (frequencies * others).sum(axis=1) / others.sum(axis=1)
-    return RobustMap(chosen, stability)
+    return RobustMap(chosen, stability, film)

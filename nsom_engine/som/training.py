@@ -1,5 +1,6 @@
 """Trains one map: its start, its schedule, and the kernels in pieces short enough to stop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -19,6 +20,10 @@ _FIRST_RATE = 0.5
 # Multiplications in one kernel call: well under a tenth of a second.
 _WORK_BETWEEN_CHECKS = 500_000_000
 _LONGEST_STRETCH = 256
+_FRAMES = 20
+
+Watcher = Callable[[Singles], None]
+"""Is shown the codebook at its start, and now and then as it trains."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +88,8 @@ def train(
     return replace(trained, codebook=codebook, distances=trained.distances * size * size)
 
 
-def fit(samples: Samples, recipe: Recipe, context: Context) -> Map:
-    return project(samples, learn_codebook(samples, recipe, context), recipe.side)
+def fit(samples: Samples, recipe: Recipe, context: Context, watch: Watcher | None = None) -> Map:
+    return project(samples, learn_codebook(samples, recipe, context, watch), recipe.side)
 
 
 def project(samples: Samples, codebook: Singles, side: int) -> Map:
@@ -94,18 +99,24 @@ def project(samples: Samples, codebook: Singles, side: int) -> Map:
     return Map(side, codebook, best_units, distances)
 
 
-def learn_codebook(samples: Samples, recipe: Recipe, context: Context) -> Singles:
+def learn_codebook(
+    samples: Samples, recipe: Recipe, context: Context, watch: Watcher | None = None
+) -> Singles:
     units, random = recipe.side**2, context.random()
     if not samples.informative.size:
         return np.zeros((units, samples.width), np.float32)
     chosen = samples.informative[random.integers(len(samples.informative), size=units)]
     codebook = np.where(samples.observed[chosen], samples.values[chosen], samples.means)
+    if watch:
+        watch(codebook)
     if recipe.algorithm == "online":
-        return _learn_online(codebook, samples, recipe, random, context.progress)
+        return _learn_online(codebook, samples, recipe, random, context.progress, watch)
     radii = recipe.radii(recipe.epochs)
-    for piece in _pieces(recipe.epochs, samples.count * codebook.size):
+    for piece in _pieces(recipe.epochs, samples.count * codebook.size, watch):
         context.progress.check()
         batch.train_batch(codebook, recipe.side, samples.zero_filled, *samples.gaps, radii[piece])
+        if watch:
+            watch(codebook)
     return codebook
 
 
@@ -115,6 +126,7 @@ def _learn_online(
     recipe: Recipe,
     random: np.random.Generator,
     progress: Progress,
+    watch: Watcher | None,
 ) -> Singles:
     # Each epoch presents every sample once. The radius and rate step down after each stretch.
     order = random.permuted(np.tile(samples.informative, (recipe.epochs, 1)), axis=1)
@@ -125,14 +137,17 @@ def _learn_online(
     last_rate = np.clip(0.1 * len(codebook) / len(samples.informative), 0.05, 0.25)
     radii, rates = recipe.radii(stretches), np.linspace(_FIRST_RATE, last_rate, stretches)
     tiles = online.to_tiles(codebook)
-    for piece in _pieces(stretches, order.shape[1] * tiles.size):
+    for piece in _pieces(stretches, order.shape[1] * tiles.size, watch):
         progress.check()
         online.train_online(
             tiles, recipe.side, *samples.known, order[piece], radii[piece], rates[piece]
         )
+        if watch:
+            watch(online.from_tiles(tiles, len(codebook)))
     return online.from_tiles(tiles, len(codebook))
 
 
-def _pieces(steps: int, work_per_step: int) -> list[slice]:
+def _pieces(steps: int, work_per_step: int, watch: Watcher | None) -> list[slice]:
     length = max(_WORK_BETWEEN_CHECKS // work_per_step, 1)
+    length = min(length, -(-steps // _FRAMES)) if watch else length
     return [slice(start, start + length) for start in range(0, steps, length)]

@@ -9,8 +9,8 @@ from threadpoolctl import ThreadpoolController
 
 from nsom_engine.arrays import Floats, Integers
 from nsom_engine.errors import SettingsError
-from nsom_engine.preparing.scaling import Scaling
 from nsom_engine.progress import Progress
+from nsom_engine.scaling import Scaling
 
 Split = tuple[Integers, Integers]
 """The rows to train on, and those to test on."""

@@ -6,7 +6,7 @@ from nsom_engine.arrays import Floats
 from nsom_engine.job import Cells
 from nsom_engine.methods import METHODS
 from nsom_engine.preparing.lines import straight_lines
-from nsom_engine.preparing.scaling import column_means
+from nsom_engine.scaling import column_means
 
 
 def by_mean(values: Floats) -> Floats:

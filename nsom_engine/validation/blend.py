@@ -44,8 +44,8 @@ class Opinions:
     def part(self, chosen: Mask) -> "Opinions":
         return Opinions(self.estimates[chosen], self.columns[chosen], self.kinds[chosen])
 
-    def blended(self, weights: Floats) -> Floats:
-        blend: Floats = np.einsum("nm,nm->n", self.estimates, weights)
+    def blended(self, weights: Floats, sets: Integers) -> Floats:
+        blend: Floats = np.einsum("nm,nm->n", self.estimates, weights[sets])
         return blend
 
 
@@ -72,14 +72,13 @@ class Blend:
         cells_by_kind = np.bincount(tested.kinds, minlength=_KINDS) + _BORROWED_BY_KIND
         self._pooled = borrowed * by_kind / cells_by_kind[:, None, None]
 
-    def weights(self, columns: Integers, kinds: Integers) -> Floats:
-        """Cells × members."""
+    def weights(self, columns: Integers, kinds: Integers) -> tuple[Floats, Integers]:
+        """Sets of weights × members, and each cell's set."""
         slots, of_cell = np.unique(columns * _KINDS + kinds, return_inverse=True)
         columns, kinds = np.divmod(slots, _KINDS)
         products = self._pooled[kinds] + (1 - _OTHER_KINDS_COUNT) * self._own[columns, kinds]
         products += _OTHER_KINDS_COUNT * self._own.sum(axis=1)[columns]
-        weights: Floats = _least_variance(products)[of_cell]
-        return weights
+        return _least_variance(products), of_cell
 
 
 def cross_blended(
@@ -92,7 +91,7 @@ def cross_blended(
         if inside.any() and not inside.all():
             learnt = Blend(tested.part(~inside), truth[~inside], width, borrowed)
             scored = tested.part(inside)
-            blend[inside] = scored.blended(learnt.weights(scored.columns, scored.kinds))
+            blend[inside] = scored.blended(*learnt.weights(scored.columns, scored.kinds))
     return blend
 
 

@@ -5,9 +5,9 @@ import numpy as np
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.job import Cells
 from nsom_engine.preparing.lines import rows_since_known
-from nsom_engine.preparing.scaling import column_means
 from nsom_engine.preparing.shocks import ShockView
 from nsom_engine.regression.history import nearby_sums
+from nsom_engine.scaling import column_means
 
 USUAL_SLOPES = np.array([0, 0.4, 0.5, 0, 0, 0, 0])
 """How the log error moves with each hint after the first, before a sheet shows otherwise."""

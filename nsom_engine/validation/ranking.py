@@ -8,7 +8,7 @@ from nsom_engine.evidence import Ranking, Score
 from nsom_engine.job import Job, Trial
 from nsom_engine.methods import METHODS
 from nsom_engine.preparing.coding import likeliest
-from nsom_engine.preparing.scaling import Scaling, column_quantiles
+from nsom_engine.scaling import Scaling, column_quantiles
 
 _FEWEST_TO_JUDGE_A_COLUMN = 5
 _CLEAR, _TIMID = 1.2, 0.15

@@ -14,7 +14,7 @@ from nsom_engine.arrays import Floats, Integers, Singles
 from nsom_engine.evidence import SizeSearch
 from nsom_engine.job import Cells, without
 from nsom_engine.parallel import Context
-from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.scaling import Scaling
 from nsom_engine.settings import MapSettings
 from nsom_engine.som.nesting import Reading, nest
 from nsom_engine.som.pair import Axis, Trainer, largest_useful_side

@@ -65,7 +65,9 @@ def fills_of(sheet: Sheet, completion: Completion) -> Fills:
     frame, status = completion.frame, completion.status
     if not (frame.index.equals(sheet.frame.index) and frame.columns.equals(sheet.frame.columns)):
         raise WriteError(f"This result is not for {sheet.name} as it is now read. Fill it again.")
-    is_free = sheet.reported.isna().to_numpy() | (status == Status.FILLED_DISTRUSTED)
+    is_free = sheet.reported.isna().to_numpy() | (
+        completion.survey.status == Status.FILLED_DISTRUSTED
+    )
     filled = filled_cells(status) & is_free & ~sheet.locked
     monthly = {at: completion.added[at] for at in sorted(completion.added)}
     names = distinct([*map(str, frame.columns), *(str(new.name) for new in monthly.values())])
@@ -75,9 +77,7 @@ def fills_of(sheet: Sheet, completion: Completion) -> Fills:
         rows = np.flatnonzero(filled[:, column])
         kind = str if column in sheet.contents.texts else float
         values = frame.iloc[:, column].take(rows).astype(kind).tolist()
-        ends = [
-            numbers_in(end.iloc[:, column])[rows] for end in (completion.lower, completion.upper)
-        ]
+        ends = [end[rows] for end in completion.intervals(column)]
         pieces.append(_numbered(rows, column, False, np.array([values, *ends], object)))
     for column, series in monthly.items():
         rows = np.flatnonzero(series.notna())

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from nsom_engine.arrays import Floats
+from nsom_engine.reconstructing import reconstruct_column
 from nsom_engine.settings import Quantity
 from nsom_engine.wording import listed
 from nsom_gui.document import Document
@@ -88,9 +89,8 @@ class SeriesPanel(Panel):
         for key, name in zip(("l_som", "x_som"), map_names(survey), strict=True):
             self.overlays[key].setText(name.capitalize())
         evidence = document.evidence
-        for key, box in self.overlays.items():
-            source = evidence and (evidence.l_map if key == "peers" else evidence.reconstruction)
-            box.setEnabled(source is not None and len(shown) == 1)
+        for box in self.overlays.values():
+            box.setEnabled(bool(evidence and evidence.l_map) and len(shown) == 1)
             box.setVisible("maps" in suitable_panels(document))
 
         self._traces = {each: self._trace(each) for each in shown}
@@ -183,12 +183,10 @@ class SeriesPanel(Panel):
                 draw_reported(self.plot, peer.x, reported, faint, name, is_joined)
                 draw_fills(self.plot, peer.x, peer.values, peer.is_filled, faint, "", is_joined)
                 yield peer.values
-        if (made := evidence.reconstruction) is None:
+        if (made := reconstruct_column(evidence, column, len(document.sheet.frame))) is None:
             return
         alive = np.isfinite(trace.values)
-        weights = made.l_weight[
-            trace.rows[trace.is_filled if trace.is_filled.any() else alive], column
-        ]
+        weights = made.l_weight[trace.rows[trace.is_filled if trace.is_filled.any() else alive]]
         share = float(np.nanmean(weights)) if np.isfinite(weights).any() else 0.5
         by_series, by_dates = map(str.capitalize, map_names(document.survey))
         for key, name, style in (
@@ -205,7 +203,7 @@ class SeriesPanel(Panel):
             ("nested", "Both blended", Style(colours.text, SOLID, "x")),
         ):
             if key in wanted:
-                estimates = np.where(alive, getattr(made, key)[trace.rows, column], np.nan)
+                estimates = np.where(alive, getattr(made, key)[trace.rows], np.nan)
                 heights = self._as_viewed(estimates, column)
                 style = replace(style, symbol=None) if is_joined else replace(style, line=NO_LINE)
                 width = 1 if key == "nested" else 1.5

@@ -52,8 +52,8 @@ def trace_of(sheet: Sheet, survey: Survey, completion: Completion | None, column
     if completion is not None:
         is_filled = wanted & filled_cells(completion.status[rows, column])
         values[is_filled] = numbers_in(completion.frame.iloc[:, column])[rows[is_filled]]
-        for ends, table in ((lower, completion.lower), (upper, completion.upper)):
-            ends[is_filled] = table.iloc[:, column].to_numpy()[rows[is_filled]]
+        for ends, by_row in zip((lower, upper), completion.intervals(column), strict=True):
+            ends[is_filled] = by_row[rows[is_filled]]
 
     # Skipped periods break the line, which would otherwise pass for reported values.
     is_skipped = survey.dates is not None and not sheet.options.add_absent

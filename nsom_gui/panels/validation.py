@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedLayout
 from nsom_engine.arrays import Integers
 from nsom_engine.evidence import Evidence, Ranking
 from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE
-from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.scaling import Scaling
 from nsom_gui.document import Document
 from nsom_gui.panels.figures import FigureTable
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row

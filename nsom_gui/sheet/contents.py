@@ -142,7 +142,7 @@ class Contents:
 
     def _interval(self, row: int, column: int) -> str:
         assert self.completion is not None
-        ends = self.completion.lower.iat[row, column], self.completion.upper.iat[row, column]
+        ends = [end[row] for end in self.completion.intervals(column)]
         if pd.isna(ends[0]):
             return ""
         lower, upper = (self.sheet.display(row, column, end) for end in ends)

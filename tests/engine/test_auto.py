@@ -7,6 +7,7 @@ import pytest
 from nsom_engine import impute
 from nsom_engine.examples import synthetic_returns, with_gaps
 from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.reconstructing import reconstruct_column
 from nsom_engine.validation.blend import Blend, Opinions, cross_blended
 from nsom_engine.validation.shaped_masks import panel_folds, run_numbers, table_folds
 from tests.engine import sheets
@@ -29,7 +30,7 @@ def test_beats_the_paper_on_the_example_and_reports_its_true_error(example):
 def test_shows_the_maps_the_rivals_and_weights_that_sum_to_one(example):
     evidence = example.evidence
     assert (evidence.l_map.side, evidence.x_map.side) == evidence.search.chosen
-    assert np.isfinite(evidence.reconstruction.nested).all()
+    assert np.isfinite(reconstruct_column(evidence, 0, len(example.frame)).nested).all()
     assert {score.title for score in evidence.ranking.scores} == {
         *("Nested SOM+", "Nested SOM", "L-SOM", "X-SOM", "Column mean", "Interpolation")
     }
@@ -151,7 +152,8 @@ def test_weights_go_to_the_member_that_is_right_in_each_column():
     columns, kinds = np.arange(4000) % 2, np.zeros(4000, int)
     errors = random.normal(size=(4000, 2)) * np.where(columns[:, None] == [0, 1], 0.1, 1)
     blend = Blend(Opinions(errors, columns, kinds), np.zeros(4000), width=2, borrowed=10)
-    assert blend.weights(columns[:2], kinds[:2]) == pytest.approx(np.eye(2), abs=0.05)
+    weights, sets = blend.weights(columns[:2], kinds[:2])
+    assert weights[sets] == pytest.approx(np.eye(2), abs=0.05)
 
 
 def test_the_blend_is_scored_on_cells_that_did_not_set_its_weights():

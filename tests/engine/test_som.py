@@ -178,7 +178,7 @@ class TestRobust:
         shuffles = [np.random.default_rng(seed).permutation(good.best_units) for seed in range(3)]
         candidates = [Map(6, good.codebook, units, good.distances) for units in shuffles]
         candidates.insert(2, good)
-        monkeypatch.setattr(robust, "fit", lambda *_: candidates.pop())
+        monkeypatch.setattr(robust, "fit_on_film", lambda *_: (candidates.pop(), None))
         result = robust.fit_robust(samples, recipe, robust.Bootstrap(8, 4, 0.4), context)
         assert result.chosen is good
         assert np.nanmean(result.stability) > 0.6

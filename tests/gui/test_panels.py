@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from nsom_engine import imputing
 from nsom_engine.evidence import MemberWeight
 from nsom_engine.methods import METHODS
+from nsom_engine.reconstructing import reconstruct_column
 from nsom_engine.settings import MapSettings
 from nsom_gui.panel_list import suitable_panels
 from nsom_gui.plots.plot import Plot
@@ -147,7 +148,11 @@ def test_the_reconstructions_and_peers_can_be_laid_over_a_series(user):
     panel = user.workspace.series
     for box in panel.overlays.values():
         user.click(box)
-    share = evidence.reconstruction.l_weight[[3, 10, 11, 20, 30], 0].mean()
+    share = (
+        reconstruct_column(evidence, 0, len(user.document.sheet.frame))
+        .l_weight[[3, 10, 11, 20, 30]]
+        .mean()
+    )
     peers, *maps = panel.plot.legend.names[3:-1]
     assert peers.startswith("Peers: ") and "Alder" not in peers
     assert maps == [
@@ -213,7 +218,8 @@ def test_a_blend_s_weights_are_shown_as_they_are(user, monkeypatch):
 
     def blended(*arguments):
         result = complete(*arguments)
-        return replace(result, evidence=replace(result.evidence, weights=weights))
+        evidence = replace(result.evidence, weights=weights)
+        return replace(result, fills=replace(result.fills, evidence=evidence))
 
     monkeypatch.setattr(imputing, "complete", blended)
     user.open(sheets.funds())

@@ -12,11 +12,10 @@ from nsom_engine.methods.auto.members import Family, Member, Task, Votes
 from nsom_engine.methods.final_maps import (
     MapDefaults,
     map_evidence,
-    reconstruct,
     robust_pair,
     unvalidated_sides,
 )
-from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.scaling import Scaling
 from nsom_engine.som.nesting import Reading, nest
 from nsom_engine.som.pair import Axis
 from nsom_engine.validation.size_search import (
@@ -96,7 +95,7 @@ def final_maps(job: Job, learning: Floats, search: SizeSearch | None) -> Evidenc
         sides = dict(zip(Axis, search.chosen, strict=True))
     context = job.context.branch("final")
     pair = robust_pair(scaling.standardise(learning), sides, _DEFAULTS.trainer(maps), context, 1)
-    return replace(map_evidence(pair, reconstruct(pair, scaling)), search=search)
+    return replace(map_evidence(pair, scaling), search=search)
 
 
 def _finest_of_the_best(search: SizeSearch) -> tuple[int, int]:

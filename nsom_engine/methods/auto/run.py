@@ -14,7 +14,7 @@ from nsom_engine.methods.auto.members import Family, Member, Task, Votes
 from nsom_engine.methods.auto.panel import regression_votes
 from nsom_engine.methods.auto.regressions import PEERS, QUICK_REGRESSIONS, REGRESSIONS
 from nsom_engine.methods.auto.table import BlendedRows, table_votes
-from nsom_engine.methods.auto.weighing import weigh
+from nsom_engine.methods.auto.weighing import weigh, weigh_equally
 from nsom_engine.placing import Placement
 from nsom_engine.preparing.wild import wild_cells
 from nsom_engine.validation.baselines import baseline_estimates
@@ -55,22 +55,23 @@ def fill(job: Job) -> Estimate:
         simple = _simple_votes(job, task)
         family |= (study.votes(task.wanted) | simple) if job.is_panel else {_MEAN: simple[_MEAN]}
         verdict = weigh(task, family, paths)
-        values[task.wanted], shares = verdict.fills, verdict.shares
+        values[task.wanted], ballot = verdict.fills, verdict.ballot
         rivals = {member.title: votes.tested for member, votes in simple.items()} | study.rivals()
         estimates = {title: tested[task.scored] for title, tested in rivals.items()}
         cells = rows[task.hidden[0][task.scored]], task.hidden[1][task.scored]
         tested_hints, hints = _hints(task, fitted, spreads, paths)
         trial = Trial(cells, {**estimates, job.title: verdict.tested}, tested_hints[task.scored])
     else:
-        shares = np.full(len(family), 1 / len(family))
-        values[task.wanted] = shares @ [votes.final for votes in family.values()]
+        values[task.wanted], ballot = weigh_equally(task, family)
+    shares = np.bincount(ballot.sets) @ ballot.weights / len(ballot.sets)
     weights = [
         MemberWeight(member.title, member.description, float(share))
         for member, share in zip(family, shares, strict=True)
     ]
     weights.sort(key=lambda member: -member.weight)
     model = BlendedRows(models, verdict.weigher if verdict else None) if models else None
-    return Estimate(values, trial, replace(evidence, weights=tuple(weights)), (), model, hints)
+    evidence = replace(evidence, weights=tuple(weights), ballot=ballot)
+    return Estimate(values, trial, evidence, (), model, hints)
 
 
 def _panel_votes(job: Job, task: Task) -> tuple[Family, Votes]:
@@ -98,8 +99,7 @@ def _task(job: Job) -> tuple[Task, Integers]:
         hide = panel_folds if job.is_panel else table_folds
         twins = TwinHider(job, observed)
         folds = [twins.widened(c, random) for c in hide(observed, job.wanted[rows], count, random)]
-    wanted_rows, wanted_columns = np.nonzero(job.wanted)
-    return Task(values, (wanted_rows, wanted_columns), learning, folds), rows
+    return Task(values, job.gaps, learning, folds), rows
 
 
 def _simple_votes(job: Job, task: Task) -> Family:

@@ -32,7 +32,9 @@ class BlendedRows:
         filled[rows, columns] = estimates.mean(axis=0)
         if self.weigher:
             with_mean = np.vstack((estimates, self.weigher.scaling.centre[columns]))
-            filled[rows, columns] = self.weigher.fills(with_mean, columns, columns * 0)[0]
+            filled[rows, columns] = self.weigher.fills((), with_mean, (rows, columns), columns * 0)[
+                0
+            ]
         return filled
 
 

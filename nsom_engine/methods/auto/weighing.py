@@ -1,13 +1,15 @@
 """Turns the members' votes into fills, and into an honest estimate of the hidden cells."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.evidence import Ballot
 from nsom_engine.job import Cells, without
-from nsom_engine.methods.auto.members import Family, Task
-from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.methods.auto.members import Family, Member, Task
+from nsom_engine.scaling import Scaling
 from nsom_engine.validation.blend import Blend, Opinions, cross_blended, gap_kinds
 from nsom_engine.validation.shaped_masks import run_numbers
 
@@ -20,22 +22,33 @@ class Weigher:
     scaling: Scaling
     blend: Blend
 
-    def fills(self, estimates: Floats, columns: Integers, kinds: Integers) -> tuple[Floats, Floats]:
-        """From members × cells, the fills and each member's mean weight in them."""
-        opinions = _opinions(estimates, columns, kinds, self.scaling)
-        weights = self.blend.weights(columns, kinds)
-        fills = self.scaling.for_columns(columns).restore(opinions.blended(weights))
-        return fills, weights.mean(axis=0)
+    def fills(
+        self, members: Iterable[Member], estimates: Floats, cells: Cells, kinds: Integers
+    ) -> tuple[Floats, Ballot]:
+        """`estimates` is members × cells."""
+        opinions = _opinions(estimates, cells[1], kinds, self.scaling)
+        weights, sets = self.blend.weights(cells[1], kinds)
+        fills = self.scaling.for_columns(cells[1]).restore(opinions.blended(weights, sets))
+        titles, votes = tuple(m.title for m in members), opinions.estimates.astype(np.float32)
+        return fills, Ballot(titles, *cells, votes, self.scaling, weights, sets)
 
 
 @dataclass(frozen=True)
 class Verdict:
     fills: Floats
-    shares: Floats
-    """Each member's mean weight in the fills."""
+    ballot: Ballot
     tested: Floats
     """For the task's scored cells, with weights that they did not set."""
     weigher: Weigher
+
+
+def weigh_equally(task: Task, family: Family) -> tuple[Floats, Ballot]:
+    """For a sheet too small to hide cells in."""
+    scaling, final = Scaling.of(task.values), np.array([votes.final for votes in family.values()])
+    votes = scaling.for_columns(task.wanted[1]).standardise(final).T
+    titles, weights = tuple(m.title for m in family), np.full((1, len(family)), 1 / len(family))
+    ballot = Ballot(titles, *task.wanted, votes, scaling, weights, task.wanted[1] * 0)
+    return weights[0] @ final, ballot
 
 
 def weigh(task: Task, family: Family, paths: Mask | None) -> Verdict:
@@ -55,8 +68,8 @@ def weigh(task: Task, family: Family, paths: Mask | None) -> Verdict:
 
     weigher = Weigher(scaling, Blend(tested, truth, width, borrowed))
     final = np.array([votes.final for votes in family.values()])
-    fills, shares = weigher.fills(final, task.wanted[1], kinds(task.values, task.wanted))
-    return Verdict(fills, shares, hidden.restore(crossed), weigher)
+    fills, ballot = weigher.fills(family, final, task.wanted, kinds(task.values, task.wanted))
+    return Verdict(fills, ballot, hidden.restore(crossed), weigher)
 
 
 def _opinions(estimates: Floats, columns: Integers, kinds: Integers, scaling: Scaling) -> Opinions:

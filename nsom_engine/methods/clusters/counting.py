@@ -13,7 +13,7 @@ from nsom_engine.job import Cells, without
 from nsom_engine.methods.clusters.learning import Learner
 from nsom_engine.methods.clusters.plan import Plan
 from nsom_engine.parallel import Context
-from nsom_engine.preparing.scaling import Scaling
+from nsom_engine.scaling import Scaling
 from nsom_engine.usefulness.predicting import Target
 
 _ROWS_FOR_A_CLUSTER, _ROWS_FOR_A_COLUMN = 5, 3
