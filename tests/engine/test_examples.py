@@ -3,12 +3,37 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from nsom_engine.examples import example_csv, synthetic_returns
+from nsom_engine.cells import Status
+from nsom_engine.examples import example_files, synthetic_returns
+from nsom_engine.preparing.survey import survey
+from nsom_engine.reading import read
+from nsom_engine.settings import Quantity, Role, Settings
+
+SHIPPED = files("nsom_resources") / "examples"
 
 
-def test_the_shipped_example_is_the_generators():
-    shipped = files("nsom_resources") / "examples" / "synthetic_fund_returns.csv"
-    assert shipped.read_text(encoding="utf-8") == example_csv()
+def surveyed(name):
+    sheet = read(SHIPPED / name)
+    return survey(sheet.frame, Settings(roles=sheet.roles))
+
+
+def test_the_shipped_examples_are_the_generators():
+    shipped = {each.name: each.read_text(encoding="utf-8") for each in SHIPPED.iterdir()}
+    assert shipped == example_files()
+
+
+def test_the_navs_are_taken_for_navs_and_have_every_kind_of_gap():
+    navs = surveyed("synthetic_fund_navs.csv")
+    assert set(navs.quantities) == {Quantity.LEVEL}
+    kinds = {Status.FILLED, Status.FILLED_LATE, Status.BLANK_BEFORE_START, Status.BLANK_AFTER_END}
+    assert set(navs.counts) == {Status.OBSERVED, *kinds}
+
+
+def test_the_customers_are_a_table_with_gaps_in_its_categories():
+    customers = surveyed("synthetic_customers.csv")
+    assert not customers.is_panel and customers.roles[0] == Role.LABEL
+    assert len(customers.categories) == 3
+    assert (customers.status[:, list(customers.categories)] == Status.FILLED).any(axis=0).all()
 
 
 def test_the_example_is_like_the_papers_funds():
