@@ -1,0 +1,167 @@
+"""Any plot as a picture, with its title and legend: a PNG, an SVG or the clipboard."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QBuffer, QObject, QPoint, QRect, QRectF, Qt
+from PySide6.QtGui import QAction, QImage, QImageWriter, QPaintDevice, QPainter, QPen, QRegion
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QApplication, QGraphicsView, QMenu, QWidget
+
+from nsom_engine.errors import WriteError
+from nsom_engine.progress import Progress
+from nsom_engine.writing.atomic import require_writable, write_all
+from nsom_gui.dialogs.messages import tell
+from nsom_gui.dialogs.place import choose_place
+from nsom_gui.plain_text import one_line
+from nsom_gui.theme import theme
+
+_PIXELS_TO_A_POINT = 3
+_MARGIN = 8
+_LONGEST_NAME = 60
+_KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
+
+
+def offer_saving(widget: QWidget, title: Callable[[], str]) -> "PlotSaver":
+    """Gives `widget` a context menu. It should hold the plot's title and legend too."""
+    return PlotSaver(widget, title)
+
+
+class PlotSaver(QObject):
+    folder: Path | None = None
+    """Where the last plot went."""
+
+    def __init__(self, widget: QWidget, title: Callable[[], str]) -> None:
+        super().__init__(widget)
+        self._widget, self._title = widget, title
+        self.copy = QAction("&Copy the plot", self)
+        self.copy.triggered.connect(self._copy)
+        self.saves = {suffix: QAction(f"Save as &{suffix[1:].upper()}…", self) for suffix in _KINDS}
+        for suffix, action in self.saves.items():
+            action.triggered.connect(lambda _=False, suffix=suffix: self._choose_place(suffix))
+        # The keyboard's way to a context menu is through the focus.
+        if widget.focusPolicy() == Qt.FocusPolicy.NoFocus:
+            widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        widget.customContextMenuRequested.connect(self._show_menu)
+
+    def save(self, path: Path) -> None:
+        is_drawing = path.suffix.lower() == ".svg"
+        content = as_svg(self._widget, self._title()) if is_drawing else png(as_image(self._widget))
+        try:
+            require_writable(path)
+            write_all({path: content}, Progress())
+        except WriteError as error:
+            tell(self._widget.window(), "The plot could not be saved.", str(error))
+        else:
+            PlotSaver.folder = path.parent
+
+    def _show_menu(self, point: QPoint) -> None:
+        menu = QMenu(self._widget)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        is_drawn = any(isinstance(part, QGraphicsView) for part in _parts(self._widget))
+        for action in (self.copy, *self.saves.values()):
+            action.setEnabled(is_drawn)
+            menu.addAction(action)
+        menu.popup(self._widget.mapToGlobal(point))
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setImage(as_image(self._widget))
+
+    def _choose_place(self, suffix: str) -> None:
+        name = one_line(re.sub(r"[^\w%&(),’-]", " ", self._title()))[:_LONGEST_NAME].strip()
+        path = (self.folder or Path.home()) / f"{name or 'Plot'}{suffix}"
+        kinds = {suffix: _KINDS[suffix], **_KINDS}
+        choose_place(self._widget.window(), "Save the plot", path, kinds, self.save)
+
+
+def as_image(widget: QWidget, margin: int = _MARGIN) -> QImage:
+    """Sharp enough to print."""
+    size = (widget.rect().adjusted(0, 0, 2 * margin, 2 * margin)).size()
+    image = QImage(size * _PIXELS_TO_A_POINT, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_PIXELS_TO_A_POINT)
+    _paint(widget, image, margin)
+    image.setDevicePixelRatio(1)
+    # So that a document into which it is pasted shows it at the size that it has on the screen.
+    image.setDotsPerMeterX(image.dotsPerMeterX() * _PIXELS_TO_A_POINT)
+    image.setDotsPerMeterY(image.dotsPerMeterY() * _PIXELS_TO_A_POINT)
+    return image
+
+
+def png(image: QImage) -> bytes:
+    buffer = QBuffer()
+    QImageWriter(buffer, b"png").write(image)
+    return bytes(buffer.data().data())
+
+
+def as_svg(widget: QWidget, title: str) -> bytes:
+    # Not pyqtgraph's exporter, which crashes. Only version 1.1 clips the data to the axes.
+    buffer, drawing = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+    area = widget.rect().adjusted(0, 0, 2 * _MARGIN, 2 * _MARGIN)
+    drawing.setOutputDevice(buffer)
+    drawing.setResolution(widget.logicalDpiX())
+    drawing.setSize(area.size())
+    drawing.setViewBox(area)
+    drawing.setTitle(title)
+    drawing.setDescription("A plot from NSOM")
+    _paint(widget, drawing, _MARGIN)
+    return bytes(buffer.data().data())
+
+
+class _Painter(QPainter):
+    """A plot's pens count the screen's pixels. This keeps their weight where pixels are finer."""
+
+    def __init__(self, device: QPaintDevice) -> None:
+        super().__init__(device)
+        screen = QApplication.primaryScreen()
+        self._finer = device.devicePixelRatioF() / screen.devicePixelRatio()
+
+    def setPen(self, pen: Any) -> None:
+        if isinstance(pen, QPen) and pen.isCosmetic():
+            pen = QPen(pen)
+            pen.setWidthF((pen.widthF() or 1) * self._finer)
+        super().setPen(pen)
+
+
+def _paint(widget: QWidget, device: QPaintDevice, margin: int) -> None:
+    with _Painter(device) as painter:
+        whole = widget.rect().adjusted(0, 0, 2 * margin, 2 * margin)
+        painter.fillRect(whole, theme().colours.base)
+        for part in _parts(widget):
+            corner = part.mapTo(widget, QPoint()) + QPoint(margin, margin)
+            if isinstance(part, QGraphicsView):
+                _paint_scene(part, painter, corner)
+            else:
+                part.render(painter, corner, QRegion(), QWidget.RenderFlag.DrawChildren)
+
+
+def _paint_scene(view: QGraphicsView, painter: QPainter, corner: QPoint) -> None:
+    # Out of export mode, pyqtgraph stamps its dots from small pictures made for the screen.
+    items: list[Any] = [item for item in view.scene().items() if hasattr(item, "setExportMode")]
+    for item in items:
+        item.setExportMode(True, {"antialias": True})
+    try:
+        source = view.viewport().rect()
+        view.scene().prepareForPaint()  # type: ignore[attr-defined]
+        view.scene().render(
+            painter, QRectF(QRect(corner, source.size())), view.mapToScene(source).boundingRect()
+        )
+    finally:
+        for item in items:
+            item.setExportMode(False)
+
+
+def _parts(widget: QWidget) -> Iterator[QWidget]:
+    """The innermost widgets that show."""
+    inner = [
+        each
+        for each in widget.children()
+        if isinstance(each, QWidget) and not each.isHidden() and not each.isWindow()
+    ]
+    if isinstance(widget, QGraphicsView) or not inner:
+        yield widget
+    else:
+        for each in inner:
+            yield from _parts(each)
