@@ -12,6 +12,7 @@ class Method:
     has_maps: bool = False
     has_effort: bool = False
     has_clusters: bool = False
+    uses_other_columns: bool = True
     fills_new_rows: bool = False
     """Whether its `Estimate` of a table has a `model`."""
     past_home: str | None = None
@@ -63,6 +64,7 @@ METHODS = {
         "Column mean",
         "Fills with each column's average.",
         "simple:fill_with_mean",
+        uses_other_columns=False,
         fills_new_rows=True,
         past_home="past:fill_with_mean",
     ),
@@ -70,6 +72,7 @@ METHODS = {
         "Interpolation",
         "Draws a straight line across each gap.",
         "simple:fill_with_line",
+        uses_other_columns=False,
         past_home="past:fill_with_last",
     ),
 }

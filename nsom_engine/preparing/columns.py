@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,3 +51,10 @@ def _is_identifier(column: pd.Series) -> bool:
         return False
     present = column.dropna()
     return len(present) > 0 and present.is_unique and bool((numbers_in(present) % 1 == 0).all())
+
+
+def plain_value(cell: Any) -> float | str | None:
+    """A frame's cell as a number, as text, or as None if it is blank."""
+    if pd.isna(cell):
+        return None
+    return float(cell) if isinstance(cell, Real) else str(cell)
