@@ -17,5 +17,9 @@ class WriteError(NsomError):
     """A file cannot be written. Nothing on disk has changed."""
 
 
+class ProjectError(NsomError):
+    """A project file is damaged, or is from a later version."""
+
+
 class Cancelled(Exception):
     """The user stopped the work."""

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
     from nsom_engine.usefulness import Comparison, ShareCurves
 
+_FLAGS = {"count": "clusters", "most": "most_clusters"} | {
+    name: name for name in ("criterion", "assignment", "basis", "covariance")
+}
+
 
 def add_cluster_flags(parser: ArgumentParser) -> None:
     usual = ClusterSettings()
@@ -69,17 +73,19 @@ def add_cluster_flags(parser: ArgumentParser) -> None:
     )
 
 
-def clusters_from(arguments: Namespace, names: Sequence[str]) -> ClusterSettings:
-    target = _target(arguments, names)
-    return ClusterSettings(
-        arguments.clusters,
-        arguments.most_clusters,
-        arguments.criterion,
-        target if arguments.criterion == "target" else None,
-        arguments.assignment,
-        arguments.basis,
-        arguments.covariance,
-    )
+def clusters_from(
+    arguments: Namespace, names: Sequence[str], earlier_target: int | None
+) -> ClusterSettings:
+    target = earlier_target
+    if arguments.target is not None or earlier_target is None:
+        named = _target(arguments, names)
+        target = named if arguments.criterion == "target" else None
+    given = {field: getattr(arguments, flag) for field, flag in _FLAGS.items()}
+    return ClusterSettings(target=target, **given)
+
+
+def cluster_flags_of(clusters: ClusterSettings) -> dict[str, object]:
+    return {flag: getattr(clusters, field) for field, flag in _FLAGS.items()}
 
 
 def comparison_lines(

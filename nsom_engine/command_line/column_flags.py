@@ -1,12 +1,12 @@
 """The command line's flags that speak of one column, which they name."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from nsom_engine.errors import SettingsError
-from nsom_engine.settings import Bounds, Quantity, Settings
+from nsom_engine.settings import Bounds, Quantity, Role, Settings
 
 if TYPE_CHECKING:
     from nsom_engine.reading import Sheet
@@ -38,7 +38,10 @@ def add_column_flags(parser: ArgumentParser) -> None:
     add("--distrust", "ROW", str, "treat that cell as missing; ROW is its date or its number")
 
 
-def with_columns(settings: Settings, arguments: Namespace, sheet: "Sheet") -> Settings:
+def with_columns(
+    settings: Settings, arguments: Namespace, sheet: "Sheet", roles: Mapping[int, Role]
+) -> Settings:
+    """The flags add to what `settings` already says of its columns."""
     names = [str(name) for name in sheet.frame.columns]
 
     def positions(name: str) -> list[int]:
@@ -53,12 +56,12 @@ def with_columns(settings: Settings, arguments: Namespace, sheet: "Sheet") -> Se
     cells = [(_row(sheet, row), j) for name, row in arguments.distrust for j in positions(name)]
     return replace(
         settings,
-        roles=sheet.roles,
+        roles=roles,
         percent=frozenset(sheet.percent.nonzero()[0].tolist()),
-        quantities=by_position(arguments.kind),
-        bounds=by_position(arguments.bounds),
-        covers=by_position(arguments.covers),
-        distrusted=frozenset(cells),
+        quantities={**settings.quantities, **by_position(arguments.kind)},
+        bounds={**settings.bounds, **by_position(arguments.bounds)},
+        covers={**settings.covers, **by_position(arguments.covers)},
+        distrusted=settings.distrusted | frozenset(cells),
     )
 
 

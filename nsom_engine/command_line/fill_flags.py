@@ -8,6 +8,19 @@ from nsom_engine.methods import DEFAULT_METHOD, METHODS
 from nsom_engine.requiring import require_whole
 from nsom_engine.settings import Algorithm, Edges, Effort, Layout, MapSettings, Settings
 
+_FLAGS = {"layout": "treat_as"} | {
+    name: name
+    for name in (
+        "method",
+        "seed",
+        "edges",
+        "holidays",
+        "effort",
+        "past_only",
+        "coverage",
+        "threads",
+    )
+}
 _MAP_FLAGS = {
     "epochs": (int, "passes over the samples"),
     "smallest_side": (int, "of the grids tried"),
@@ -73,14 +86,10 @@ def settings_from(arguments: Namespace) -> Settings:
         require_whole("--draws", arguments.draws, 1)
     given = {field.name: getattr(arguments, field.name) for field in fields(MapSettings)}
     return Settings(
-        arguments.method,
-        arguments.seed,
-        arguments.edges,
-        holidays=arguments.holidays,
-        layout=arguments.treat_as,
-        effort=arguments.effort,
-        past_only=arguments.past_only,
-        coverage=arguments.coverage,
         maps=MapSettings(**{name: value for name, value in given.items() if value is not None}),
-        threads=arguments.threads,
+        **{field: getattr(arguments, flag) for field, flag in _FLAGS.items()},
     )
+
+
+def fill_flags_of(settings: Settings) -> dict[str, object]:
+    return {flag: getattr(settings, field) for field, flag in _FLAGS.items()} | vars(settings.maps)

@@ -1,23 +1,19 @@
-"""Reads a file, fills it, writes the copy and says what happened."""
+"""The flags of `nsom-fill`, and its way through one file or a folder of them."""
 
 import io
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from nsom_engine import __version__
+from nsom_engine import __version__, projects
 from nsom_engine.command_line.bar import progress_bar
-from nsom_engine.command_line.cluster_flags import (
-    add_cluster_flags,
-    clusters_from,
-    comparison_lines,
-)
-from nsom_engine.command_line.column_flags import add_column_flags, with_columns
+from nsom_engine.command_line.cluster_flags import add_cluster_flags, cluster_flags_of
+from nsom_engine.command_line.column_flags import add_column_flags
+from nsom_engine.command_line.errands import errands_from
 from nsom_engine.command_line.file_flags import add_reading_flags, advice, options_from
-from nsom_engine.command_line.fill_flags import add_fill_flags, settings_from
-from nsom_engine.errors import NsomError
+from nsom_engine.command_line.fill_flags import add_fill_flags, fill_flags_of, settings_from
+from nsom_engine.errors import NsomError, SettingsError
 from nsom_engine.reading.ambiguity import Ambiguous
 
 _FAILED, _INTERRUPTED = 1, 130
@@ -28,15 +24,19 @@ def main(words: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a fund's name may not fit the console's encoding
     try:
-        _fill_file(arguments)
+        earlier = _earlier_project(arguments)
+        if earlier:
+            # Flags that are not given keep what the namespace already holds.
+            settings = earlier.settings
+            as_before = Namespace(**fill_flags_of(settings), **cluster_flags_of(settings.clusters))
+            arguments = _parser().parse_args(words, as_before)
+        return _fill_all(arguments, earlier)
     except NsomError as error:
-        remedy = f" {advice(error)}" if isinstance(error, Ambiguous) else ""
-        print(f"nsom-fill: {error}{remedy}", file=sys.stderr)
+        _complain(error)
         return _FAILED
     except KeyboardInterrupt:
         print("nsom-fill: stopped.", file=sys.stderr)
         return _INTERRUPTED
-    return 0
 
 
 def _parser() -> ArgumentParser:
@@ -47,8 +47,10 @@ def _parser() -> ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("input", metavar="INPUT", type=Path, help="a CSV or text file, a workbook, or Parquet")
+    add("input", metavar="INPUT", type=Path, help="a sheet, a folder of sheets, or a project")
     add("-o", "--output", type=Path, help="default: beside the input, with 'filled' in its name")
+    add("--project", metavar="FILE", type=Path, help="also save the work as a .nsom project")
+    add("--like", metavar="FILE", type=Path, help="read and fill as this project did")
     add("--clean", action="store_true", help="write a plain table, not a copy of the input")
     add("--overwrite", action="store_true", help="allow the output to replace the input")
     add("-q", "--quiet", action="store_true", help="print errors only")
@@ -60,36 +62,36 @@ def _parser() -> ArgumentParser:
     return parser
 
 
-def _fill_file(arguments: Namespace) -> None:
+def _earlier_project(arguments: Namespace) -> "projects.Project | None":
+    is_project = projects.is_project(arguments.input)
+    if is_project and arguments.like:
+        raise SettingsError("--like applies a project to a sheet, not to another project.")
+    if not (is_project or arguments.like):
+        return None
+    with progress_bar(arguments.quiet) as progress:
+        return projects.open_project(arguments.like or arguments.input, progress)
+
+
+def _fill_all(arguments: Namespace, earlier: "projects.Project | None") -> int:
     settings, options = settings_from(arguments), options_from(arguments)
+    errands = errands_from(arguments)
     # Imported late, so that --help and a mistyped flag do not wait for pandas and numba.
-    from nsom_engine import reading, writing
-    from nsom_engine.command_line.report import report_lines
-    from nsom_engine.command_line.risk_lines import risk_lines
-    from nsom_engine.imputing import complete
+    from nsom_engine.command_line.filling import fill_file
 
-    with progress_bar(arguments.quiet) as progress:
-        sheet = reading.read(arguments.input, options, progress)
-    output = arguments.output or writing.suggested_path(sheet)
-    if not arguments.overwrite and output.exists() and output.samefile(arguments.input):
-        raise NsomError(f"{output} is the input itself. Add --overwrite to replace it.")
-    clusters = clusters_from(arguments, [str(name) for name in sheet.frame.columns])
-    settings = replace(with_columns(settings, arguments, sheet), clusters=clusters)
-    with progress_bar(arguments.quiet) as progress:
-        completion = complete(sheet.frame, settings, progress, sheet.locked)
-    with progress_bar(arguments.quiet) as progress:
-        compared = comparison_lines(arguments, sheet.frame, settings, progress)
-    with progress_bar(arguments.quiet) as progress:
-        how = {"clean": arguments.clean, "progress": progress}
-        if arguments.draws:
-            written = writing.write_draws(sheet, completion, output, arguments.draws, **how)
+    is_folder, failures = arguments.input.is_dir(), 0
+    for errand in errands:
+        try:
+            lines = fill_file(errand, arguments, settings, options, earlier)
+        except NsomError as error:
+            failures += 1
+            _complain(error, f"{errand.input.name}: " * is_folder)
         else:
-            how["overwrite_source"] = arguments.overwrite
-            written = writing.write(sheet, completion, output, **how)
+            print("".join(f"{line}\n" for line in lines), end="\n" * (is_folder and bool(lines)))
+    if is_folder and not arguments.quiet:
+        print(f"Filled {len(errands) - failures:,} of {len(errands):,} files.")
+    return _FAILED if failures else 0
 
-    lines = [] if arguments.quiet else list(report_lines(sheet, completion))
-    if arguments.risk:
-        lines += risk_lines(sheet, completion.drawn(0) if arguments.draws else completion)
-    lines += compared + [f"Wrote {path}" for path in written if not arguments.quiet]
-    for line in lines:
-        print(line)
+
+def _complain(error: NsomError, about: str = "") -> None:
+    remedy = f" {advice(error)}" if isinstance(error, Ambiguous) else ""
+    print(f"nsom-fill: {about}{error}{remedy}", file=sys.stderr)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from nsom_engine import projects
 from nsom_engine.cells import Status
 from nsom_engine.checks import things_to_check
 from nsom_engine.command_line.risk_lines import check_lines
@@ -19,6 +20,8 @@ from nsom_engine.summary import (
     headline,
 )
 from nsom_engine.wording import counted
+
+_MOST_REVISIONS = 200
 
 
 def report_lines(sheet: Sheet, completion: Completion) -> Iterator[str]:
@@ -41,6 +44,24 @@ def report_lines(sheet: Sheet, completion: Completion) -> Iterator[str]:
         for column, share in completion.evidence.ranking.categories_right.items():
             yield f"  {sheet.frame.columns[column]}: {share:.0%} of hidden categories right"
     yield from check_lines(things_to_check(sheet.frame, completion.survey, show=sheet.show))
+
+
+def revision_lines(carried: "projects.CarriedOver") -> Iterator[str]:
+    sheet = carried.project.sheet
+    yield from carried.notes
+    yield projects.revisions_summary(carried)
+    for each in carried.revisions[:_MOST_REVISIONS]:
+        cell = each.row, each.column
+        how = "set by hand to" if each.was_set_by_hand else "filled with"
+        off = "" if each.error is None else f", off by {sheet.display(*cell, each.error)}"
+        yield (
+            f"  {sheet.frame.columns[each.column]}, {sheet.row_label(each.row)}: "
+            f"{how} {sheet.display(*cell, each.filled)}, reported as {sheet.display(*cell)}{off}"
+            + " (outside its range)"
+            * (each.is_inside is False)
+        )
+    if (more := len(carried.revisions) - _MOST_REVISIONS) > 0:
+        yield f"  and {more:,} more, which the window lists."
 
 
 def _ranking_lines(ranking: Ranking, in_unit: NumberFormat) -> Iterator[str]:

@@ -1,12 +1,14 @@
 """A file's bytes and what kind of file they are, judged by content and not by name."""
 
 import gzip
+import hashlib
 import io
 import os
 import zipfile
 import zlib
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,6 +68,11 @@ class Source:
     format: Format
     grids: "dict[object, Grid]" = field(default_factory=dict, repr=False)
     """Cells already parsed, which makes reading again with other options cheap."""
+
+    @cached_property
+    def checksum(self) -> str:
+        """The SHA-256 of `data`."""
+        return hashlib.sha256(self.data).hexdigest()
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], progress: Progress | None = None) -> "Source":
