@@ -14,10 +14,12 @@ from PySide6.QtCore import QObject, Signal
 
 from nsom_engine import __version__
 from nsom_engine.errors import NsomError
+from nsom_gui.plain_text import shortened
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 _LARGEST_LOG_BYTES = 1_000_000
+_LONGEST_FAULT = 300
 
 
 def guarded(method: Method) -> Method:
@@ -37,6 +39,8 @@ def guarded(method: Method) -> Method:
 class Faults(QObject):
     explained = Signal(str, str)
     """What could not be done, and why."""
+    unexpected = Signal()
+    """Sent just before the explanation of a fault in NSOM itself."""
 
     def __init__(self, log_folder: Path) -> None:
         super().__init__()
@@ -68,11 +72,14 @@ class Faults(QObject):
             return str(error)
         if isinstance(error, MemoryError):
             return "There is not enough memory. Close other programs, or use a smaller sheet."
-        if self.log(heading, error):
+        is_logged = self.log(heading, error)
+        self.unexpected.emit()
+        if is_logged:
             where = f"The details are in the log:\n{self.log_path}"
         else:
             where = f"The log could not be written to {self.log_path}."
-        return f"This is a fault in NSOM ({type(error).__name__}: {error}).\n\n{where}"
+        fault = shortened(f"{type(error).__name__}: {error}", _LONGEST_FAULT)
+        return f"This is a fault in NSOM ({fault}). Your work is still open.\n\n{where}"
 
     def _on_unhandled(
         self, _: type[BaseException], error: BaseException, traceback: TracebackType | None

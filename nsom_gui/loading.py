@@ -25,20 +25,26 @@ _LIBRARIES = (
     "nsom_engine.risk",
     "nsom_engine.writing",
 )
+_ENGINE = "nsom_engine.imputing"
+_PROJECTS = ("nsom_engine.projects.storing", "nsom_engine.projects.carrying")
 _importing = threading.Lock()
 _compiling = threading.Lock()
 
 
-def load_libraries(progress: Progress) -> None:
+def load_libraries(progress: Progress, *others: str) -> None:
     """Two threads that import one package by different doors can each see it half made."""
     with _holding(_importing, progress):
-        for module in _LIBRARIES:
+        for module in (*_LIBRARIES, *others):
             import_module(module)
             progress.check()
 
 
+def load_projects(progress: Progress) -> None:
+    load_libraries(progress, _ENGINE, *_PROJECTS)
+
+
 def load_method(name: str, progress: Progress) -> None:
-    load_libraries(progress)
+    load_libraries(progress, _ENGINE)
     progress.begin(PREPARING, until=0)
     with _holding(_compiling, progress):
         from nsom_engine.imputing import prepare_method

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
@@ -18,7 +19,12 @@ from nsom_gui.loading import load_libraries
 if TYPE_CHECKING:
     from nsom_engine.checks import Finding
     from nsom_engine.preparing.survey import Survey
+    from nsom_engine.projects import Project
     from nsom_engine.reading import Sheet, Source
+
+Cell = tuple[int, int]
+
+_PASTED = "Pasted cells"
 
 
 @dataclass(eq=False)
@@ -43,7 +49,14 @@ class Origin:
 
     @classmethod
     def block(cls, text: str) -> Origin:
-        return cls("Pasted cells", pasted=text)
+        return cls(_PASTED, pasted=text)
+
+    @classmethod
+    def of_sheet(cls, sheet: Sheet) -> Origin:
+        """One that a project holds, whose file may be gone."""
+        if sheet.path is None and sheet.name == _PASTED:
+            return cls.block(sheet.source.data.decode(errors="replace"))
+        return cls(sheet.name, sheet.path, None, sheet.source, sheet.sheet_names)
 
     @property
     def is_loaded(self) -> bool:
@@ -85,21 +98,27 @@ class Opened:
     ) -> Opened:
         """The choices made for an earlier reading of the same origin are kept where they fit."""
         sheet = origin.read(options, progress)
-        for column in range(sheet.frame.shape[1]):
-            progress.check()
-            sheet.notation(column)  # cached here, and not on the window's thread
+        _learn_notations(sheet, progress)
         settings = Settings(holidays=False)
         if before is not None and before.origin is origin:
             is_alike = sheet.frame.columns.equals(before.sheet.frame.columns)
             settings = before.settings if is_alike else settings
             if not sheet.frame.index.equals(before.sheet.frame.index):
-                distrusted = _moved(settings.distrusted, before.sheet, sheet)
+                moved = moved_cells(settings.distrusted, before.sheet, sheet)
+                distrusted = frozenset(moved.values())
                 is_in_order = sheet.frame.index.dtype.kind == "M" or settings.layout == "panel"
                 past_only = settings.past_only and is_in_order
                 settings = replace(settings, distrusted=distrusted, past_only=past_only)
         percent = frozenset(sheet.percent.nonzero()[0].tolist())
         settings = replace(settings, roles=sheet.roles, percent=percent)
         return cls(origin, options, sheet, _survey(sheet, settings), settings)
+
+    @classmethod
+    def of_project(cls, project: Project, progress: Progress) -> Opened:
+        sheet, settings = project.sheet, project.settings
+        _learn_notations(sheet, progress)
+        origin = Origin.of_sheet(sheet)
+        return cls(origin, project.options, sheet, _survey(sheet, settings), settings)
 
     def with_settings(self, settings: Settings) -> Opened:
         return replace(self, survey=_survey(self.sheet, settings), settings=settings)
@@ -123,15 +142,23 @@ def answers_to(question: Ambiguous, options: ReadOptions) -> dict[str, ReadOptio
     }
 
 
-def _moved(
-    cells: frozenset[tuple[int, int]], before: Sheet, now: Sheet
-) -> frozenset[tuple[int, int]]:
-    """Follows cells by their dates. Other rows cannot be recognised in a new reading."""
+def moved_cells(cells: Collection[Cell], before: Sheet, now: Sheet) -> dict[Cell, Cell]:
+    """Where cells are in a new reading. Rows that have moved are known only by their dates."""
     old, new = before.frame.index, now.frame.index
-    if not cells or old.dtype.kind != "M" or old.dtype != new.dtype or not new.is_unique:
-        return frozenset()
-    rows = new.get_indexer(old)
-    return frozenset((int(rows[row]), column) for row, column in cells if rows[row] >= 0)
+    if not cells or not before.frame.columns.equals(now.frame.columns):
+        return {}
+    if old.equals(new):
+        return {cell: cell for cell in cells}
+    if old.dtype.kind != "M" or old.dtype != new.dtype or not new.is_unique:
+        return {}
+    rows = new.get_indexer(old).tolist()
+    return {(row, column): (rows[row], column) for row, column in cells if rows[row] >= 0}
+
+
+def _learn_notations(sheet: Sheet, progress: Progress) -> None:
+    for column in range(sheet.frame.shape[1]):
+        progress.check()
+        sheet.notation(column)  # cached here, and not on the window's thread
 
 
 def _sheet_names(source: Source, progress: Progress) -> tuple[str, ...]:
