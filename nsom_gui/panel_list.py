@@ -5,6 +5,7 @@ from nsom_gui.document import Document
 from nsom_gui.words import GROWING
 
 PANELS = {
+    "gaps": "&Gaps",
     "series": "&Series",
     "distributions": "Distri&butions",
     "maps": "&Maps",

@@ -46,6 +46,12 @@ _KINDS_FROM_THE_PAST = {
 _CHOSEN_HERE = {status for *_, statuses in _KINDS.values() for status in statuses}
 
 
+def gap_captions(past_only: bool) -> tuple[str, str]:
+    """Of the boxes for late reports, and for the blanks at a series’ ends."""
+    kinds = _KINDS_FROM_THE_PAST if past_only else _KINDS
+    return kinds["late"][0], kinds["edges"][0]
+
+
 class GapsToFill(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()

@@ -19,6 +19,7 @@ from nsom_gui.widgets import STRETCH, Dropdown, button, column, label, row, with
 
 _BASELINE = "mean"
 _TICKED_AT_FIRST = (_BASELINE, "kmeans", "gmm")
+_NARROWEST_CHOICE = 80
 _MEASURES = {False: "Error of the fills", True: "Error of the model"}
 
 
@@ -38,12 +39,14 @@ class ModelPanel(Panel):
         super().__init__(document, *document.state_signals)
         self.target = Dropdown("Predict", tip="The target: the column that your model predicts.")
         self.target.setMinimumContentsLength(17)
+        self.target.setMinimumWidth(_NARROWEST_CHOICE)
         self.target.chosen.connect(self._on_target)
         self._target: int | None = None
         self.methods = with_tip(QPushButton(), "The methods to compare with the column mean.")
         self.methods.setMenu(self._method_menu())
         self.measure = Dropdown("Measure", _MEASURES, "What is measured as more cells are hidden.")
         self.measure.setMinimumContentsLength(14)
+        self.measure.setMinimumWidth(_NARROWEST_CHOICE)
         self.measure.chosen.connect(self.refresh)
         self.bars, self.curves = Plot(), Plot()
         self._trials = {

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QStackedLayout, QWidget
 
-from nsom_gui.document import Document
+from nsom_gui.document import Document, Selection
 from nsom_gui.faults import guarded
 from nsom_gui.theme import theme
 from nsom_gui.widgets import framed, label, row, with_look
@@ -44,6 +44,11 @@ class Panel(QFrame):
         self.message.setText(message)
         self._pages.setCurrentIndex(0 if message else 1)
 
+    def select_columns(self, *columns: int) -> None:
+        """The chosen dates stay."""
+        selection = self.document.selection
+        self.document.select(columns, selection.row, selection.rows)
+
     def refresh(self) -> None:
         self.is_behind = True
         if not self._timer.isActive():
@@ -57,6 +62,10 @@ class Panel(QFrame):
         if self.is_behind and self.isVisible() and self.document.has_sheet:
             self.is_behind = False
             self.draw()
+
+
+def chosen_rows(selection: Selection) -> tuple[int, ...]:
+    return selection.rows or (() if selection.row is None else (selection.row,))
 
 
 def shared_row(shares: dict[QWidget, int]) -> QHBoxLayout:

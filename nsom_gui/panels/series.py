@@ -54,6 +54,7 @@ class SeriesPanel(Panel):
         super().__init__(document, document.selection_changed, document.survey_changed)
         self.chooser = Dropdown("Series")
         self.chooser.setMinimumContentsLength(17)
+        self.chooser.setMinimumWidth(100)
         self.chooser.setPlaceholderText("Choose a column")
         self.chooser.chosen.connect(lambda each: document.select((each,), document.selection.row))
         self.view = Choices(_VIEWS)

@@ -40,15 +40,18 @@ class Legend(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for (name, style), place in zip(self._styles.items(), self._places, strict=True):
-                sample = QRectF(place.x(), place.y(), _sample_width(style), place.height())
-                style.paint_sample(painter, sample)
-                words = place.adjusted(sample.width() + _SAMPLE_GAP, 0, 0, 0)
-                shown = self.fontMetrics().elidedText(
-                    name, Qt.TextElideMode.ElideMiddle, int(words.width()) + 2
-                )
-                painter.drawText(words.adjusted(0, 0, 3, 0), Qt.AlignmentFlag.AlignVCenter, shown)
+            self.paint(painter)
+
+    def paint(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for (name, style), place in zip(self._styles.items(), self._places, strict=True):
+            sample = QRectF(place.x(), place.y(), _sample_width(style), place.height())
+            style.paint_sample(painter, sample)
+            words = place.adjusted(sample.width() + _SAMPLE_GAP, 0, 0, 0)
+            shown = self.fontMetrics().elidedText(
+                name, Qt.TextElideMode.ElideMiddle, int(words.width()) + 2
+            )
+            painter.drawText(words.adjusted(0, 0, 3, 0), Qt.AlignmentFlag.AlignVCenter, shown)
 
     def _arrange(self) -> None:
         metrics, room = self.fontMetrics(), self.width()

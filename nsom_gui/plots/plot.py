@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QToolTip, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QToolTip
 
 from nsom_engine.arrays import Floats
-from nsom_gui.faults import guarded
 from nsom_gui.plain_text import as_html, as_tooltip
 from nsom_gui.plots.axis import Axis
 from nsom_gui.plots.dense import Cloud, LongLine
+from nsom_gui.plots.handling import KeyedWidget, TooltipKeeper
 from nsom_gui.plots.legend import Legend
+from nsom_gui.plots.saving import offer_saving
 from nsom_gui.plots.style import NO_LINE, SOLID, Style
 from nsom_gui.theme import theme
 from nsom_gui.widgets import ElidedLabel, column, emphasised, label, row
@@ -28,15 +29,7 @@ _MOST_POINTS_DRAWN_FINELY = 1500
 _MOST_TICKS = 10
 
 
-class _TooltipKeeper(QObject):
-    """Once the pointer rests, Qt would ask the scene for a tooltip, find none, and hide ours."""
-
-    @guarded
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        return event.type() == QEvent.Type.ToolTip
-
-
-class Plot(QWidget):
+class Plot(KeyedWidget):
     clicked = Signal(float, float)
     double_clicked = Signal()
 
@@ -54,6 +47,7 @@ class Plot(QWidget):
         self._pages = QStackedLayout()
         self._pages.addWidget(self.message)
         self.setLayout(column(row(self.title, self.aside), self._pages, self.legend, spacing=2))
+        self.saver = offer_saving(self, self.title.text)
 
     @cached_property
     def canvas(self) -> Any:
@@ -69,7 +63,7 @@ class Plot(QWidget):
         canvas.disableAutoRange()
         canvas.scene().sigMouseMoved.connect(self._on_hover)
         canvas.scene().sigMouseClicked.connect(self._on_click)
-        canvas.viewport().installEventFilter(_TooltipKeeper(canvas))
+        canvas.viewport().installEventFilter(TooltipKeeper(canvas))
         self._pages.addWidget(canvas)
         return canvas
 
@@ -94,7 +88,7 @@ class Plot(QWidget):
         self._pages.setCurrentWidget(self.canvas)
         self.canvas.setBackground(theme().colours.base)
         for side, words in (("bottom", across), ("left", up)):
-            self._dress(self.item.getAxis(side), words)
+            self.dress(self.item.getAxis(side), words)
 
     def say(self, title: str, message: str) -> None:
         """Show why there is nothing to draw."""
@@ -165,7 +159,7 @@ class Plot(QWidget):
             levels, width=12, colorMap=colour_map, interactive=False, colorMapMenu=False
         )
         bar.layout.setContentsMargins(8, 0, 0, 0)
-        self._dress(bar.axis, meaning)
+        self.dress(bar.axis, meaning)
         self.item.layout.addItem(bar, 2, 3)
         self._colour_bar = bar
         self.frame_grid(*grid.shape)
@@ -173,10 +167,10 @@ class Plot(QWidget):
     def frame_grid(self, rows: int, columns: int) -> None:
         self.view.setRange(xRange=(-0.5, columns - 0.5), yRange=(-0.5, rows - 0.5), padding=0)
 
-    def outline_cell(self, row: int, column: int, ink: str) -> None:
-        """Two-toned, so that it shows on any colour."""
-        x = column + 0.5 * np.array([-1, 1, 1, -1, -1])
-        y = row + 0.5 * np.array([-1, -1, 1, 1, -1])
+    def outline_cell(self, row: ArrayLike, column: ArrayLike, ink: str) -> None:
+        """One cell or several. Two-toned, so that it shows on any colour."""
+        x = np.add.outer(column, 0.5 * np.array([-1, 1, 1, -1, -1, np.nan])).ravel()
+        y = np.add.outer(row, 0.5 * np.array([-1, -1, 1, 1, -1, np.nan])).ravel()
         self.draw(x, y, Style(theme().colours.base, width=5))
         self.draw(x, y, Style(ink, width=2.5))
 
@@ -206,13 +200,15 @@ class Plot(QWidget):
         self.describe = None
         self.title.say(title, explanation)
         self.remark("")
+        self.setAccessibleName(title)
+        self.setAccessibleDescription(explanation)
         self.canvas.setAccessibleName(title)
         if self._colour_bar is not None:
             self.item.layout.removeItem(self._colour_bar)
             self.canvas.scene().removeItem(self._colour_bar)
             self._colour_bar = None
 
-    def _dress(self, axis: Any, words: str) -> None:
+    def dress(self, axis: Any, words: str) -> None:
         colours = theme().colours
         # Switching the prefix off is not enough: 0.6 would still be labelled 600.
         axis.setSIPrefixEnableRanges(((np.inf, np.inf),))
@@ -243,6 +239,7 @@ class Plot(QWidget):
         if event.double():
             self.double_clicked.emit()
         else:
+            self.take_keys()
             self.clicked.emit(point.x(), point.y())
 
 

@@ -78,6 +78,15 @@ def group_style(place: int, points: int) -> Style:
     return Style(inks[place % len(inks)], NO_LINE, symbol, size=size, opacity=0.8)
 
 
+def hand_set_style() -> Style:
+    """Solid and square, where a fill is a hollow diamond."""
+    return Style(theme().colours.green, NO_LINE, "s", size=9)
+
+
+def rejected_style() -> Style:
+    return Style(theme().colours.text, NO_LINE, "x", size=9)
+
+
 def _sharp(width: float) -> float:
     """A plot's pens count the screen's own pixels, which are half the size at 200%."""
     return width * QGuiApplication.primaryScreen().devicePixelRatio()

@@ -1,0 +1,134 @@
+"""An explanation as the lines of a list: who voted, the peers, and the most similar rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from nsom_engine.corrections import Cell
+from nsom_engine.explaining import Explanation, MapVotes, Peer, SimilarRow, Vote
+from nsom_gui.document import Document
+from nsom_gui.words import column_nouns, map_names, row_nouns
+
+_MOST_NAMED = 5
+_LEAST_WEIGHT = 0.0005
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    value: str = ""
+    figure: str = ""
+    tip: str = ""
+    share: float = 0
+    """Drawn as a bar behind the figure."""
+    leads_to: Cell | None = None
+
+
+Section = tuple[Line, list[Line]]
+"""A heading and its lines."""
+
+
+def sections_of(document: Document, cell: Cell, found: Explanation) -> list[Section]:
+    writer = _Writer(document, cell)
+    sections = [
+        writer.chances(found.chances),
+        writer.votes(found.votes),
+        writer.maps(found.maps, is_member=bool(found.votes)),
+        writer.peers(found.peers),
+        writer.similar_rows(found.similar_rows),
+    ]
+    return [section for section in sections if section[1]]
+
+
+def _percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+@dataclass(frozen=True)
+class _Writer:
+    document: Document
+    cell: Cell
+
+    def chances(self, chances: tuple[tuple[str, float], ...]) -> Section:
+        tip = "How likely each category is, given the rest of the row."
+        lines = [Line(name, "", _percent(share), name, share) for name, share in chances]
+        if len(lines) > _MOST_NAMED + 1:
+            rest = lines[_MOST_NAMED:]
+            share = sum(each.share for each in rest)
+            lines[_MOST_NAMED:] = [Line(f"{len(rest):,} others", "", _percent(share), "", share)]
+        return Line("Categories", "", "Chance", tip), lines
+
+    def votes(self, votes: tuple[Vote, ...]) -> Section:
+        tip = "The members of the blend. The fill is their weighted sum, before bounds or rounding."
+        counted = [vote for vote in votes if vote.weight >= _LEAST_WEIGHT]
+        lines = [
+            self._estimate(each.title, each.estimate, each.weight, each.description)
+            for each in counted
+        ]
+        if unheard := votes[len(counted) :]:
+            named = "\n".join(f"{each.title}: {self._shown(each.estimate)}" for each in unheard)
+            lines.append(Line(f"{len(unheard)} more", "", "0%", f"Given no weight here:\n{named}"))
+        return Line("The blend", "Says", "Weight", tip), lines
+
+    def maps(self, maps: MapVotes | None, is_member: bool) -> Section:
+        tip = "What the two self-organizing maps make of this cell."
+        tip += " Their weights here are against each other, not in the blend." * is_member
+        return Line("The maps", "Says", "Weight", tip), list(self._map_lines(maps)) if maps else []
+
+    def peers(self, peers: tuple[Peer, ...]) -> Section:
+        survey, row = self.document.survey, self.cell[0]
+        tip = (
+            f"The {column_nouns(survey)[1]} that tell most about this one, and what they reported "
+            "here. The weights are those of a regression that stands in for the method."
+        )
+        lines = []
+        for peer in peers:
+            name, cell = self.document.column_name(peer.column), (row, peer.column)
+            value, detail = self._reported(cell, peer.change)
+            detail = f"{name}: {detail}\nCorrelation with this one: {peer.correlation:z.2f}"
+            lines.append(Line(name, value, _percent(peer.share), detail, peer.share, cell))
+        heading = "Peers" if survey.is_panel else "Related columns"
+        return Line(
+            heading, "That date" if survey.dates is not None else "Here", "Weight", tip
+        ), lines
+
+    def similar_rows(self, rows: tuple[SimilarRow, ...]) -> Section:
+        survey, column = self.document.survey, self.cell[1]
+        ours, others = column_nouns(survey)
+        tip = (
+            f"Where the other {others} were most like they are here, and what this {ours} reported "
+            "there. The distance is in standard deviations: smaller is more alike."
+        )
+        lines = []
+        for each in rows:
+            name, cell = self.document.contents.row_name(each.row), (each.row, column)
+            value, detail = self._reported(cell, each.change)
+            name = name[:1].upper() + name[1:]
+            lines.append(Line(name, value, f"{each.distance:.2f}", f"{name}: {detail}", 0, cell))
+        return Line(f"Similar {row_nouns(survey)[1]}", "It had", "Apart", tip), lines
+
+    def _map_lines(self, maps: MapVotes) -> Iterator[Line]:
+        survey = self.document.survey
+        for term, name, nouns, estimate, weight in zip(
+            ("L-SOM", "X-SOM"),
+            map_names(survey),
+            (column_nouns(survey), row_nouns(survey)),
+            (maps.l_som, maps.x_som),
+            (maps.l_weight, 1 - maps.l_weight),
+            strict=True,
+        ):
+            tip = f"The {term}’s estimate, from a group of similar {nouns[1]}."
+            yield self._estimate(f"{name.capitalize()} ({term})", estimate, weight, tip)
+        yield Line("Both blended", self._shown(maps.nested), "", "The Nested SOM’s estimate.")
+
+    def _estimate(self, name: str, estimate: float, weight: float, tip: str) -> Line:
+        return Line(name, self._shown(estimate), _percent(weight), f"{name}\n{tip}", weight)
+
+    def _shown(self, number: float) -> str:
+        return "–" if number != number else self.document.sheet.show(number, self.cell[1])
+
+    def _reported(self, cell: Cell, change: float | None) -> tuple[str, str]:
+        """In brief, and in full. A NAV's level says little, so its change comes first."""
+        text = self.document.sheet.display(*cell)
+        if change is None:
+            return text, text
+        return f"{change:+z.2%}", f"{text}, a change of {change:+z.2%}"

@@ -1,0 +1,83 @@
+"""A sheet's marks, reduced to as many blocks as the screen can show. No gap is ever lost."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from nsom_engine.arrays import Codes, Floats, Integers
+from nsom_engine.progress import Progress
+
+FAINTEST = 0.5
+"""The strength of a block's colour when a single one of its many cells has the mark."""
+
+Colour = tuple[int, int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class GapGrid:
+    """A mark for each cell; 0 for a reported one."""
+
+    marks: Codes
+    counts: Integers
+    """By mark."""
+    by_row: Integers
+    """The cells that were not reported."""
+    by_column: Integers
+
+    @classmethod
+    def of(cls, marks: Codes) -> "GapGrid":
+        gaps = marks != 0
+        counts = np.bincount(marks[gaps], minlength=1)
+        counts[0] = marks.size - counts.sum()
+        return cls(marks, counts, gaps.sum(axis=1), gaps.sum(axis=0))
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Some rows or some columns, in blocks of `step`."""
+
+    first: int
+    end: int
+    step: int
+
+    @classmethod
+    def seen(cls, low: float, high: float, count: int, most_blocks: int) -> "Stretch":
+        """Cell `i` is centred on `i`. Blocks stay put as the view moves, or they would shimmer."""
+        step = max(ceil(min(high - low, count) / max(most_blocks, 1)), 1)
+        first = int(np.clip(low + 0.5, 0, count - 1)) // step * step
+        return cls(first, int(np.clip(ceil((high + 0.5) / step) * step, first + 1, count)), step)
+
+    @property
+    def cells(self) -> slice:
+        return slice(self.first, self.end)
+
+    @property
+    def starts(self) -> Integers:
+        """Of the blocks, counted from `first`."""
+        return np.arange(0, self.end - self.first, self.step)
+
+    @property
+    def sizes(self) -> Integers:
+        return np.diff(self.starts, append=self.end - self.first)
+
+    def most(self, counts: Integers) -> Integers:
+        return np.maximum.reduceat(counts[self.cells], self.starts)
+
+
+def picture_of(
+    grid: GapGrid, rows: Stretch, columns: Stretch, inks: Mapping[int, Colour], progress: Progress
+) -> Codes:
+    """Red, green and blue for each block. Later marks in `inks` are laid over earlier ones."""
+    marks, sizes = grid.marks[rows.cells, columns.cells], np.outer(rows.sizes, columns.sizes)
+    picture: Floats = np.full((*sizes.shape, 3), inks[0], dtype=float)
+    for mark, ink in inks.items():
+        if mark == 0 or mark >= len(grid.counts) or not grid.counts[mark]:
+            continue
+        progress.check()
+        counts = np.add.reduceat(marks == mark, rows.starts, axis=0, dtype=np.int32)
+        shares = np.add.reduceat(counts, columns.starts, axis=1) / sizes
+        strength = np.where(shares > 0, FAINTEST + (1 - FAINTEST) * shares, 0)
+        picture += strength[..., None] * (np.array(ink) - picture)
+    return picture.round().astype(np.uint8)
