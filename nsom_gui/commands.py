@@ -1,45 +1,88 @@
-"""Everything that the user can ask for, in the menus, the toolbar and on the keyboard."""
+"""Everything that the user can ask for, as actions with their keys."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
+from PySide6.QtWidgets import QMenu
 
 from nsom_gui.dialogs.about import show_about, show_help
-from nsom_gui.document import EXPORTING, Document
-from nsom_gui.exporting import CLEAN_KINDS, Exporter
+from nsom_gui.document import EXPORTING
+from nsom_gui.exporting import CLEAN_KINDS
 from nsom_gui.icons import icon
-from nsom_gui.opening import EXAMPLES, Opener
+from nsom_gui.opening import EXAMPLES
 from nsom_gui.panel_list import PANELS, suitable_panels
 from nsom_gui.plain_text import as_caption, as_tooltip, shortened
-from nsom_gui.preferences import Preferences
+from nsom_gui.sheet_commands import SheetCommands
 from nsom_gui.theme import APPEARANCES, theme
 
+if TYPE_CHECKING:
+    from nsom_gui.main_window import MainWindow
+
 _KEYS = QKeySequence.StandardKey
+_ABOUT_SAVING = "Save the sheet, your edits, the settings and the fills as one project file."
 
 
 class Commands(QObject):
-    def __init__(
-        self,
-        window: QMainWindow,
-        document: Document,
-        opener: Opener,
-        exporter: Exporter,
-        preferences: Preferences,
-        show_panel: Callable[[str], None],
-    ) -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
-        self._window, self._document = window, document
-        self._opener, self._preferences = opener, preferences
-        make = self._action
+        self._window, self._document = window, window.document
+        self.sheet = SheetCommands(window, window.document)
+        self.fill = self._action(
+            "&Fill gaps", window.document.fill, "Ctrl+Return", "Ctrl+Enter", "F5"
+        )
+        self.cancel = self._action("&Cancel", window.document.tasks.cancel, "Esc")
+        self._make_ways_in()
+        self._make_ways_out()
+        self._make_views()
+        self.help = self._action("&How it works", partial(show_help, window), "F1")
+        self.about = self._action("&About NSOM", partial(show_about, window))
+        self.about.setMenuRole(QAction.MenuRole.AboutRole)
+        self.quit = self._action("&Quit", window.close, "Ctrl+Q")
+        self.quit.setMenuRole(QAction.MenuRole.QuitRole)
+
+        # Queued, since the list changes in answer to a click on one of its own entries.
+        queued = Qt.ConnectionType.QueuedConnection
+        window.opener.recent_files_changed.connect(self._list_recent, queued)
+        theme().changed.connect(self._draw_icons)
+        for signal in (*window.document.state_signals, window.next_month.changed):
+            signal.connect(self._enable)
+        self._list_recent()
+        self._draw_icons()
+        self._enable()
+
+    def look_for_abandoned_work(self) -> None:
+        self.recover.setVisible(self._window.recovery.has_abandoned_work)
+
+    def _make_ways_in(self) -> None:
+        window, opener, make = self._window, self._window.opener, self._action
         self.open = make("&Open…", opener.choose_file, _KEYS.Open)
-        self.paste = make("&Paste as a new sheet", opener.paste, _KEYS.Paste)
+        self.open.setIconText("Open")
+        self.open.setToolTip("Open a sheet or a project.")
+        self.paste = make("Paste as a &new sheet", opener.paste)
         self.options = make("Reading o&ptions…", opener.edit_options)
-        self.fill = make("&Fill gaps", document.fill, "Ctrl+Return", "Ctrl+Enter", "F5")
-        self.cancel = make("&Cancel", document.tasks.cancel, "Esc")
-        self.export = make("&Export a copy of my file…", exporter.export_copy, _KEYS.Save, "Ctrl+E")
+        # macOS would take "options" for the application's preferences.
+        self.options.setMenuRole(QAction.MenuRole.NoRole)
+        self.recent = QMenu("Open &recent", window, toolTipsVisible=True)
+        self.examples = QMenu("Open an e&xample", window)
+        for name, (title, _) in EXAMPLES.items():
+            self.examples.addAction(make(title, partial(opener.open_example, name)))
+        self.recover = make("Recover &unsaved work…", window.recovery.offer)
+        self.recover.setVisible(False)
+        self.apply = make("", window.next_month.choose_file, "Ctrl+Shift+O")
+        self.revisions = make("&Compare with the earlier file", window.next_month.show_list)
+
+    def _make_ways_out(self) -> None:
+        window, exporter, make = self._window, self._window.exporter, self._action
+        self.save = make("&Save project", window.saver.save, _KEYS.Save)
+        self.save.setIconText("Save")
+        self.save.setToolTip(_ABOUT_SAVING)
+        self.save_as = make("Save project &as…", window.saver.save_as, "Ctrl+Shift+S")
+        self.export = make("&Export a copy of my file…", exporter.export_copy, "Ctrl+E")
         self.export.setIconText("Export")
         self.clean = {
             suffix: make(f"Export a clean {kind}…", partial(exporter.export_clean, suffix))
@@ -47,108 +90,70 @@ class Commands(QObject):
         }
         self.copy = make("Copy the completed &table", exporter.copy_to_clipboard, "Ctrl+Shift+C")
         self.draws = make("Export several &draws…", exporter.export_draws)
-        self.panels = {key: make(name, partial(show_panel, key)) for key, name in PANELS.items()}
-        self.recent = QMenu("Open &recent", window, toolTipsVisible=True)
-        self.examples = QMenu("Open an e&xample", window)
-        for name, (title, _) in EXAMPLES.items():
-            self.examples.addAction(make(title, partial(opener.open_example, name)))
-        self._fill_menus()
-        self.toolbar = self._toolbar()
+        self.report = window.reporter.action
 
-        # Queued, since the list changes in answer to a click on one of its own entries.
-        opener.recent_files_changed.connect(self._list_recent, Qt.ConnectionType.QueuedConnection)
-        theme().changed.connect(self._draw_icons)
-        for signal in document.state_signals:
-            signal.connect(self._enable)
-        self._list_recent()
-        self._draw_icons()
-        self._enable()
-
-    def _action(
-        self, caption: str, deed: Callable[[], object], *keys: str | QKeySequence.StandardKey
-    ) -> QAction:
-        action = QAction(caption, self)
-        bindings = (
-            [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
-            for key in keys
-        )
-        action.setShortcuts([binding for each in bindings for binding in each])
-        action.triggered.connect(lambda: deed())
-        return action
-
-    def _fill_menus(self) -> None:
+    def _make_views(self) -> None:
         window, make = self._window, self._action
-        leave = make("&Quit", window.close, "Ctrl+Q")
-        leave.setMenuRole(QAction.MenuRole.QuitRole)
-        about = make("&About NSOM", partial(show_about, window))
-        about.setMenuRole(QAction.MenuRole.AboutRole)
-        # macOS would take "options" for the application's preferences.
-        self.options.setMenuRole(QAction.MenuRole.NoRole)
-        ways_in = [self.open, self.recent.menuAction(), self.examples.menuAction(), self.options]
-        menus = {
-            "&File": [ways_in, [self.export, *self.clean.values(), self.draws], [leave]],
-            "&Edit": [[self.fill, self.cancel], [self.copy, self.paste]],
-            "&View": [list(self.panels.values()), self._appearances()],
-            "&Help": [[make("&How it works", partial(show_help, window), "F1"), about]],
+        self.panels = {
+            key: make(name, partial(window.show_panel, key)) for key, name in PANELS.items()
         }
-        for title, groups in menus.items():
-            menu = window.menuBar().addMenu(title)
-            for group in groups:
-                menu.addSeparator()
-                menu.addActions(group)
-
-    def _appearances(self) -> list[QAction]:
-        group, chosen = QActionGroup(self), self._preferences.text("appearance", "system")
+        self.cell_panel = make(
+            "&Cell panel", lambda: window.show_cell_panel(self.cell_panel.isChecked()), "Ctrl+I"
+        )
+        self.cell_panel.setCheckable(True)
+        self.reset_layout = make("&Reset layout", window.reset_layout)
+        group, chosen = QActionGroup(self), window.preferences.text("appearance", "system")
         self.appearances = {
-            key: self._action(caption, partial(self._set_appearance, key))
+            key: make(caption, partial(self._set_appearance, key))
             for key, caption in APPEARANCES.items()
         }
         for key, action in self.appearances.items():
             action.setCheckable(True)
             action.setChecked(key == chosen)
             group.addAction(action)
-        return group.actions()
+
+    def _action(
+        self, caption: str, deed: Callable[[], object], *keys: str | QKeySequence.StandardKey
+    ) -> QAction:
+        action = QAction(caption, self)
+        action.setShortcuts(_bindings(*keys))
+        action.triggered.connect(lambda: deed())
+        return action
 
     def _set_appearance(self, appearance: str) -> None:
-        self._preferences.remember("appearance", appearance)
+        self._window.preferences.remember("appearance", appearance)
         theme().choose(appearance)
 
-    def _toolbar(self) -> QToolBar:
-        toolbar = QToolBar("Main", movable=False, iconSize=QSize(18, 18))
-        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        toolbar.toggleViewAction().setVisible(False)
-        self.open.setIconText("Open")
-        toolbar.addActions([self.open, self.fill, self.export])
-        other_ways = QMenu(toolbar)
-        other_ways.addActions([self.export, *self.clean.values(), self.draws, self.copy])
-        export_button = toolbar.widgetForAction(self.export)
-        assert isinstance(export_button, QToolButton)
-        export_button.setMenu(other_ways)
-        export_button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
-        toolbar.addSeparator()
-        return toolbar
-
     def _draw_icons(self) -> None:
-        for name, action in (("open", self.open), ("fill", self.fill), ("export", self.export)):
+        for name in ("open", "fill", "export", "report", "save"):
+            action = getattr(self, name)
             action.setIcon(icon(name))
             action.setIconVisibleInMenu(False)
 
     def _list_recent(self) -> None:
+        opener, paths = self._window.opener, self._window.preferences.recent_files
         self.recent.clear()
-        for path in self._preferences.recent_files:
+        for path in paths:
             entry = self.recent.addAction(as_caption(shortened(path.name, 60)))
             entry.setToolTip(as_tooltip(str(path)))
-            entry.triggered.connect(lambda _=False, path=path: self._opener.open(path))
+            entry.triggered.connect(lambda _=False, path=path: opener.open(path))
         self.recent.addSeparator()
-        forget = self.recent.addAction("&Clear this list", self._opener.clear_recent_files)
-        forget.setEnabled(bool(self._preferences.recent_files))
+        forget = self.recent.addAction("&Clear this list", opener.clear_recent_files)
+        forget.setEnabled(bool(paths))
 
     def _enable(self) -> None:
         document = self._document
-        # Opening another sheet would stop the export.
-        can_open = document.tasks.activity != EXPORTING
-        for way_in in (self.open, self.paste, self.recent.menuAction(), self.examples.menuAction()):
-            way_in.setEnabled(can_open)
+        lists = self.recent.menuAction(), self.examples.menuAction()
+        for way_in in (self.open, self.paste, self.apply, self.recover, *lists):
+            # Opening another sheet would stop the export.
+            way_in.setEnabled(document.tasks.activity != EXPORTING)
+        # Once there is a sheet, the usual keys paste into it.
+        usual = () if document.has_sheet else (_KEYS.Paste,)
+        self.paste.setShortcuts(_bindings(*usual, "Ctrl+Shift+V"))
+        self.apply.setText(f"Apply {'' if document.has_sheet else 'a project '}to a &new file…")
+        self.revisions.setEnabled(self._window.next_month.listing is not None)
+        for action in (self.save, self.save_as, self.cell_panel):
+            action.setEnabled(document.has_sheet)
         self.options.setEnabled(document.has_sheet and not document.tasks.is_busy)
         self.fill.setEnabled(document.can_fill)
         self.cancel.setEnabled(document.tasks.is_busy)
@@ -161,3 +166,11 @@ class Commands(QObject):
         for key, panel in self.panels.items():
             panel.setVisible(key in shown)
             panel.setShortcut(f"Ctrl+{shown.index(key) + 1}" if key in shown else "")
+
+
+def _bindings(*keys: str | QKeySequence.StandardKey) -> list[QKeySequence]:
+    each_key = (
+        [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
+        for key in keys
+    )
+    return [binding for each in each_key for binding in each]

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
 
+from nsom_gui.closing import Closing
 from nsom_gui.commands import Commands
-from nsom_gui.dialogs.messages import ask, tell
-from nsom_gui.document import EXPORTING, Document
-from nsom_gui.exporting import Exporter
-from nsom_gui.faults import Faults
+from nsom_gui.dialogs.messages import tell
+from nsom_gui.document import Document
+from nsom_gui.exporting import Exporter, Receipt
+from nsom_gui.faults import Faults, guarded
+from nsom_gui.menus import fill_menu_bar, toolbar_of
+from nsom_gui.next_month import NextMonth
 from nsom_gui.opening import Opener, origin_in
 from nsom_gui.plain_text import as_window_title
 from nsom_gui.preferences import Preferences
+from nsom_gui.project_saver import ProjectSaver
 from nsom_gui.reading_line import ReadingLine
+from nsom_gui.recovery import Recovery
+from nsom_gui.report.reporter import Reporter
 from nsom_gui.start_screen import StartScreen
 from nsom_gui.tasks import TaskRunner
 from nsom_gui.theme import theme
@@ -26,36 +34,50 @@ if TYPE_CHECKING:
     from nsom_gui.workspace import Workspace
 
 _USUAL_SIZE = QSize(1440, 900)
+_NO_RECOVERY = "No copy can be kept in case of a crash, so save your project often."
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, preferences: Preferences, faults: Faults) -> None:
+    def __init__(
+        self, preferences: Preferences, faults: Faults, state_folder: Path | None = None
+    ) -> None:
         super().__init__()
         self.preferences, self.faults = preferences, faults
         theme().choose(preferences.text("appearance", "system"))
         self.document = document = Document(self)
         document.first_sheet_coming.connect(self._make_workspace)
         document.sheet_changed.connect(self._on_sheet)
-        self.opener = Opener(self, document, preferences)
+        self.saver = saver = ProjectSaver(self, document, preferences)
+        self.opener = opener = Opener(self, document, saver, preferences)
         self.exporter = Exporter(self, document, preferences)
-        self.commands = Commands(
-            self, document, self.opener, self.exporter, preferences, self._show_panel
-        )
-        self.reading_line = ReadingLine(document, self.opener.edit_options)
-        self.start_screen = StartScreen(self.opener, preferences, document.tasks)
+        self.reporter = Reporter(self, document, preferences)
+        self.next_month = NextMonth(self, document, saver, opener)
+        store = (state_folder or faults.log_path.parent) / "recovery"
+        self.recovery = Recovery(self, document, saver, opener, faults, store)
+        self.closing = Closing(self, document, saver, self.recovery)
+        self.commands = Commands(self)
+        self.reading_line = ReadingLine(document, opener)
+        self.start_screen = StartScreen(opener, self.next_month, preferences, document.tasks)
         self.workspace: Workspace | None = None
         self._warm_up = WarmUp(self, faults)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_screen)
         self.setCentralWidget(self._pages)
-        self.commands.toolbar.addWidget(self.reading_line)
-        self.addToolBar(self.commands.toolbar)
-        self.commands.toolbar.hide()
+        fill_menu_bar(self.menuBar(), self.commands)
+        self.toolbar = toolbar_of(self.commands)
+        self.toolbar.addWidget(self.reading_line)
+        self.addToolBar(self.toolbar)
+        self.toolbar.hide()
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setWindowTitle("NSOM")
         self.setAcceptDrops(True)
         if not self.restoreGeometry(preferences.state("geometry")):
             self._fit_screen()
+        saver.changed.connect(self._show_title)
+        saver.saved_as.connect(self._acknowledge)
+        self.reporter.written.connect(self._acknowledge)
+        self.exporter.exported.connect(saver.note_exported)
+        self.recovery.unavailable.connect(partial(document.cautioned.emit, _NO_RECOVERY))
         document.failed.connect(faults.report)
         # Queued, since a fault may come in the middle of painting.
         faults.explained.connect(self._tell, Qt.ConnectionType.QueuedConnection)
@@ -63,6 +85,26 @@ class MainWindow(QMainWindow):
     def prepare_engine(self) -> None:
         self._warm_up.start(self.document.settings.method)
 
+    def begin(self, file: Path | None) -> None:
+        """Work that a crash left behind is offered first."""
+        self.recovery.offer(lambda: file and self.opener.open(file))
+
+    def show_panel(self, key: str) -> None:
+        if self.workspace is not None:
+            self.workspace.show_panel(key)
+
+    def show_cell_panel(self, is_shown: bool) -> None:
+        if self.workspace is not None:
+            self.workspace.show_cell_panel(is_shown)
+
+    def reset_layout(self) -> None:
+        self.preferences.remember("layout", "")
+        self.setWindowState(Qt.WindowState.WindowNoState)
+        self._fit_screen()
+        if self.workspace is not None:
+            self.workspace.reset_layout()
+
+    @guarded
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if self.commands.open.isEnabled() and origin_in(event.mimeData()) is not None:
             # Never a move, after which the other program would delete the user's cells or file.
@@ -70,9 +112,11 @@ class MainWindow(QMainWindow):
             event.accept()
             self.start_screen.show_dropping(True)
 
+    @guarded
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
         self.start_screen.show_dropping(False)
 
+    @guarded
     def dropEvent(self, event: QDropEvent) -> None:
         self.start_screen.show_dropping(False)
         if (origin := origin_in(event.mimeData())) is not None:
@@ -80,27 +124,27 @@ class MainWindow(QMainWindow):
             event.accept()
             self.opener.take(origin)
 
+    @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.document.tasks.activity == EXPORTING:
-            event.ignore()
-            detail = "If you quit now, the file will not be saved."
-            ask(self, "The export has not finished.", detail, {"Quit anyway": self._quit_anyway})
+        # Ignored first, so that a fault in asking never closes the window.
+        event.ignore()
+        if not self.closing.may_close():
             return
+        event.accept()
         self.preferences.remember("geometry", self.saveGeometry())
+        if self.workspace is not None:
+            self.preferences.remember("layout", self.workspace.layout_state())
         for dialog in self.findChildren(QDialog):
             dialog.reject()
         # Hidden first, since a library's single long call cannot be interrupted.
         self.hide()
         self._warm_up.stop()
+        self.recovery.end()
         runners = self.findChildren(TaskRunner)
         for runner in runners:
             runner.cancel()
         for runner in runners:
             runner.wait()
-
-    def _quit_anyway(self) -> None:
-        self.document.tasks.cancel()
-        self.close()
 
     def _fit_screen(self) -> None:
         room = self.screen().availableSize()
@@ -114,18 +158,32 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(self.document, self.exporter)
         self.statusBar().addWidget(self.workspace.outcome, 1)
         self.statusBar().setSizeGripEnabled(False)
-        self.commands.toolbar.show()
+        self.commands.sheet.attach(self.workspace.sheet)
+        self.workspace.cell_panel_shown.connect(self.commands.cell_panel.setChecked)
+        self.workspace.restore_layout(self.preferences.text("layout"))
+        self.commands.cell_panel.setChecked(not self.workspace.cell.isHidden())
+        self.toolbar.show()
         self._pages.addWidget(self.workspace)
         self._pages.removeWidget(self.start_screen)
 
     def _on_sheet(self) -> None:
-        self.setWindowTitle(as_window_title(f"{self.document.opened.origin.name} – NSOM"))
         if self.workspace is not None:
             self.workspace.sheet.view.setFocus()
 
-    def _show_panel(self, key: str) -> None:
+    def _show_title(self) -> None:
+        if not self.document.has_sheet:
+            return
+        saver = self.saver
+        source = f" ({self.document.opened.origin.name})" * (saver.path is not None)
+        rest = source + " – Saving…" * saver.tasks.is_busy
+        # Qt puts the platform's mark of unsaved changes in the place of [*].
+        title = as_window_title(saver.name) + "[*] " + as_window_title(f"{rest} – NSOM")
+        self.setWindowTitle(title)
+        self.setWindowModified(saver.is_unsaved)
+
+    def _acknowledge(self, path: Path) -> None:
         if self.workspace is not None:
-            self.workspace.show_panel(key)
+            self.workspace.notices.show_receipt(Receipt(f"Saved {path.name}.", path.parent))
 
     def _tell(self, heading: str, text: str) -> None:
         tell(self, f"{heading}.", text)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
     from nsom_engine.preparing.survey import Survey
     from nsom_engine.projects import Project
     from nsom_engine.reading import Sheet, Source
-
-Cell = tuple[int, int]
 
 _PASTED = "Pasted cells"
 
@@ -101,14 +98,7 @@ class Opened:
         _learn_notations(sheet, progress)
         settings = Settings(holidays=False)
         if before is not None and before.origin is origin:
-            is_alike = sheet.frame.columns.equals(before.sheet.frame.columns)
-            settings = before.settings if is_alike else settings
-            if not sheet.frame.index.equals(before.sheet.frame.index):
-                moved = moved_cells(settings.distrusted, before.sheet, sheet)
-                distrusted = frozenset(moved.values())
-                is_in_order = sheet.frame.index.dtype.kind == "M" or settings.layout == "panel"
-                past_only = settings.past_only and is_in_order
-                settings = replace(settings, distrusted=distrusted, past_only=past_only)
+            settings = _settings_after(before, sheet)
         percent = frozenset(sheet.percent.nonzero()[0].tolist())
         settings = replace(settings, roles=sheet.roles, percent=percent)
         return cls(origin, options, sheet, _survey(sheet, settings), settings)
@@ -142,17 +132,16 @@ def answers_to(question: Ambiguous, options: ReadOptions) -> dict[str, ReadOptio
     }
 
 
-def moved_cells(cells: Collection[Cell], before: Sheet, now: Sheet) -> dict[Cell, Cell]:
-    """Where cells are in a new reading. Rows that have moved are known only by their dates."""
-    old, new = before.frame.index, now.frame.index
-    if not cells or not before.frame.columns.equals(now.frame.columns):
-        return {}
-    if old.equals(new):
-        return {cell: cell for cell in cells}
-    if old.dtype.kind != "M" or old.dtype != new.dtype or not new.is_unique:
-        return {}
-    rows = new.get_indexer(old).tolist()
-    return {(row, column): (rows[row], column) for row, column in cells if rows[row] >= 0}
+def _settings_after(before: Opened, sheet: Sheet) -> Settings:
+    from nsom_gui.sheet.following import followed
+
+    settings, frame = before.settings, sheet.frame
+    distrusted = frozenset(followed(settings.distrusted, before.sheet, sheet).values())
+    is_same_sheet = sheet.options.sheet == before.sheet.options.sheet
+    if not (is_same_sheet and frame.columns.equals(before.sheet.frame.columns)):
+        return Settings(holidays=False, distrusted=distrusted)
+    is_in_order = frame.index.dtype.kind == "M" or settings.layout == "panel"
+    return replace(settings, distrusted=distrusted, past_only=settings.past_only and is_in_order)
 
 
 def _learn_notations(sheet: Sheet, progress: Progress) -> None:

@@ -1,31 +1,29 @@
 """One line on how the file was read, with the choice of sheet and the way to change the rest."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from nsom_engine.reading.options import ReadOptions
 from nsom_gui.document import Document
+from nsom_gui.opening import Opener
 from nsom_gui.widgets import Dropdown, ElidedLabel, button, row
 
 
 class ReadingLine(QWidget):
-    def __init__(self, document: Document, edit_options: Callable[[], None]) -> None:
+    def __init__(self, document: Document, opener: Opener) -> None:
         super().__init__()
-        self._document = document
+        self._document, self._opener = document, opener
         self.sheets = Dropdown("Sheet", tip="The workbook’s sheet")
         self.sheets.setMinimumContentsLength(14)
         self.sheets.chosen.connect(self._read_sheet)
         self.summary = ElidedLabel(look="muted")
-        self.options_button = button("Reading options…", edit_options, "link")
+        self.options_button = button("Reading options…", opener.edit_options, "link")
         self.setLayout(row(self.sheets, self.summary, self.options_button, margins=(6, 0, 0, 0)))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         document.sheet_changed.connect(self._refresh)
         document.tasks.busy_changed.connect(self._refresh)
 
     def _read_sheet(self, name: str) -> None:
-        # What the user chose for one sheet says nothing about another.
-        self._document.read(self._document.opened.origin, ReadOptions(sheet=name))
+        self._opener.read_sheet(name)
+        self._refresh()  # the list goes back if the user is asked about their work first
 
     def _refresh(self) -> None:
         if not self._document.has_sheet:

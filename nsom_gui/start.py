@@ -11,7 +11,7 @@ from nsom_gui.system_advice import import_advice
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = ArgumentParser(prog="nsom", description="Fill the missing cells of a spreadsheet.")
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a sheet to open")
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a sheet or a project")
     parser.add_argument("--version", action="version", version=f"NSOM {__version__}")
     file = parser.parse_args(arguments).file
     try:

@@ -1,12 +1,15 @@
-"""The first thing that a user sees: somewhere to drop a file, recent files and the example."""
+"""The first thing that a user sees: somewhere to drop a file, recent files and the examples."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLabel, QWidget
 
+from nsom_engine.projects import is_project
 from nsom_gui.icons import application_icon
+from nsom_gui.next_month import NextMonth
 from nsom_gui.opening import EXAMPLES, Opener
 from nsom_gui.plain_text import shortened
 from nsom_gui.preferences import Preferences
@@ -25,14 +28,19 @@ from nsom_gui.widgets import (
     with_tip,
 )
 
-_MOST_RECENT_SHOWN = 5
-_WIDTH_IN_LETTERS = 96
+_MOST_RECENT_SHOWN = 6
+_WIDTH_IN_LETTERS = 108
+_ABOUT_APPLYING = (
+    "Read and set up a newer file like this project, and see how its fills turned out."
+)
 
 
 class StartScreen(QWidget):
-    def __init__(self, opener: Opener, preferences: Preferences, tasks: TaskRunner) -> None:
+    def __init__(
+        self, opener: Opener, next_month: NextMonth, preferences: Preferences, tasks: TaskRunner
+    ) -> None:
         super().__init__()
-        self._opener, self._preferences = opener, preferences
+        self._opener, self._next_month, self._preferences = opener, next_month, preferences
         logo = QLabel()
         logo.setPixmap(application_icon().pixmap(56, 56))
         purpose = label("Fills a spreadsheet’s missing cells, and shows how far to trust them.")
@@ -46,7 +54,7 @@ class StartScreen(QWidget):
         self.progress = ProgressStrip(tasks)
         invitation = column(
             STRETCH,
-            row(STRETCH, emphasised(label("Drop a sheet here"), 1.4), STRETCH),
+            row(STRETCH, emphasised(label("Drop a sheet or a project here"), 1.4), STRETCH),
             row(STRETCH, label("CSV, text, Excel, OpenDocument or Parquet", "muted"), STRETCH),
             10,
             row(STRETCH, self.open_button, STRETCH),
@@ -64,7 +72,10 @@ class StartScreen(QWidget):
             examples.addLayout(column(self.example_buttons[-1], _aside(about), spacing=0))
         self._recent = column(spacing=0)
         lists = row(spacing=24)
-        for title, entries in (("Recent files", self._recent), ("Try an example", examples)):
+        for title, entries in (
+            ("Recent files and projects", self._recent),
+            ("Try an example", examples),
+        ):
             caption = emphasised(label(title))
             caption.setIndent(7)
             lists.addLayout(column(caption, entries, STRETCH), 1)
@@ -83,10 +94,21 @@ class StartScreen(QWidget):
         empty_out(self._recent)
         paths = self._preferences.recent_files[:_MOST_RECENT_SHOWN]
         for path in paths:
-            link = button(shortened(path.name), partial(self._opener.open, path), "link")
-            self._recent.addWidget(with_tip(link, str(path)))
+            self._recent.addWidget(self._entry(path))
         if not paths:
-            self._recent.addWidget(_aside("Files that you open will be listed here."))
+            self._recent.addWidget(_aside("What you open or save will be listed here."))
+
+    def _entry(self, path: Path) -> QWidget:
+        name = shortened(path.name, 24 if is_project(path) else 40)
+        link = with_tip(button(name, partial(self._opener.open, path), "link"), str(path))
+        line = row(link, STRETCH, spacing=0)
+        if is_project(path):
+            apply = button(
+                "Apply to a new file…", partial(self._next_month.choose_file, path), "link"
+            )
+            apply.setAccessibleName(f"Apply {path.name} to a new file")
+            line.addWidget(with_tip(apply, _ABOUT_APPLYING))
+        return framed(line)
 
 
 def _aside(text: str) -> QLabel:

@@ -1,5 +1,6 @@
 """Every guess about a file, beside a preview that follows each change."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, QTimer
@@ -41,12 +42,17 @@ _MOVE_THE_COLUMNS = ("delimiter", "layout", "first_column", "date_columns", "nam
 
 class ReadingOptionsDialog(QDialog):
     def __init__(
-        self, parent: QWidget, document: Document, origin: Origin, options: ReadOptions
+        self,
+        parent: QWidget,
+        document: Document,
+        origin: Origin,
+        options: ReadOptions,
+        show: Callable[[Opened], None],
     ) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(as_window_title(f"Reading options for {origin.name}"))
-        self._document, self._origin = document, origin
+        self._document, self._origin, self._show = document, origin, show
         self._roles = dict(options.roles)
         self._before = document.opened if document.has_sheet else None
         self._first_options = options
@@ -191,7 +197,7 @@ class ReadingOptionsDialog(QDialog):
 
     def _use(self) -> None:
         if self.previewed is not None and not self._is_unchanged(self.previewed):
-            self._document.show(self.previewed)
+            self._show(self.previewed)
         self.accept()
 
     def _stop(self) -> None:

@@ -47,8 +47,7 @@ def launch(qtbot, tmp_path, monkeypatch):
     gc.disable()
     yield launch
     for user in users:
-        user.document.tasks.cancel()
-        user.window.close()
+        user.quit()
         user.window.deleteLater()
     qtbot.wait(1)
     QApplication.clipboard().clear()

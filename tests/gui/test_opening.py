@@ -47,7 +47,7 @@ def test_an_ordinary_file_opens_with_no_question_and_one_line_on_its_reading(use
     user.name_file(path)
     assert user.dialogs() == []
     assert user.window.reading_line.summary.text() == user.document.sheet.summary
-    assert user.window.windowTitle() == "funds.csv – NSOM"
+    assert user.window.windowTitle() == "funds.csv[*] – NSOM"
     assert user.cell(0, 0) == f"{sheets.fund_returns().iat[0, 0]:.2f}%"
 
 
@@ -71,10 +71,10 @@ def test_a_pasted_block_opens(user):
 def test_pasting_over_an_open_sheet_asks_first(user):
     user.open(sheets.table())
     QApplication.clipboard().setText(sheets.funds().replace(",", "\t"))
-    user.press(PASTE)
+    user.press("Ctrl+Shift+V")
     user.answer("Cancel")
     assert "Staff" in user.document.sheet.frame
-    user.press(PASTE)
+    user.press("Ctrl+Shift+V")
     user.answer("Open it")
     assert "Alder" in user.document.sheet.frame
 

@@ -75,10 +75,28 @@ class User:
         return path
 
     def open(self, content, name="funds.csv"):
+        """Unsaved work is discarded."""
         path = self.write(content, name)
         self.window.opener.open(path)
         self.settle()
+        if self.is_asked_to_save:
+            self.answer("Discard")
         return path
+
+    @property
+    def is_asked_to_save(self):
+        return any(box.text().startswith("Save ") for box in self.dialogs(QMessageBox))
+
+    def save_project(self, name="work.nsom"):
+        self.window.commands.save_as.trigger()
+        self.name_file(self.folder / name)
+        return self.folder / name
+
+    def quit(self):
+        """Whatever is unsaved or under way."""
+        self.wait_until(lambda: not self.window.saver.tasks.is_busy)
+        self.document.tasks.cancel()
+        self.window.closing.close_unasked()
 
     def click(self, widget, wait=True):
         assert widget.isVisible() and widget.isEnabled()
