@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QObject, QPoint, QRect, QRectF, Qt
-from PySide6.QtGui import QAction, QImage, QImageWriter, QPaintDevice, QPainter, QPen, QRegion
+from PySide6.QtGui import QAction, QImage, QImageWriter, QPainter, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QGraphicsView, QMenu, QWidget
 
@@ -16,6 +17,8 @@ from nsom_engine.writing.atomic import require_writable, write_all
 from nsom_gui.dialogs.messages import tell
 from nsom_gui.dialogs.place import choose_place
 from nsom_gui.plain_text import one_line
+from nsom_gui.plots.legend import Legend
+from nsom_gui.plots.painters import FinePainter, SvgPainter
 from nsom_gui.theme import theme
 
 _PIXELS_TO_A_POINT = 3
@@ -82,7 +85,7 @@ def as_image(widget: QWidget, margin: int = _MARGIN) -> QImage:
     size = (widget.rect().adjusted(0, 0, 2 * margin, 2 * margin)).size()
     image = QImage(size * _PIXELS_TO_A_POINT, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(_PIXELS_TO_A_POINT)
-    _paint(widget, image, margin)
+    _paint(widget, FinePainter(image), margin)
     image.setDevicePixelRatio(1)
     # So that a document into which it is pasted shows it at the size that it has on the screen.
     image.setDotsPerMeterX(image.dotsPerMeterX() * _PIXELS_TO_A_POINT)
@@ -106,35 +109,31 @@ def as_svg(widget: QWidget, title: str) -> bytes:
     drawing.setViewBox(area)
     drawing.setTitle(title)
     drawing.setDescription("A plot from NSOM")
-    _paint(widget, drawing, _MARGIN)
+    _paint(widget, SvgPainter(drawing), _MARGIN)
     return bytes(buffer.data().data())
 
 
-class _Painter(QPainter):
-    """A plot's pens count the screen's pixels. This keeps their weight where pixels are finer."""
-
-    def __init__(self, device: QPaintDevice) -> None:
-        super().__init__(device)
-        screen = QApplication.primaryScreen()
-        self._finer = device.devicePixelRatioF() / screen.devicePixelRatio()
-
-    def setPen(self, pen: Any) -> None:
-        if isinstance(pen, QPen) and pen.isCosmetic():
-            pen = QPen(pen)
-            pen.setWidthF((pen.widthF() or 1) * self._finer)
-        super().setPen(pen)
-
-
-def _paint(widget: QWidget, device: QPaintDevice, margin: int) -> None:
-    with _Painter(device) as painter:
+def _paint(widget: QWidget, painter: QPainter, margin: int) -> None:
+    with painter:
         whole = widget.rect().adjusted(0, 0, 2 * margin, 2 * margin)
         painter.fillRect(whole, theme().colours.base)
         for part in _parts(widget):
             corner = part.mapTo(widget, QPoint()) + QPoint(margin, margin)
             if isinstance(part, QGraphicsView):
                 _paint_scene(part, painter, corner)
+            elif isinstance(part, Legend):
+                _paint_legend(part, painter, corner)
             else:
                 part.render(painter, corner, QRegion(), QWidget.RenderFlag.DrawChildren)
+
+
+def _paint_legend(legend: Legend, painter: QPainter, corner: QPoint) -> None:
+    painter.save()
+    painter.translate(corner)
+    painter.setFont(legend.font())
+    painter.setPen(theme().colours.text)
+    legend.paint(painter)
+    painter.restore()
 
 
 def _paint_scene(view: QGraphicsView, painter: QPainter, corner: QPoint) -> None:
@@ -151,6 +150,20 @@ def _paint_scene(view: QGraphicsView, painter: QPainter, corner: QPoint) -> None
     finally:
         for item in items:
             item.setExportMode(False)
+    for axis in view.scene().items():
+        if isinstance(axis, pg.AxisItem) and axis.isVisible():
+            _paint_axis_lines(axis, view, painter, corner)
+
+
+def _paint_axis_lines(axis: Any, view: QGraphicsView, painter: QPainter, corner: QPoint) -> None:
+    """An axis replays a recording, whose lines would be as fine as a hair."""
+    painter.save()
+    painter.translate(corner)
+    painter.setTransform(axis.sceneTransform() * view.viewportTransform(), True)
+    if (parts := axis.generateDrawSpecs(painter)) is not None:
+        line, ticks, _ = parts
+        axis.drawPicture(painter, line, ticks, [])
+    painter.restore()
 
 
 def _parts(widget: QWidget) -> Iterator[QWidget]:
