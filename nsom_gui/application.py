@@ -1,5 +1,6 @@
 """Makes the Qt application and its window, and runs them."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -51,6 +52,9 @@ def create_application() -> QApplication:
     qInstallMessageHandler(None)
     application.setApplicationName("NSOM")
     application.setApplicationVersion(__version__)
+    if sys.platform == "win32":
+        # Or the taskbar would group the window with Python's, under Python's icon.
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("NSOM")
     application.setWindowIcon(application_icon())
     Collector(application)
     sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)

@@ -21,7 +21,7 @@ def icon(name: str) -> QIcon:
 
 def application_icon() -> QIcon:
     made = QIcon()
-    for size in (16, 32, 64, 128, 256):
+    for size in (16, 24, 32, 48, 64, 128, 256):
         made.addPixmap(_rendered("nsom", size))
     return made
 
