@@ -3,30 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, Signal, SignalInstance
+from PySide6.QtCore import QObject
 
+from nsom_engine.corrections import Cell, Corrections, applicable
 from nsom_engine.errors import SettingsError
 from nsom_engine.progress import Progress, Update
 from nsom_engine.reading.options import ReadOptions
-from nsom_engine.reading.units import Unit, shared_unit
 from nsom_engine.settings import Role, Settings
+from nsom_gui import steps
 from nsom_gui.derived import Derived
+from nsom_gui.history import Held, History, Work
 from nsom_gui.origin import Opened, Origin
-from nsom_gui.results import Results, draw_of, fill_sheet
+from nsom_gui.results import draw_of, fill_sheet
+from nsom_gui.state import Selection, State
 from nsom_gui.tasks import TaskRunner
 from nsom_gui.words import NUMERIC_ROLES
 
 if TYPE_CHECKING:
     from nsom_engine.checks import Finding
     from nsom_engine.completion import Completion
-    from nsom_engine.evidence import Evidence, SizeSearch
-    from nsom_engine.preparing.survey import Survey
-    from nsom_engine.reading import Sheet
-    from nsom_gui.sheet.contents import Contents
+
+__all__ = ["EXPORTING", "FILLING", "READING", "TESTING", "Document", "Selection"]
 
 READING, FILLING, TESTING, EXPORTING = "Reading", "Filling", "Testing", "Exporting"
 
@@ -36,174 +37,22 @@ _OF_COLUMNS = ("layout", "roles", "quantities", "percent")
 _SURVEYED_SETTINGS = (*_OF_COLUMNS, "edges", "holidays", "past_only", "covers", "distrusted")
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Positions in the sheet's frame."""
-
-    columns: tuple[int, ...] = ()
-    """The chosen series. The first is the one that the others are compared with."""
-    row: int | None = None
-    """The row of the current cell."""
-    rows: tuple[int, ...] = ()
-    """Further chosen dates, such as the members of a map's unit. They include `row`."""
-
-    @property
-    def column(self) -> int | None:
-        return self.columns[0] if self.columns else None
-
-
-class Document(QObject):
-    first_sheet_coming = Signal()
-    """Sent just before the first `sheet_changed`, in time to make the widgets that hear it."""
-    sheet_changed = Signal()
-    settings_changed = Signal()
-    survey_changed = Signal()
-    result_changed = Signal()
-    """A result arrived, went out of date or became current again."""
-    search_changed = Signal()
-    selection_changed = Signal()
-    unreadable = Signal(object, object, object)
-    """The origin, the options that were tried, and the exception."""
-    failed = Signal(str, object)
-    """What could not be done, and the exception."""
-
+class Document(State):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.settings = Settings(holidays=False)
-        self.results = Results(self)
         self.findings: Derived[tuple[Finding, ...]] = Derived(self)
         """Things to check before filling."""
-        self.selection = Selection()
-        self.tasks = TaskRunner(self)
-        """Reading, filling, testing and exporting, which exclude each other."""
-        self.surveys = TaskRunner(self)
         self.previews = TaskRunner(self)
         """Trial readings. They live here since a thread may outlast the dialog that wanted it."""
-        self._opened: Opened | None = None
-        self._contents: Contents | None = None
-        self._growing_search: SizeSearch | None = None
-        self.results.changed.connect(self.result_changed)
-        self.results.failed.connect(partial(self.failed.emit, "The fills could not be drawn"))
+        self.history = History(self)
+        self._reading: Held[Opened] = Held(None)
+        self._run: Held[Completion] | None = None
+        self._idle_corrections = 0
+        self.history.moved.connect(self._go_to)
+        self.results.kind_chosen.connect(self._on_kind_chosen)
         self.findings.failed.connect(partial(self.failed.emit, "The sheet could not be checked"))
         self.tasks.advanced.connect(self._on_advanced)
         self.tasks.busy_changed.connect(self._drop_growing_search)
-
-    @property
-    def state_signals(self) -> tuple[SignalInstance, ...]:
-        """Those that can change what the user may do next."""
-        changes = self.sheet_changed, self.settings_changed, self.survey_changed
-        work = self.tasks.busy_changed, self.results.draws.busy_changed
-        return *changes, self.result_changed, *work
-
-    @property
-    def has_sheet(self) -> bool:
-        return self._opened is not None
-
-    @property
-    def opened(self) -> Opened:
-        assert self._opened is not None
-        return self._opened
-
-    @property
-    def sheet(self) -> Sheet:
-        return self.opened.sheet
-
-    @property
-    def survey(self) -> Survey:
-        """What a run would do. Just after a change of settings it may be a moment behind."""
-        return self.opened.survey
-
-    @property
-    def completion(self) -> Completion | None:
-        """The last result, with the kind of fills that the user chose."""
-        return self.results.shown
-
-    @property
-    def contents(self) -> Contents:
-        from nsom_gui.sheet.contents import Contents
-
-        now = Contents(self.sheet, self.survey, self.completion, self.is_out_of_date)
-        if self._contents is None or not now.is_like(self._contents):
-            self._contents = now
-        return self._contents
-
-    @property
-    def read_options(self) -> ReadOptions:
-        """The user's choices for reading, with the roles that were set since."""
-        options, as_read = self.opened.options, self.sheet.roles
-        roles = {at: role for at, role in self.settings.roles.items() if role != as_read.get(at)}
-        return replace(options, roles={**options.roles, **roles})
-
-    @property
-    def cells_to_fill(self) -> int:
-        return sum(count for status, count in self.survey.counts.items() if status.is_filled)
-
-    @property
-    def has_work(self) -> bool:
-        """Gaps to fill, or quarters to split into months."""
-        return self.cells_to_fill > 0 or 3 in self.settings.covers.values()
-
-    @property
-    def open_quarters(self) -> list[int]:
-        """The quarterly reporters for which the user has not said what a figure covers."""
-        return [at for at in self.survey.quarterly if at not in self.settings.covers]
-
-    @property
-    def is_out_of_date(self) -> bool:
-        return self.completion is not None and self.completion.settings != self.settings
-
-    @property
-    def current(self) -> Completion | None:
-        """The result, if it matches the settings. Nothing else may be exported."""
-        return None if self.is_out_of_date else self.completion
-
-    @property
-    def evidence(self) -> Evidence | None:
-        return None if self.completion is None else self.completion.evidence
-
-    @property
-    def is_searching(self) -> bool:
-        return self._growing_search is not None
-
-    @property
-    def search(self) -> SizeSearch | None:
-        """The search for map sizes: the one under way, or else the result's."""
-        return self._growing_search or (self.evidence.search if self.evidence else None)
-
-    @property
-    def can_fill(self) -> bool:
-        return self._is_idle and self.current is None and self.has_work
-
-    @property
-    def can_export(self) -> bool:
-        """A sheet with nothing to fill can still be saved as a clean table."""
-        if not self._is_idle or self.results.is_waiting:
-            return False
-        return self.current is not None or not (self.has_work or self.surveys.is_busy)
-
-    @property
-    def numeric_columns(self) -> list[int]:
-        return [at for at, role in enumerate(self.survey.roles) if role in NUMERIC_ROLES]
-
-    @property
-    def learnable_columns(self) -> list[int]:
-        """Those of numbers or of categories."""
-        roles = (*NUMERIC_ROLES, Role.CATEGORY)
-        return [at for at, role in enumerate(self.survey.roles) if role in roles]
-
-    @property
-    def _is_idle(self) -> bool:
-        return self.has_sheet and not self.tasks.is_busy
-
-    def column_name(self, column: int) -> str:
-        return str(self.sheet.frame.columns[column])
-
-    def holds_numbers(self, column: int) -> bool:
-        return self.survey.roles[column] in NUMERIC_ROLES
-
-    def unit(self, *columns: int) -> Unit:
-        """The one that these columns share; with none given, that of the whole sheet."""
-        return shared_unit(self.sheet, self.survey, columns or self.numeric_columns)
 
     def read(self, origin: Origin, options: ReadOptions) -> None:
         """The open sheet stays until the new one is ready, and if it fails."""
@@ -219,44 +68,63 @@ class Document(QObject):
         self.read(self.opened.origin, replace(self.read_options, **changes))
 
     def show(self, opened: Opened) -> None:
-        self.surveys.cancel()
-        self.tasks.cancel()
-        if (before := self._opened) is None:
-            self.first_sheet_coming.emit()
-        self._opened = opened
-        self.results.take(None)
-        self.settings = replace(self.settings, **_surveyed(opened.settings))
-        columns = opened.sheet.frame.columns
-        if before and before.origin is opened.origin and before.sheet.frame.columns.equals(columns):
-            self.selection = Selection(self.selection.columns, 0)
-        else:
-            self.selection = Selection((self._first_to_show(),), 0)
-            self.settings = _without_columns(self.settings)
-        self._check_sheet()
-        self.sheet_changed.emit()
-        self._drop_idle_answers()
+        """Another reading of the same origin is a step that can be undone, and keeps the edits."""
+        settings = replace(self.settings, **_surveyed(opened.settings))
+        before = self._opened
+        if before is None or before.origin is not opened.origin:
+            self.restore(opened, _without_columns(settings), {}, None, self.results.keeps_risk)
+            return
+        from nsom_gui.sheet.following import followed
+
+        edited = {*self.corrections, *self.settings.distrusted}
+        places = followed(edited, before.sheet, opened.sheet)
+        corrections = {places[at]: new for at, new in self.corrections.items() if at in places}
+        distrusted = frozenset(places[at] for at in self.settings.distrusted if at in places)
+        if not before.sheet.frame.columns.equals(opened.sheet.frame.columns):
+            settings = _without_columns(settings)
+        settings = replace(settings, distrusted=distrusted)
+        self._take(Work(Held(opened), settings, corrections, None, self.results.keeps_risk))
+        self._record("Read the file again")
+        if lost := len(edited) - len(places):
+            self.cautioned.emit(steps.not_found(lost))
+
+    def restore(
+        self,
+        opened: Opened,
+        settings: Settings,
+        corrections: Corrections,
+        result: Completion | None,
+        keeps_risk: bool,
+    ) -> None:
+        """Starts on other work, with nothing to undo and nothing unsaved."""
+        run = None if result is None else Held(result)
+        self._take(Work(Held(opened), settings, dict(corrections), run, keeps_risk))
+        self.history.begin(self._work)
+        self.work_changed.emit()
 
     def change(self, **changes: Any) -> None:
         """Takes fields of `Settings` by name."""
-        before, was_out_of_date = self.settings, self.is_out_of_date
-        try:
-            self.settings = replace(before, **changes)
-        except SettingsError as error:
-            self.settings_changed.emit()  # so that the widget goes back
-            self.failed.emit(_REFUSED, error)
-        if self.settings == before:
-            return
-        if self.has_sheet and _surveyed(self.settings) != _surveyed(before):
-            opened, settings = self.opened, self.settings
-            self.surveys.start(
-                "Finding the gaps",
-                lambda _: opened.with_settings(settings),
-                self._on_surveyed,
-                self._on_survey_failed,
-            )
-        self.settings_changed.emit()
-        if self.is_out_of_date != was_out_of_date:
+        before = self.settings
+        if self._change(**changes):
+            name = steps.name_of_change(before, self.settings)
+            self._record(name, merges=name in steps.BY_DEGREES)
+
+    def correct(self, corrections: Corrections) -> None:
+        """Sets cells by hand, or rejects their fills with None. Reported cells are passed over."""
+        if new := applicable(self.survey, corrections):
+            self._set_corrections({**self.corrections, **new}, steps.name_of_corrections(new))
+
+    def uncorrect(self, cells: Iterable[Cell]) -> None:
+        kept = self._corrections_without(frozenset(cells))
+        self._set_corrections(kept, steps.name_of_restoring(len(self.corrections) - len(kept)))
+
+    def distrust(self, cells: Iterable[Cell], is_missing: bool = True) -> None:
+        """A cell that is trusted again loses the value that was typed over it."""
+        chosen, distrusted = frozenset(cells), self.settings.distrusted
+        if not is_missing and (trusted := chosen & distrusted):
+            self.results.corrections = self._corrections_without(trusted)
             self.result_changed.emit()
+        self.change(distrusted=distrusted | chosen if is_missing else distrusted - chosen)
 
     def set_role(self, columns: tuple[int, ...], role: Role) -> None:
         chosen, kinds = dict.fromkeys(columns, role), self.sheet.frame.dtypes
@@ -289,36 +157,134 @@ class Document(QObject):
         on_error = partial(self.failed.emit, "The gaps could not be filled")
         self.tasks.start(FILLING, work, self._on_filled, on_error)
 
+    @property
+    def _work(self) -> Work:
+        keeps_risk = self.results.keeps_risk
+        return Work(self._reading, self.settings, self.corrections, self._run, keeps_risk)
+
+    def _record(self, name: str, merges: bool = False) -> None:
+        if self.has_sheet:
+            self.history.record(name, self._work, merges)
+            self.work_changed.emit()
+
+    def _change(self, **changes: Any) -> bool:
+        before, was_out_of_date = self.settings, self.is_out_of_date
+        try:
+            self.settings = replace(before, **changes)
+        except SettingsError as error:
+            self.settings_changed.emit()  # so that the widget goes back
+            self.failed.emit(_REFUSED, error)
+        if self.settings == before:
+            return False
+        if self.has_sheet and _surveyed(self.settings) != _surveyed(before):
+            self._survey_again()
+        self.settings_changed.emit()
+        if self.is_out_of_date != was_out_of_date:
+            self.result_changed.emit()
+        return True
+
+    def _adjust(self, **changes: Any) -> None:
+        """A change that follows from the last step, and is undone with it."""
+        if self._change(**changes):
+            self.history.amend(self._work)
+
+    def _corrections_without(self, cells: frozenset[Cell]) -> Corrections:
+        return {cell: new for cell, new in self.corrections.items() if cell not in cells}
+
+    def _set_corrections(self, corrections: Corrections, name: str) -> None:
+        if corrections != self.corrections:
+            self.results.corrections = corrections
+            self.result_changed.emit()
+            self._record(name)
+
+    def _go_to(self, work: Work) -> None:
+        is_lost = work.run is not self._run and work.run is not None and work.run.value is None
+        self._take(work)
+        self.work_changed.emit()
+        if is_lost:
+            self.cautioned.emit(steps.RESULT_NOT_KEPT)
+
+    def _take(self, work: Work) -> None:
+        opened, before, settings = work.reading.value, self._opened, self.settings
+        assert opened is not None
+        is_another_sheet = work.reading is not self._reading
+        if is_another_sheet:
+            self.tasks.cancel()
+            self.surveys.cancel()
+        if before is None:
+            self.first_sheet_coming.emit()
+        self._opened, self._reading, self._run = opened, work.reading, work.run
+        self.settings, self.results.corrections = work.settings, work.corrections
+        if is_another_sheet:
+            self._select_at_first(before)
+        self.results.go_back_to(work.run.value if work.run else None, work.keeps_risk)
+        if _surveyed(self.settings) != _surveyed(opened.settings):
+            self._survey_again()
+        else:
+            self.surveys.cancel()
+        if is_another_sheet:
+            self._idle_corrections = 0
+            self._check_sheet()
+            self.sheet_changed.emit()
+        if self.settings != settings:
+            self.settings_changed.emit()
+        self.results.changed.emit()
+        if is_another_sheet and not self.surveys.is_busy:
+            self._follow_survey()
+
+    def _select_at_first(self, before: Opened | None) -> None:
+        """A column with gaps, unless the sheet would have to scroll far to reach it."""
+        from nsom_engine.completion import filled_cells
+
+        is_same_file = before is not None and before.origin is self.opened.origin
+        if before and is_same_file and before.sheet.frame.columns.equals(self.sheet.frame.columns):
+            self.selection = Selection(self.selection.columns, 0)
+            return
+        in_view = enumerate(filled_cells(self.survey.status[:, :_COLUMNS_IN_VIEW]).T)
+        with_gaps = [column for column, gaps in in_view if gaps.any()]
+        self.selection = Selection(((with_gaps or self.numeric_columns or [0])[0],), 0)
+
     def _check_sheet(self) -> None:
         opened = self.opened
         key = opened.sheet, [getattr(opened.settings, name) for name in _OF_COLUMNS]
         self.findings.ask(key, opened.things_to_check)
 
-    def _first_to_show(self) -> int:
-        """A column with gaps, unless the sheet would have to scroll far to reach it."""
-        from nsom_engine.completion import filled_cells
-
-        in_view = enumerate(filled_cells(self.survey.status[:, :_COLUMNS_IN_VIEW]).T)
-        with_gaps = [column for column, gaps in in_view if gaps.any()]
-        return (with_gaps or self.numeric_columns or [0])[0]
+    def _survey_again(self) -> None:
+        opened, settings = self.opened, self.settings
+        self.surveys.start(
+            "Finding the gaps",
+            lambda _: opened.with_settings(settings),
+            self._on_surveyed,
+            self._on_survey_failed,
+        )
 
     def _on_surveyed(self, opened: Opened) -> None:
-        self._opened = opened
+        self._opened = self._reading.value = opened
         self._check_sheet()
         self.survey_changed.emit()
-        self._drop_idle_answers()
+        self._follow_survey()
 
-    def _drop_idle_answers(self) -> None:
-        """A column that no longer counts as quarterly has no field to take its answer back."""
-        self.set_for_columns("covers", self.settings.covers.keys() - self.survey.quarterly, None)
+    def _follow_survey(self) -> None:
+        # A column that no longer counts as quarterly has no field to take its answer back.
+        covers, quarterly = self.settings.covers, self.survey.quarterly
+        self._adjust(covers={at: months for at, months in covers.items() if at in quarterly})
+        idle = len(self.corrections) - len(self.contents.own)
+        if idle > self._idle_corrections:
+            self.cautioned.emit(steps.set_aside(idle))
+        self._idle_corrections = idle
 
     def _on_survey_failed(self, error: Exception) -> None:
-        self.change(**_surveyed(self.opened.settings))
+        self._adjust(**_surveyed(self.opened.settings))
         self.failed.emit(_REFUSED, error)
 
     def _on_filled(self, results: tuple[Completion, Completion | None]) -> None:
+        self._run = Held(results[0])
         self.results.take(*results)
         self.result_changed.emit()
+        self._record("Fill gaps")
+
+    def _on_kind_chosen(self) -> None:
+        self._record("Keep risk realistic" if self.results.keeps_risk else "Use the best estimate")
 
     def _on_advanced(self, update: Update) -> None:
         if self.tasks.activity == FILLING and update.search is not self._growing_search:

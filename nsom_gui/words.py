@@ -29,6 +29,11 @@ QUANTITIES = {
     Quantity.OTHER: "Other numbers",
 }
 COVERS = {1: "That month only", 3: "The whole quarter"}
+LOOKS = {
+    "filled": ("Filled", "The sheet with its fills."),
+    "original": ("Original", "The sheet as it was reported."),
+    "heat": ("Heat map", "Each number coloured by how low or high it is in its own column."),
+}
 _KINDS: dict[Role | Quantity, str] = {
     Role.USED: "not filled",
     Quantity.LEVEL: "NAV/price",

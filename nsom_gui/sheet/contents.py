@@ -4,7 +4,7 @@ Columns that a run added come after the frame's own, so that those keep their po
 """
 
 from collections import Counter
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
@@ -13,9 +13,11 @@ import pandas as pd
 from nsom_engine.arrays import Codes
 from nsom_engine.cells import Status
 from nsom_engine.completion import Completion, filled_cells
+from nsom_engine.corrections import Corrections, applicable, corrected_status
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
 from nsom_engine.settings import Role
+from nsom_engine.writing.spelling import shown_in_full
 from nsom_gui.sheet.marks import Mark, marks_by_status
 from nsom_gui.words import column_kind
 
@@ -28,14 +30,38 @@ class Contents:
     survey: Survey
     completion: Completion | None = None
     is_out_of_date: bool = False
+    corrections: Corrections = field(default_factory=dict)
+    is_original: bool = False
+    """Shows what was reported even in the cells that are treated as missing."""
+
+    @cached_property
+    def own(self) -> Corrections:
+        """The corrections that count."""
+        if isinstance(self._outcome, Completion):
+            return self._outcome.corrections
+        return applicable(self.survey, self.corrections)
+
+    @cached_property
+    def status(self) -> Codes:
+        if isinstance(self._outcome, Completion):
+            return self._outcome.status
+        return corrected_status(self.survey.status, self.own)
+
+    @cached_property
+    def original(self) -> "Contents":
+        return Contents(self.sheet, self.survey, is_original=True)
 
     @cached_property
     def counts(self) -> dict[Mark, int]:
         counts: Counter[Mark] = Counter()
         for status, count in self._outcome.counts.items():
             counts[Mark(self._marks_by_status[status])] += count
+        for cell in self.own if self._outcome is self.survey else ():
+            counts[Mark(self._marks_by_status[self.survey.status[cell]])] -= 1
+            counts[Mark(self._marks_by_status[self.status[cell]])] += 1
         if self.completion is not None and self.is_out_of_date:
-            both = filled_cells(self.survey.status) & filled_cells(self.completion.status)
+            both = filled_cells(self.status) & filled_cells(self.completion.status)
+            both &= self.status != Status.FILLED_BY_HAND
             counts[Mark.OUT_OF_DATE] = int(np.count_nonzero(both))
             counts[Mark.MISSING] -= counts[Mark.OUT_OF_DATE]
         for column in self.added:
@@ -103,14 +129,16 @@ class Contents:
         mark, text = self.mark(row, column), self.text(row, column)
         if column in self.added:
             return self._explain_added(row, column)
-        status = Status(self._outcome.status[row, column])
+        status = Status(self.status[row, column])
         aside = "" if status == Status.FILLED else f" ({status.reason})"
-        if status == Status.FILLED_DISTRUSTED:
+        if self.survey.status[row, column] == Status.FILLED_DISTRUSTED:
             aside = f" (reported as {self.sheet.display(row, column)}, but treated as missing)"
         is_drawn = self.completion is not None and self.completion.draw_seed is not None
         filled = f"filled with {'a random draw, ' * is_drawn}{text}{aside}"
         if mark in (Mark.FILLED, Mark.LATE):
             return filled + self._interval(row, column)
+        if mark in (Mark.BY_HAND, Mark.REJECTED):
+            return self._explain_own(row, column)
         return {
             Mark.NONE: f"{text}, as reported",
             Mark.MISSING: f"missing, to be filled{aside}",
@@ -140,6 +168,18 @@ class Contents:
             return f"estimated as {text} under earlier settings, now out of date"
         return f"estimated as {text}; the three months compound to the quarter’s figure"
 
+    def _explain_own(self, row: int, column: int) -> str:
+        text = self.text(row, column)
+        words = f"set by hand to {text}" if text else "left blank (the fill was rejected)"
+        if self.survey.status[row, column] == Status.FILLED_DISTRUSTED:
+            words += f" (reported as {self.sheet.display(row, column)})"
+        if isinstance(self._outcome, Completion):
+            result = self._outcome.uncorrected
+            if Status(result.status[row, column]).is_filled:
+                fill = self.sheet.display(row, column, result.frame.iat[row, column])
+                words += f"; NSOM’s fill is {fill}"
+        return words
+
     def _interval(self, row: int, column: int) -> str:
         assert self.completion is not None
         ends = [end[row] for end in self.completion.intervals(column)]
@@ -153,7 +193,7 @@ class Contents:
             is_blank = np.isnan(self._estimates(column).to_numpy(float)[rows])
             estimated = Mark.OUT_OF_DATE if self.is_out_of_date else Mark.FILLED
             return np.where(is_blank, np.uint8(Mark.BLANK), np.uint8(estimated))
-        marks: Codes = self._marks_by_status[self._outcome.status[rows, column]]
+        marks: Codes = self._marks_by_status[self.status[rows, column]]
         if self.completion is None or not self.is_out_of_date:
             return marks
         was_filled = filled_cells(self.completion.status[rows, column])
@@ -161,8 +201,13 @@ class Contents:
 
     def _format(self, row: int, column: int) -> str:
         mark = self.mark(row, column)
-        if mark in (Mark.MISSING, Mark.BLANK):
+        if self.is_original:
+            return self.sheet.display(row, column) if mark != Mark.BLANK else ""
+        if mark in (Mark.MISSING, Mark.BLANK, Mark.REJECTED):
             return ""
+        if mark == Mark.BY_HAND:
+            own, notation = self.own[row, column], self.sheet.notation(column)
+            return own if isinstance(own, str) else shown_in_full(notation, own or 0.0)
         if column in self.added:
             return self.sheet.display(row, self.added[column], self._estimates(column).iat[row])
         if self.completion is not None and mark.shows_a_fill:

@@ -10,7 +10,7 @@ from nsom_engine.arrays import Codes
 from nsom_engine.cells import Status
 from nsom_gui.theme import Colours
 
-_CORNER = 7
+_CORNER, _CROSS = 7, 4
 
 
 class Mark(IntEnum):
@@ -21,6 +21,8 @@ class Mark(IntEnum):
     OUT_OF_DATE = 4
     BLANK = 5
     STRAY = 6
+    BY_HAND = 7
+    REJECTED = 8
 
     @property
     def shows_a_fill(self) -> bool:
@@ -31,6 +33,8 @@ CAPTIONS = {
     Mark.MISSING: "Missing",
     Mark.FILLED: "Filled",
     Mark.LATE: "Assumed late",
+    Mark.BY_HAND: "Set by hand",
+    Mark.REJECTED: "Rejected",
     Mark.OUT_OF_DATE: "Out of date",
     Mark.BLANK: "Left blank",
     Mark.STRAY: "Stray text",
@@ -46,6 +50,7 @@ def marks_by_status(is_filled: bool) -> Codes:
         elif status.is_blank:
             table[status] = Mark.BLANK
     table[Status.BLANK_STRAY_TEXT] = Mark.STRAY
+    table[Status.FILLED_BY_HAND], table[Status.BLANK_REJECTED] = Mark.BY_HAND, Mark.REJECTED
     if is_filled:
         table[Status.FILLED_LATE] = Mark.LATE
     return table
@@ -63,8 +68,12 @@ class MarkPainter:
             Mark.OUT_OF_DATE: colours.tint(colours.muted, 0.14),
             Mark.BLANK: QColor(colours.base),
             Mark.STRAY: colours.tint(colours.red, 0.16),
+            Mark.BY_HAND: colours.tint(colours.green, 0.2),
+            Mark.REJECTED: colours.tint(colours.muted, 0.1),
         }
+        self._hand, self._cross = QColor(colours.green), QPen(QColor(colours.muted), 1.4)
         self._dashes = QPen(colours.tint(colours.red, 0.85), 1, Qt.PenStyle.DashLine)
+        self._ink = QColor(colours.text)
         self._frame = QPen(QColor(colours.red), 1)
         self._hatching = QBrush(colours.tint(colours.muted, 0.45), Qt.BrushStyle.BDiagPattern)
         self._corners = {
@@ -73,9 +82,17 @@ class MarkPainter:
             Mark.OUT_OF_DATE: QColor(colours.muted),
         }
 
-    def paint(self, painter: QPainter, area: QRect, mark: Mark) -> None:
-        painter.fillRect(area, self._grounds[mark])
-        if mark == Mark.BLANK:
+    def paint(self, painter: QPainter, area: QRect, mark: Mark, heat: QColor | None = None) -> None:
+        """On a heat map's colour, the shapes are drawn in the text's ink."""
+        painter.fillRect(area, self._grounds[mark] if heat is None else heat)
+        if mark == Mark.BY_HAND:
+            bar = QRect(area.left(), area.top(), _CROSS, area.height())
+            painter.fillRect(bar, self._hand if heat is None else self._ink)
+        elif mark == Mark.REJECTED:
+            painter.setPen(self._cross)
+            for arm in (QPoint(_CROSS, _CROSS), QPoint(_CROSS, -_CROSS)):
+                painter.drawLine(area.center() - arm, area.center() + arm)
+        elif mark == Mark.BLANK:
             painter.fillRect(area, self._hatching)
         elif mark in (Mark.MISSING, Mark.STRAY):
             painter.setPen(self._dashes if mark == Mark.MISSING else self._frame)
@@ -83,7 +100,7 @@ class MarkPainter:
             painter.drawRect(area.adjusted(1, 1, -2, -2))
         elif mark in self._corners:
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(self._corners[mark])
+            painter.setBrush(self._corners[mark] if heat is None else self._ink)
             self._paint_corner(painter, area.topLeft(), _CORNER)
             if mark == Mark.LATE:
                 self._paint_corner(painter, area.bottomLeft() + QPoint(0, 1), -_CORNER)

@@ -28,6 +28,9 @@ class SheetPane(QWidget):
         document.selection_changed.connect(self._show_selection)
         self.view.chosen.connect(self._on_chosen)
 
+    def offer(self, commands: object) -> None:
+        pass
+
     def _show_contents(self) -> None:
         self.view.show_contents(self._document.contents)
         self.legend.refresh()
