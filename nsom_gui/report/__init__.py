@@ -1,0 +1,1 @@
+"""The report on a result, as a PDF or as one HTML file."""

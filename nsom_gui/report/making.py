@@ -1,0 +1,60 @@
+"""Puts a report together and on disk. It runs on a worker."""
+
+from functools import partial
+from pathlib import Path
+
+from nsom_engine.progress import Progress
+from nsom_engine.writing import SourceOverwrite
+from nsom_engine.writing.atomic import require_writable, write_all
+from nsom_gui.report import account, evidence, markup, record
+from nsom_gui.report.easel import Easel
+from nsom_gui.report.errands import Errands
+from nsom_gui.report.pdf import Pages
+from nsom_gui.report.subject import Subject
+
+_SECTIONS = (
+    account.in_brief,
+    account.what_was_missing,
+    account.what_was_done,
+    record.changes_by_hand,
+    evidence.validation,
+    evidence.the_fills,
+    evidence.groups,
+    evidence.risk,
+    record.things_to_check,
+    record.how_to_reproduce,
+)
+
+
+def write_report(subject: Subject, path: Path, errands: Errands, progress: Progress) -> Path:
+    require_writable(path)
+    source = subject.sheet.path
+    if source and source.exists() and path.exists() and path.samefile(source):
+        raise SourceOverwrite(f"{path} is the file that was read. Choose another name.")
+    is_web_page = path.suffix.lower() == ".html"
+    progress.begin("Writing the report", until=1 if is_web_page else 0.7)
+    easel, parts = Easel(errands, progress), []
+    for section in _SECTIONS:
+        parts += filter(None, section(subject, easel))
+        progress.advance(1 / len(_SECTIONS))
+    if is_web_page:
+        content = markup.web_page(subject.title, "\n".join(parts)).encode(errors="replace")
+    else:
+        content = _as_pdf(subject.title, parts, errands, progress)
+    write_all({path: content}, progress)
+    return path
+
+
+def _as_pdf(title: str, parts: list[str], errands: Errands, progress: Progress) -> bytes:
+    progress.begin("Laying out the pages", until=1)
+    pages = errands.run(partial(Pages, title), progress)
+    try:
+        for part in parts:
+            errands.run(partial(pages.add, part), progress)
+        count = errands.run(pages.deal, progress)
+        for page in range(count):
+            errands.run(partial(pages.paint, page), progress)
+            progress.advance(1 / count)
+        return errands.run(pages.close, progress)
+    finally:
+        errands.leave(pages.close)

@@ -1,0 +1,88 @@
+"""Lays the report out on numbered pages. Each public method is one short step."""
+
+from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, Qt
+from PySide6.QtGui import QAbstractTextDocumentLayout, QFont, QPageSize, QPainter, QPdfWriter
+
+from nsom_engine import __version__
+from nsom_gui.plain_text import one_line
+from nsom_gui.report.markup import WIDTH
+from nsom_gui.report.paging import Page, Strip, dealt, strips_of
+from nsom_gui.theme import LIGHT
+
+_PIXELS_TO_AN_INCH = 96
+_TOP, _BOTTOM, _FOOTER = 60, 72, 50
+_ROOM_FOR_PAGE_NUMBER = 120
+
+
+class Pages:
+    """For the window's thread alone. `close` must be called, whatever happens."""
+
+    def __init__(self, title: str) -> None:
+        self._title, self._buffer = one_line(title), QBuffer()
+        self._buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        self._writer = writer = QPdfWriter(self._buffer)
+        is_american = QLocale().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
+        paper = QPageSize.PageSizeId.Letter if is_american else QPageSize.PageSizeId.A4
+        writer.setPageSize(QPageSize(paper))
+        writer.setPageMargins(QMarginsF())
+        writer.setResolution(_PIXELS_TO_AN_INCH)
+        writer.setTitle(self._title)
+        writer.setCreator(f"NSOM {__version__}")
+        self._height = writer.height() - _TOP - _BOTTOM
+        self._font = QFont()
+        self._font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        self._font.setPixelSize(12)
+        self._painter = QPainter()
+        self._strips: list[Strip] = []
+        self._pages: list[Page] = []
+        self._follows_heading = False
+
+    def add(self, part: str) -> None:
+        self._strips += strips_of(part, self._font, self._follows_heading)
+        self._follows_heading = part.startswith("<h")
+
+    def deal(self) -> int:
+        """Gives the number of pages."""
+        self._pages = dealt(self._strips, self._height)
+        return len(self._pages)
+
+    def paint(self, page: int) -> None:
+        """Each in turn, from 0."""
+        painter = self._painter
+        if page:
+            self._writer.newPage()
+        else:
+            painter.begin(self._writer)
+            painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+            painter.translate((self._writer.width() - WIDTH) / 2, 0)
+        for down, strip in self._pages[page]:
+            self._paint_strip(strip, _TOP + down)
+        self._paint_footer(page)
+
+    def close(self) -> bytes:
+        if self._painter.isActive():
+            self._painter.end()
+        self._strips, self._pages = [], []
+        return bytes(self._buffer.data().data())
+
+    def _paint_strip(self, strip: Strip, down: float) -> None:
+        painter, area = self._painter, QRectF(0, strip.top, WIDTH, strip.height)
+        context = QAbstractTextDocumentLayout.PaintContext()
+        context.clip = area.adjusted(0, 1, 0, -1)  # or the neighbours' text would be there, unseen
+        painter.save()
+        painter.translate(0, down - strip.top)
+        painter.setClipRect(area)
+        strip.text.documentLayout().draw(painter, context)
+        painter.restore()
+
+    def _paint_footer(self, page: int) -> None:
+        painter, font = self._painter, QFont(self._font)
+        font.setPixelSize(10)
+        painter.setFont(font)
+        painter.setPen(LIGHT.muted)
+        area = QRectF(0, self._writer.height() - _FOOTER, WIDTH, 20)
+        room = WIDTH - _ROOM_FOR_PAGE_NUMBER
+        title = painter.fontMetrics().elidedText(self._title, Qt.TextElideMode.ElideMiddle, room)
+        painter.drawText(area, Qt.AlignmentFlag.AlignLeft, title)
+        number = f"Page {page + 1} of {len(self._pages)}"
+        painter.drawText(area, Qt.AlignmentFlag.AlignRight, number)

@@ -1,0 +1,142 @@
+"""The parts of the report that an auditor checks line by line."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+
+from nsom_engine import __version__
+from nsom_engine.checks import Finding
+from nsom_engine.completion import Completion
+from nsom_engine.corrections import Cell
+from nsom_engine.progress import Progress
+from nsom_engine.reading.options import DELIMITERS, Layout
+from nsom_engine.wording import counted
+from nsom_engine.writing.listed_settings import _chosen
+from nsom_gui.report import markup
+from nsom_gui.report.easel import Easel
+from nsom_gui.report.subject import Subject
+from nsom_gui.words import column_nouns, row_nouns
+
+_MOST_CELLS, _MOST_FINDINGS = 300, 40
+_IN_THE_PROJECT = "A saved project holds them all."
+_LONGEST_BESIDE_ANOTHER = 40
+
+
+def changes_by_hand(subject: Subject, _: Easel) -> Iterator[str]:
+    result, text = subject.result, subject.contents.text
+    corrections, distrusted = result.corrections, result.settings.distrusted
+    yield markup.heading("Changes by hand")
+    if not corrections and not distrusted:
+        yield markup.paragraph(
+            "None: no value was set by hand, no fill was rejected, and no reported value was "
+            "treated as missing."
+        )
+        return
+
+    def replaced(cell: Cell) -> str:
+        if result.survey.filled.find(*cell) is None:
+            return "none"
+        return subject.sheet.display(*cell, result.uncorrected.frame.iat[cell])
+
+    def listing(title: str, cells: list[Cell], *captions: str) -> Iterator[str]:
+        figures = {
+            "Reported": lambda cell: subject.sheet.display(*cell),
+            "NSOM’s fill": replaced,
+            "Value used": lambda cell: text(*cell) or "blank",
+        }
+        rows = [
+            (*_place(subject, cell), *(figures[each](cell) for each in captions))
+            for cell in sorted(cells, key=lambda cell: cell[::-1])[:_MOST_CELLS]
+        ]
+        if rows:
+            nouns = (each(subject.survey)[0].capitalize() for each in (column_nouns, row_nouns))
+            yield markup.heading(f"{title}: {counted(len(cells), 'cell')}", 3)
+            yield markup.table((*nouns, "In the file", *captions), rows, words=(0, 1, 2))
+            yield markup.cut_short(len(rows), len(cells), "cells", _IN_THE_PROJECT)
+
+    typed = [cell for cell, value in corrections.items() if value is not None]
+    rejected = [cell for cell, value in corrections.items() if value is None]
+    yield from listing("Set by hand", typed, "NSOM’s fill", "Value used")
+    yield from listing("Fills rejected and left blank", rejected, "NSOM’s fill")
+    yield from listing("Reported, but treated as missing", [*distrusted], "Reported", "Value used")
+
+
+def things_to_check(subject: Subject, easel: Easel) -> Iterator[str]:
+    findings = subject.findings
+    if findings is None:
+        findings = subject.opened.things_to_check(Progress(lambda _: easel.progress.check()))
+
+    def treatment(finding: Finding) -> str:
+        distrusted = subject.result.settings.distrusted
+        count = len(finding.cells & distrusted) if distrusted else 0
+        return "Reported" if not count else "Missing" if count == len(finding.cells) else "Both"
+
+    yield markup.heading("Things to check")
+    yield markup.paragraph(
+        "NSOM looks through the reported values for likely typing errors, percents among decimals, "
+        "stale runs, zeros and near-identical series. "
+        + ("These stand out, the most serious first." if findings else "It found none.")
+    )
+    rows = [
+        (each.text, treatment(each), f"{len(each.rows):,}") for each in findings[:_MOST_FINDINGS]
+    ]
+    yield markup.table(("What stands out", "Treated as", "Cells"), rows, words=(0, 1))
+    yield markup.cut_short(len(rows), len(findings), "things", "The window lists them all.")
+
+
+def how_to_reproduce(subject: Subject, _: Easel) -> Iterator[str]:
+    source = subject.sheet.source
+    yield markup.heading("How to reproduce this")
+    yield markup.paragraph(
+        "Open the same input in this version of NSOM, with these options and settings, and repeat "
+        "any changes by hand. The checksum of a gzipped file is that of its unpacked content."
+    )
+    yield markup.facts(
+        (
+            ("Program", f"NSOM {__version__}"),
+            ("Input", f"{source.name} ({counted(len(source.data), 'byte')})"),
+            ("SHA-256", source.checksum),
+        )
+    )
+    for title, pairs in (
+        ("Reading options", list(_reading_options(subject))),
+        ("Settings", run_settings(subject.result)),
+    ):
+        named = [(name.capitalize(), _IN_WORDS.get(value, value)) for name, value in pairs]
+        short = [pair for pair in named if len(pair[1]) <= _LONGEST_BESIDE_ANOTHER]
+        yield markup.heading(title, 3)
+        yield markup.facts(short, across=2)
+        yield markup.facts(pair for pair in named if pair not in short)
+
+
+def run_settings(result: Completion) -> list[tuple[str, str]]:
+    settings, names = result.settings, result.frame.columns
+    groups = settings, settings.maps, settings.clusters
+    return [
+        ("method", settings.method),
+        *(pair for each in groups for pair in _chosen(each, names)),
+    ]
+
+
+_IN_WORDS = {"True": "yes", "False": "no"}
+
+
+def _reading_options(subject: Subject) -> Iterator[tuple[str, str]]:
+    """The roles are among the settings."""
+    options = subject.sheet.options
+    for field in fields(options):
+        value = getattr(options, field.name)
+        if field.name == "roles" or value is None or value == ():
+            continue
+        if isinstance(value, Layout):
+            value = value.label
+        elif isinstance(value, tuple):
+            value = "; ".join(map(str, value))
+        elif field.name in ("delimiter", "decimal"):
+            marks = DELIMITERS if field.name == "delimiter" else {".": "point", ",": "comma"}
+            value = marks.get(value, value)
+        yield field.name.replace("_", " "), str(value)
+
+
+def _place(subject: Subject, cell: Cell) -> tuple[str, str, str]:
+    sheet = subject.sheet
+    return subject.name(cell[1]), sheet.row_label(cell[0]), sheet.address(*cell) or "–"
