@@ -109,13 +109,14 @@ class Document(State):
             name = steps.name_of_change(before, self.settings)
             self._record(name, merges=name in steps.BY_DEGREES)
 
-    def correct(self, corrections: Corrections) -> None:
+    def correct(self, corrections: Corrections, without: Iterable[Cell] = ()) -> None:
         """Sets cells by hand, or rejects their fills with None. Reported cells are passed over."""
-        if new := applicable(self.survey, corrections):
-            self._set_corrections({**self.corrections, **new}, steps.name_of_corrections(new))
+        new, kept = applicable(self.survey, corrections), self._corrections_without(without)
+        name = steps.name_of_corrections(new) if new else "Delete"
+        self._set_corrections({**kept, **new}, name)
 
     def uncorrect(self, cells: Iterable[Cell]) -> None:
-        kept = self._corrections_without(frozenset(cells))
+        kept = self._corrections_without(cells)
         self._set_corrections(kept, steps.name_of_restoring(len(self.corrections) - len(kept)))
 
     def distrust(self, cells: Iterable[Cell], is_missing: bool = True) -> None:
@@ -188,8 +189,9 @@ class Document(State):
         if self._change(**changes):
             self.history.amend(self._work)
 
-    def _corrections_without(self, cells: frozenset[Cell]) -> Corrections:
-        return {cell: new for cell, new in self.corrections.items() if cell not in cells}
+    def _corrections_without(self, cells: Iterable[Cell]) -> Corrections:
+        dropped = set(cells)
+        return {cell: new for cell, new in self.corrections.items() if cell not in dropped}
 
     def _set_corrections(self, corrections: Corrections, name: str) -> None:
         if corrections != self.corrections:

@@ -11,6 +11,7 @@ from nsom_engine.progress import Progress
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.writing.fills import Fills, fills_of
+from nsom_engine.writing.listing import BY_HAND, FILLED
 from nsom_engine.writing.placing import Cells
 from nsom_engine.writing.plain_csv import encoded, guarded
 
@@ -19,8 +20,10 @@ _LARGEST_EXACT = 2.0**53
 
 
 def cells_of(fills: Fills) -> Cells:
-    """Where the fills are in a clean table, below its header and beside its dates."""
-    return fills.rows + 1, _columns_of(fills) + (fills.sheet.arrangement.dates is not None)
+    """Where the fills, then the rejected ones, are below the header and beside the dates."""
+    rows = np.append(fills.rows, fills.rejected[0])
+    columns = np.append(_columns_of(fills), table_columns(fills, fills.rejected[1]))
+    return rows + 1, columns + (fills.sheet.arrangement.dates is not None)
 
 
 def table_columns(fills: Fills, columns: Integers) -> Integers:
@@ -47,8 +50,8 @@ def completed(fills: Fills) -> pd.DataFrame:
 
 
 def mask_of(fills: Fills, table: pd.DataFrame) -> pd.DataFrame:
-    filled = np.zeros(table.shape, bool)
-    filled[fills.rows, _columns_of(fills)] = True
+    filled = np.zeros(table.shape, np.uint8)
+    filled[fills.rows, _columns_of(fills)] = np.where(fills.by_hand, BY_HAND, FILLED)
     return pd.DataFrame(filled, table.index, table.columns)
 
 
@@ -72,7 +75,7 @@ def _with_added(fills: Fills, table: pd.DataFrame) -> pd.DataFrame:
 
 def as_text(fills: Fills, delimiter: str, progress: Progress) -> tuple[bytes, bytes]:
     table = _printable(fills, ".")
-    mask = mask_of(fills, table).astype(np.uint8)
+    mask = mask_of(fills, table)
     first, second = (
         _delimited(fills.sheet, part, delimiter, ".", progress) for part in (table, mask)
     )
@@ -95,7 +98,8 @@ def as_parquet(fills: Fills) -> tuple[bytes, bytes]:
         return table.to_parquet(index=is_panel)
 
     table = completed(fills)
-    return packed(table), packed(mask_of(fills, table))
+    mask = mask_of(fills, table)
+    return packed(table), packed(mask if fills.by_hand.any() else mask.astype(bool))
 
 
 def _printable(fills: Fills, mark: str) -> pd.DataFrame:

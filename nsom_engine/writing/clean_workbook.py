@@ -11,7 +11,7 @@ from nsom_engine.reading.workbooks import FILLS_SHEET, MASK_SHEET
 from nsom_engine.writing.clean_table import cells_of, completed, mask_of, table_columns, titles_of
 from nsom_engine.writing.composing import Composer, composing, require_sheet_size
 from nsom_engine.writing.fills import Fills
-from nsom_engine.writing.listing import column_widths, entries, listing_pages
+from nsom_engine.writing.listing import HIGHLIGHTS, column_widths, entries, listing_pages
 
 _TABLE_SHEET = "Filled"
 _WIDTHS = (11, 30)
@@ -44,7 +44,7 @@ def _add_table(
     table: pd.DataFrame | None,
     progress: Progress,
 ) -> None:
-    """Without a table, the mask is written: 1 for a fill and 0 for any other cell."""
+    """Without a table, the mask is written: 1 for a fill, 2 if set by hand, and 0 for the rest."""
     sheet, dates = fills.sheet, fills.sheet.arrangement.dates
     page, left = composer.book.add_worksheet(name), int(dates is not None)
     page.freeze_panes(1, left)
@@ -55,8 +55,10 @@ def _add_table(
     filled, own = mask.to_numpy(), np.arange(sheet.frame.shape[1])
     places, models = table_columns(fills, own), sorted([*own.tolist(), *fills.added])
     codes = ["" if table is None else _format(sheet.notation(column)) for column in models]
-    styles: list[Any] = [(composer.style(code), composer.style(code, True)) for code in codes]
-    cells = filled.view(np.uint8) if table is None else table.to_numpy()
+    styles: list[Any] = [
+        [composer.style(code, kind) for kind in (0, *HIGHLIGHTS)] for code in codes
+    ]
+    cells = filled if table is None else table.to_numpy()
     for row in range(len(filled)):
         progress.check()
         values = cells[row].tolist()
@@ -64,8 +66,8 @@ def _add_table(
             composer.put(page, row + 1, 0, dates[row])
         for column in np.flatnonzero(sheet.locked[row]).tolist() if table is not None else ():
             values[places[column]] = sheet.stray[row, column]
-        for column, (value, is_fill) in enumerate(zip(values, filled[row].tolist(), strict=True)):
-            composer.put(page, row + 1, column + left, value, styles[column][is_fill])
+        for column, (value, kind) in enumerate(zip(values, filled[row].tolist(), strict=True)):
+            composer.put(page, row + 1, column + left, value, styles[column][kind])
 
 
 def _format(notation: Notation) -> str:

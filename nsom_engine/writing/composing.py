@@ -13,7 +13,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from nsom_engine.errors import WriteError
-from nsom_engine.writing.listing import HIGHLIGHT, SHEET_COLUMNS, SHEET_ROWS
+from nsom_engine.writing.listing import HIGHLIGHTS, SHEET_COLUMNS, SHEET_ROWS
 
 _FIRST_DAY = datetime.datetime(1900, 3, 1)
 """Spreadsheets have no dates before 1900, and disagree about that year's first two months."""
@@ -34,8 +34,8 @@ class Composer:
         self.book = book
         self.style = cache(self._add_style)
 
-    def _add_style(self, code: str = "", filled: bool = False, bold: bool = False) -> Any:
-        highlight = {"bg_color": "#" + HIGHLIGHT} if filled else {}
+    def _add_style(self, code: str = "", kind: int = 0, bold: bool = False) -> Any:
+        highlight = {"bg_color": "#" + HIGHLIGHTS[kind]} if kind else {}
         return self.book.add_format({"num_format": code or "General", "bold": bold, **highlight})
 
     def put(self, sheet: Any, row: int, column: int, value: object, style: Any = None) -> None:

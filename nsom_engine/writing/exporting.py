@@ -163,10 +163,11 @@ def _copy(fills: Fills, progress: Progress) -> list[bytes]:
     kind, placement = fills.sheet.source.format, place(fills)
     if kind.is_workbook:
         return [workbook_copy(placement, progress)]
+    cells = placement.listed_cells
     if kind is Format.PARQUET:
-        return [parquet_copy(placement, progress), listing_csv(fills, placement.cells, progress)]
+        return [parquet_copy(placement, progress), listing_csv(fills, cells, progress)]
     copy = text_copy(placement, progress)
-    return [copy, listing_csv(fills.as_written(progress), placement.cells, progress)]
+    return [copy, listing_csv(fills.as_written(progress), cells, progress)]
 
 
 def _clean(fills: Fills, suffix: str, progress: Progress) -> list[bytes]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.progress import Progress
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.sheet import Sheet
+from nsom_engine.writing.spelling import written_in_full
 
 T = TypeVar("T")
 Value = float | str
@@ -39,12 +41,25 @@ class Fills:
     upper: list[float]
     """NaN where there is no interval."""
 
+    @cached_property
+    def by_hand(self) -> Mask:
+        status = self.completion.status[self.rows, self.columns]
+        own: Mask = (status == Status.FILLED_BY_HAND) & ~self.is_added
+        return own
+
+    @cached_property
+    def rejected(self) -> tuple[Integers, Integers]:
+        """The rows and columns of the fills that the user rejected, which are not among these."""
+        cells = sorted(cell for cell, new in self.completion.corrections.items() if new is None)
+        rows, columns = np.array(cells, np.intp).reshape(-1, 2).T
+        return rows, columns
+
     def text(self, at: int) -> str:
         """A fill in its column's own notation."""
-        value = self.values[at]
-        return (
-            value if isinstance(value, str) else self.sheet.notation(self.columns[at]).write(value)
-        )
+        if isinstance(value := self.values[at], str):
+            return value
+        notation = self.sheet.notation(self.columns[at])
+        return written_in_full(notation, value) if self.by_hand[at] else notation.write(value)
 
     def as_written(self, progress: Progress) -> "Fills":
         """With each number rounded as `text` rounds it."""
@@ -56,9 +71,10 @@ class Fills:
                 for j, v in checked(zip(columns, values, strict=True), progress)
             ]
 
-        return replace(
-            self, values=rounded(self.values), lower=rounded(self.lower), upper=rounded(self.upper)
-        )
+        values = rounded(self.values)
+        for at in np.flatnonzero(self.by_hand).tolist():
+            values[at] = self.values[at]
+        return replace(self, values=values, lower=rounded(self.lower), upper=rounded(self.upper))
 
 
 def fills_of(sheet: Sheet, completion: Completion) -> Fills:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from nsom_engine import __version__
 from nsom_engine.cluster_settings import ClusterSettings
+from nsom_engine.completion import Completion
 from nsom_engine.methods import METHODS
 from nsom_engine.settings import Bounds
 from nsom_engine.wording import counted
@@ -16,21 +17,34 @@ from nsom_engine.writing.fills import Fills, Value
 
 def listed_settings(fills: Fills, table_sheet: str) -> list[tuple[str, Value]]:
     sheet, completion = fills.sheet, fills.completion
-    settings, seed = completion.settings, completion.draw_seed
     about: list[tuple[str, Value]] = [
         ("program", f"NSOM {__version__}"),
         ("source", sheet.name),
         ("read as", sheet.summary),
         ("completed sheet", table_sheet),
-        ("cells filled", len(fills.values)),
+        ("cells filled", len(fills.values) - (by_hand := int(fills.by_hand.sum()))),
+    ]
+    if completion.corrections:
+        about += [
+            ("cells set by hand", by_hand),
+            ("fills rejected", len(fills.rejected[0])),
+            ("colours", "yellow: filled by NSOM; blue: set by hand"),
+        ]
+    notes = [("note", note) for note in (*sheet.notes, *completion.notes)]
+    return [*about, *run_settings(completion), *notes]
+
+
+def run_settings(completion: Completion) -> list[tuple[str, str]]:
+    settings, seed = completion.settings, completion.draw_seed
+    about = [
         ("fills", "best estimate" if seed is None else f"risk-preserving draw, seed {seed}"),
         ("method", f"{METHODS[settings.method].title} ({settings.method})"),
     ]
-    names = sheet.frame.columns
+    names = completion.frame.columns
     about += [*_chosen(settings, names), *_chosen(settings.maps, names)]
     if completion.evidence.clusters is not None or settings.clusters != ClusterSettings():
         about += [(f"clusters: {name}", text) for name, text in _chosen(settings.clusters, names)]
-    return about + [("note", note) for note in (*sheet.notes, *completion.notes)]
+    return about
 
 
 def _chosen(group: Any, names: pd.Index) -> Iterator[tuple[str, str]]:

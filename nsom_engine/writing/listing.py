@@ -4,7 +4,10 @@ import csv
 import io
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, zip_longest
+
+import numpy as np
 
 from nsom_engine.cells import Status
 from nsom_engine.progress import Progress
@@ -15,7 +18,9 @@ from nsom_engine.writing.placing import Cells
 from nsom_engine.writing.plain_csv import encoded, guarded_unless_figure
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
-HIGHLIGHT = "FFE699"
+FILLED, BY_HAND = 1, 2
+"""In a mask, where any other cell is 0."""
+HIGHLIGHTS = {FILLED: "FFE699", BY_HAND: "9BD7F5"}
 
 _FILLS_PER_PIECE = 20_000
 _ADDED_REASON = "monthly estimate from a quarterly figure"
@@ -49,7 +54,11 @@ def _draw_seeds(fills: Fills) -> list[int]:
 def entries(
     fills: Fills, cells: Cells, progress: Progress, formulas: dict[int, str] | None = None
 ) -> Iterator[tuple[Value, ...]]:
-    """`formulas` are those that fills have replaced, by position in `fills`."""
+    """`cells` are those of the fills, and then of the rejected ones.
+
+    `formulas` are those that fills have replaced, by position in `fills`.
+    """
+    fills = _with_rejected(fills)
     sheet, dates = fills.sheet, fills.sheet.arrangement.dates
     labels = None if dates is None else list(dates.strftime(sheet.date_format))
     names = [str(name) for name in sheet.frame.columns]
@@ -68,7 +77,10 @@ def entries(
             checked(lists, progress), start
         ):
             if formulas and (formula := formulas.get(at)):
-                was = f"{was} ({formula})" if status == Status.FILLED_DISTRUSTED else formula
+                is_reported = (
+                    fills.completion.survey.status[row, column] == Status.FILLED_DISTRUSTED
+                )
+                was = f"{was} ({formula})" if is_reported else formula
             yield (
                 address(down, across) if min(down, across) >= 0 else "",
                 row + 1 if labels is None else labels[row],
@@ -79,6 +91,22 @@ def entries(
                 *(end if math.isfinite(end) else "" for end in (fills.lower[at], fills.upper[at])),
                 *seeds,
             )
+
+
+def _with_rejected(fills: Fills) -> Fills:
+    rows, columns = fills.rejected
+    if not len(rows):
+        return fills
+    no_ends = [math.nan] * len(rows)
+    return replace(
+        fills,
+        rows=np.append(fills.rows, rows),
+        columns=np.append(fills.columns, columns),
+        is_added=np.append(fills.is_added, np.zeros(len(rows), bool)),
+        values=[*fills.values, *[""] * len(rows)],
+        lower=fills.lower + no_ends,
+        upper=fills.upper + no_ends,
+    )
 
 
 def listing_csv(fills: Fills, cells: Cells, progress: Progress) -> bytes:
@@ -102,5 +130,5 @@ def listing_pages(
         for entry, setting in zip_longest(islice(listed, SHEET_ROWS - 1), beside):
             yield (*(entry or [""] * len(titles)), "", *setting) if setting else entry
 
-    for start in range(0, max(1, len(fills.values)), SHEET_ROWS - 1):
+    for start in range(0, max(1, len(fills.values) + len(fills.rejected[0])), SHEET_ROWS - 1):
         yield page([] if start else about)

@@ -4,13 +4,14 @@ import copy
 import io
 import posixpath
 import zipfile
+from functools import cache
 from itertools import count
 
 from lxml import etree
 
 from nsom_engine.progress import Progress
 from nsom_engine.reading.package import TABLE_NAME, Element, Package
-from nsom_engine.writing.listing import HIGHLIGHT
+from nsom_engine.writing.listing import HIGHLIGHTS
 
 _TYPES_PART = "[Content_Types].xml"
 _TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
@@ -72,18 +73,19 @@ class PackageEditor:
         self._formats = _section(self._styles, "cellXfs")
         if not len(self._formats):
             _appended(self._formats, _add(self._formats, "xf", numFmtId="0", fontId="0"))
-        self._highlights: dict[tuple[int, int], int] = {}
-        self._fill = self._add_fill()
+        self._highlights: dict[tuple[int, int, int], int] = {}
+        self._fill = cache(self._add_fill)
 
-    def highlighted(self, style: int, numbers_like: int) -> int:
+    def highlighted(self, style: int, numbers_like: int, kind: int) -> int:
         """A style like the first, with the number format of the second and the highlight."""
-        if (style, numbers_like) not in self._highlights:
+        if (style, numbers_like, kind) not in self._highlights:
             new = copy.deepcopy(self._format(style))
             new.set("numFmtId", self._format(numbers_like).get("numFmtId", "0"))
-            for name, value in (("fillId", self._fill), ("applyFill", 1), ("applyNumberFormat", 1)):
+            fill = self._fill(kind)
+            for name, value in (("fillId", fill), ("applyFill", 1), ("applyNumberFormat", 1)):
                 new.set(name, str(value))
-            self._highlights[style, numbers_like] = _appended(self._formats, new)
-        return self._highlights[style, numbers_like]
+            self._highlights[style, numbers_like, kind] = _appended(self._formats, new)
+        return self._highlights[style, numbers_like, kind]
 
     def add_bold_style(self) -> int:
         fonts = _section(self._styles, "fonts")
@@ -162,13 +164,13 @@ class PackageEditor:
     def _format(self, style: int) -> Element:
         return self._formats[style if style < len(self._formats) else 0]
 
-    def _add_fill(self) -> int:
+    def _add_fill(self, kind: int) -> int:
         fills = _section(self._styles, "fills")
         # Excel keeps the first two fills for itself, whatever the file says.
         for pattern in ("none", "gray125")[len(fills) :]:
             _add(_add(fills, "fill"), "patternFill", patternType=pattern)
         solid = _add(fill := _add(fills, "fill"), "patternFill", patternType="solid")
-        _add(solid, "fgColor", rgb="FF" + HIGHLIGHT)
+        _add(solid, "fgColor", rgb="FF" + HIGHLIGHTS[kind])
         return _appended(fills, fill)
 
     def _add_part(self, stem: str, kind: str, content: bytes | Element) -> str:

@@ -54,6 +54,14 @@ class Placement:
     def cells(self) -> Cells:
         return (self.columns, self.lines) if self.is_across else (self.lines, self.columns)
 
+    @property
+    def listed_cells(self) -> Cells:
+        """`cells`, and then those of the rejected fills."""
+        lines, fields = self.arrangement.places(*self.fills.rejected)
+        lines = np.append(self.lines, np.where(lines < 0, lines, _moved(lines, self.new_lines)))
+        fields = np.append(self.columns, _moved(fields, self.new_fields))
+        return (fields, lines) if self.is_across else (lines, fields)
+
     @cached_property
     def inserted(self) -> dict[int, NewLine]:
         """By line of the copy."""

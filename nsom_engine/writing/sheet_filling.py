@@ -14,7 +14,7 @@ from nsom_engine.writing.composing import require_sheet_size
 from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.fills import Value
 from nsom_engine.writing.formulas import Formulas
-from nsom_engine.writing.listing import SHEET_COLUMNS
+from nsom_engine.writing.listing import BY_HAND, FILLED, SHEET_COLUMNS
 from nsom_engine.writing.package_editor import PackageEditor
 from nsom_engine.writing.placing import NewLine, Placement
 from nsom_engine.writing.sheet_xml import (
@@ -198,7 +198,8 @@ class SheetFiller:
             column, series, value = int(columns[at]), int(fills.columns[at]), fills.values[at]
             example = self._examples(series).get(value) if isinstance(value, str) else None
             usual = style_of(example) if example else self._series_style(series)
-            style = self._editor.highlighted(style_of(cells.get(column, b"")) or usual, usual)
+            own, kind = style_of(cells.get(column, b"")), BY_HAND if fills.by_hand[at] else FILLED
+            style = self._editor.highlighted(own or usual, usual, kind)
             if example:
                 cells[column] = self._sheet.moved(self._sheet.styled(example, style), row, column)
             else:

@@ -46,7 +46,7 @@ def workbook_copy(placement: Placement, progress: Progress) -> bytes:
     editor.mark_table_sheet(name)
 
     bold = editor.add_bold_style()
-    listed = entries(fills, placement.cells, progress, filler.replaced)
+    listed = entries(fills, placement.listed_cells, progress, filler.replaced)
     for rows in listing_pages(fills, listed, name):
         xml = new_sheet(editor.namespace, column_widths(fills), rows, bold)
         editor.add_sheet(editor.free_name(FILLS_SHEET), xml)

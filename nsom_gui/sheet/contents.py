@@ -4,16 +4,20 @@ Columns that a run added come after the frame's own, so that those keep their po
 """
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Codes
+from nsom_engine.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.cells import Status
 from nsom_engine.completion import Completion, filled_cells
-from nsom_engine.corrections import Corrections, applicable, corrected_status
+from nsom_engine.corrections import Cell, Corrections, applicable, corrected_status
+from nsom_engine.preparing.columns import numbers_in
+from nsom_engine.preparing.restoring import with_corrections
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
 from nsom_engine.settings import Role
@@ -65,7 +69,7 @@ class Contents:
             counts[Mark.OUT_OF_DATE] = int(np.count_nonzero(both))
             counts[Mark.MISSING] -= counts[Mark.OUT_OF_DATE]
         for column in self.added:
-            for mark, count in enumerate(np.bincount(self._marks(slice(None), column))):
+            for mark, count in enumerate(np.bincount(self.marks(slice(None), column))):
                 counts[Mark(mark)] += int(count)
         return counts
 
@@ -96,7 +100,7 @@ class Contents:
         return all(getattr(self, each.name) is getattr(other, each.name) for each in fields(self))
 
     def mark(self, row: int, column: int) -> Mark:
-        return Mark(int(self._marks(row, column)))
+        return Mark(int(self.marks(row, column)))
 
     def text(self, row: int, column: int) -> str:
         if (text := self._texts.get((row, column))) is None:
@@ -147,15 +151,44 @@ class Contents:
             Mark.STRAY: f"“{text}” is text, which is neither used nor overwritten",
         }[mark]
 
-    def next_marked(self, mark: Mark, row: int, column: int) -> tuple[int, int] | None:
-        """The next such cell down this column, then in the later ones, and round again."""
-        width = self.width
-        for step in range(width + 1):
-            at, first = (column + step) % width, 0 if step else row + 1
-            rows = np.flatnonzero(self._marks(slice(first, None), at) == mark)
-            if rows.size:
-                return first + int(rows[0]), at
+    def numbers(self, column: int) -> Floats:
+        """Those that a column of numbers shows; NaN for the other cells."""
+        if column in self.added:
+            return self._estimates(column).to_numpy(float)
+        return numbers_in(self._shown(column))
+
+    def texts(self, column: int) -> "pd.Series[str]":
+        return self._shown(column).astype("str")
+
+    def next_marked(self, mark: Mark, row: int, column: int) -> Cell | None:
+        rows, columns = np.arange(len(self.status)), np.arange(self.width)
+        start = (row, column) if row >= 0 else (len(rows) - 1, (column - 1) % self.width)
+        return self.next_such(lambda marks: np.equal(marks, mark), start, rows, columns)
+
+    def next_such(
+        self, test: Callable[[Codes], Mask], start: Cell | None, rows: Integers, columns: Integers
+    ) -> Cell | None:
+        """The next cell whose mark passes: down `rows`, then along `columns`, and round again."""
+        first = 0
+        if start is not None:
+            first = int(np.argmax(rows == start[0])) + 1
+            columns = np.roll(columns, -int(np.argmax(columns == start[1])))
+        for column in [*columns.tolist(), *columns[:1].tolist()]:
+            if (found := test(self.marks(slice(None), column))[rows[first:]]).any():
+                return int(rows[first + found.argmax()]), column
+            first = 0
         return None
+
+    def _shown(self, column: int) -> "pd.Series[Any]":
+        cells = self.sheet.frame.iloc[:, [column]]
+        if self.is_original:
+            return cells.iloc[:, 0]
+        marks = self.marks(slice(None), column)
+        if self.completion is not None:
+            is_fill = np.isin(marks, [mark for mark in Mark if mark.shows_a_fill])
+            cells = cells.mask(is_fill[:, None], self.completion.frame.iloc[:, [column]].to_numpy())
+        own = {(row, 0): self.own[row, column] for row in np.flatnonzero(marks == Mark.BY_HAND)}
+        return with_corrections(cells.mask((marks == Mark.MISSING)[:, None]), own).iloc[:, 0]
 
     def _estimates(self, column: int) -> "pd.Series[float]":
         assert self.completion is not None
@@ -188,7 +221,7 @@ class Contents:
         lower, upper = (self.sheet.display(row, column, end) for end in ends)
         return f"; {100 * self.completion.settings.coverage:g}% range {lower} to {upper}"
 
-    def _marks(self, rows: int | slice, column: int) -> Codes:
+    def marks(self, rows: int | slice | Integers, column: int) -> Codes:
         if column in self.added:
             is_blank = np.isnan(self._estimates(column).to_numpy(float)[rows])
             estimated = Mark.OUT_OF_DATE if self.is_out_of_date else Mark.FILLED
@@ -198,6 +231,8 @@ class Contents:
             return marks
         was_filled = filled_cells(self.completion.status[rows, column])
         return np.where((marks == Mark.MISSING) & was_filled, np.uint8(Mark.OUT_OF_DATE), marks)
+
+    _marks = marks
 
     def _format(self, row: int, column: int) -> str:
         mark = self.mark(row, column)

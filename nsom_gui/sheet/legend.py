@@ -2,16 +2,19 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
 
+from nsom_gui.sheet.heat import heat_colours
 from nsom_gui.sheet.marks import CAPTIONS, Mark, MarkPainter
 from nsom_gui.sheet.view import SheetView
 from nsom_gui.theme import theme
-from nsom_gui.widgets import button, row, with_tip
+from nsom_gui.widgets import button, label, row, with_tip
 
 _SAMPLE = QSize(24, 15)
+_ABOUT_HEAT = "Within each column: about zero for returns, and about the median for the rest."
 
 
 class MarkLegend(QWidget):
@@ -21,24 +24,33 @@ class MarkLegend(QWidget):
         self.buttons = {mark: button("", partial(self._go_to, mark), "flat") for mark in CAPTIONS}
         for each in self.buttons.values():
             with_tip(each, "Go to the next such cell").setIconSize(_SAMPLE)
-        self.setLayout(row(*self.buttons.values(), spacing=2))
+        self._ramp = label()
+        self.scale = with_tip(QWidget(), _ABOUT_HEAT)
+        self.scale.setLayout(row(label("Low"), self._ramp, label("High"), 6, margins=(6, 0, 0, 0)))
+        self.scale.hide()
+        self.setLayout(row(self.scale, *self.buttons.values(), spacing=2))
+        # With many kinds of mark it is cut short, and does not widen the window.
+        self.setMinimumWidth(1)
         theme().changed.connect(self._draw_samples)
         self._draw_samples()
 
     def refresh(self) -> None:
         counts = self._view.contents.counts if self._view.contents else {}
+        self.scale.setVisible(self._view.painter.shows_heat)
         for mark, each in self.buttons.items():
             each.setText(f" {CAPTIONS[mark]}  {counts.get(mark, 0):,}")
             each.setVisible(bool(counts.get(mark)))
 
     def _go_to(self, mark: Mark) -> None:
-        view, current = self._view, self._view.currentIndex()
-        start = current.row(), max(current.column(), 0)
-        if view.contents and (cell := view.contents.next_marked(mark, *start)):
-            view.setCurrentIndex(view.sheet_model.index(*cell))
-            view.scrollTo(view.currentIndex())
+        self._view.go_to_next(lambda marks: np.equal(marks, mark))
 
     def _draw_samples(self) -> None:
+        colours = heat_colours(theme().colours)
+        ramp = QPixmap(2 * len(colours), _SAMPLE.height())
+        with QPainter(ramp) as painter:
+            for at, colour in enumerate(colours):
+                painter.fillRect(2 * at, 0, 2, ramp.height(), colour)
+        self._ramp.setPixmap(ramp)
         marks, area = MarkPainter(theme().colours), QRect(0, 0, _SAMPLE.width(), _SAMPLE.height())
         for mark, each in self.buttons.items():
             samples = QIcon()

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
-from nsom_engine.arrays import Codes
+from nsom_engine.arrays import Codes, Mask
 from nsom_engine.cells import Status
 from nsom_gui.theme import Colours
 
@@ -39,6 +39,12 @@ CAPTIONS = {
     Mark.BLANK: "Left blank",
     Mark.STRAY: "Stray text",
 }
+
+
+def is_gap(marks: Codes) -> Mask:
+    """A cell that is or was to be filled."""
+    gaps: Mask = (marks != Mark.NONE) & (marks != Mark.BLANK) & (marks != Mark.STRAY)
+    return gaps
 
 
 def marks_by_status(is_filled: bool) -> Codes:

@@ -1,12 +1,16 @@
-"""A sheet's contents as Qt's table views want them."""
+"""A sheet's contents as Qt's table views want them. Only Qt's indexes follow the sort."""
 
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
+from nsom_engine.arrays import Integers
+from nsom_engine.corrections import Cell
 from nsom_gui.faults import guarded
 from nsom_gui.plain_text import as_tooltip, shortened
 from nsom_gui.sheet.contents import Contents
+from nsom_gui.sheet.ordering import Ordering
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -23,46 +27,48 @@ class SheetModel(QAbstractTableModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.contents: Contents | None = None
-        self._height = self._width = 0
+        self.ordering = Ordering()
+        self.rows: Integers = np.empty(0, np.intp)
+        self.columns: Integers = self.rows
+        """For each row and each column in view, its position in the contents."""
+        self._row_places: Integers = self.rows
+        self._column_places: dict[int, int] = {}
 
-    def show(self, contents: Contents | None) -> bool:
-        """Says whether it is another sheet. If not, the views keep their place and selection."""
-        if contents and self.contents and contents.sheet is self.contents.sheet:
-            self._update(contents)
+    def show(self, contents: Contents | None, ordering: Ordering) -> bool:
+        """Says whether anything moved. If not, the views keep their place and selection."""
+        before, nothing = self.contents, self.rows[:0]
+        rows = ordering.rows(contents) if contents else nothing
+        columns = ordering.columns(contents) if contents else nothing
+        is_same_sheet = contents and before and contents.sheet is before.sheet
+        stays = np.array_equal(rows, self.rows) and np.array_equal(columns, self.columns)
+        if is_same_sheet and stays:
+            self.contents, self.ordering = contents, ordering
             return False
         self.beginResetModel()
-        self.contents = contents
-        self._height = len(contents.sheet.frame) if contents else 0
-        self._width = contents.width if contents else 0
+        self.contents, self.ordering, self.rows, self.columns = contents, ordering, rows, columns
+        self._row_places = rows.argsort()
+        self._column_places = {column: at for at, column in enumerate(columns.tolist())}
         self.endResetModel()
         return True
 
-    def _update(self, contents: Contents) -> None:
-        if self.contents and self.contents.added == contents.added:
-            self.contents = contents
-            return
-        own = contents.sheet.frame.shape[1]
-        if self._width > own:
-            self.beginRemoveColumns(ROOT, own, self._width - 1)
-            self._width = own
-            self.endRemoveColumns()
-        self.contents = contents
-        if contents.added:
-            self.beginInsertColumns(ROOT, own, contents.width - 1)
-            self._width = contents.width
-            self.endInsertColumns()
+    def cell(self, index: Index) -> Cell:
+        return int(self.rows[index.row()]), int(self.columns[index.column()])
+
+    def index_of(self, row: int, column: int) -> QModelIndex:
+        """Invalid for a column that is hidden."""
+        return self.index(int(self._row_places[row]), self._column_places.get(column, -1))
 
     def rowCount(self, parent: Index = ROOT) -> int:
-        return self._height
+        return len(self.rows)
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return self._width
+        return len(self.columns)
 
     @guarded
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if self.contents is None or role not in (_DISPLAY, _TOOLTIP, _SPOKEN):
             return None
-        cell = index.row(), index.column()
+        cell = self.cell(index)
         if role == _DISPLAY:
             return self.contents.text(*cell)
         words = f"{self.contents.place(*cell)}: {self.contents.explanation(*cell)}"
@@ -72,8 +78,9 @@ class SheetModel(QAbstractTableModel):
 
     @guarded
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if self.contents is None or role not in (_DISPLAY, _TOOLTIP):
+        places = self.columns if orientation == _ACROSS else self.rows
+        if self.contents is None or role not in (_DISPLAY, _TOOLTIP) or section >= len(places):
             return None
-        is_across = orientation == _ACROSS
-        text = self.contents.name(section) if is_across else self.contents.sheet.row_label(section)
+        name = self.contents.name if orientation == _ACROSS else self.contents.sheet.row_label
+        text = name(int(places[section]))
         return text if role == _DISPLAY else as_tooltip(shortened(text, _LONGEST_TOOLTIP))

@@ -1,5 +1,7 @@
 """Paints the sheet's cells and headers, with one call into Python for each."""
 
+from dataclasses import dataclass
+
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
 from PySide6.QtWidgets import (
@@ -12,6 +14,8 @@ from PySide6.QtWidgets import (
 
 from nsom_gui.faults import guarded
 from nsom_gui.plain_text import shortened
+from nsom_gui.sheet.contents import Contents
+from nsom_gui.sheet.heat import Heat
 from nsom_gui.sheet.marks import Mark, MarkPainter
 from nsom_gui.sheet.model import Index, SheetModel
 from nsom_gui.theme import theme
@@ -36,15 +40,25 @@ def _write(
     painter.drawText(room, alignment | int(Qt.TextFlag.TextDontClip), shown)
 
 
+@dataclass
+class Highlights:
+    """Chosen rows and columns, as positions in the contents."""
+
+    rows: frozenset[int] = frozenset()
+    columns: frozenset[int] = frozenset()
+
+
 class CellPainter(QAbstractItemDelegate):
-    def __init__(self, view: QTableView, model: SheetModel) -> None:
+    def __init__(self, view: QTableView, model: SheetModel, highlights: Highlights) -> None:
         super().__init__(view)
-        self._view, self._model = view, model
+        self._view, self._model, self._highlights = view, model, highlights
+        self.shows_heat = False
         self.restyle()
 
     def restyle(self) -> None:
         colours = theme().colours
         self._marks = MarkPainter(colours)
+        self._heat: Heat | None = None
         self._ink, self._muted = QColor(colours.text), QColor(colours.muted)
         self._wash = QColor(colours.accent)
         self._wash.setAlphaF(0.16)
@@ -52,6 +66,7 @@ class CellPainter(QAbstractItemDelegate):
         self._fonts = {mark: QFont(self._view.font()) for mark in Mark}
         for mark, font in self._fonts.items():
             font.setItalic(mark.shows_a_fill)
+            font.setBold(mark == Mark.BY_HAND)
             font.setStrikeOut(mark == Mark.OUT_OF_DATE)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
@@ -62,13 +77,14 @@ class CellPainter(QAbstractItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         if (contents := self._model.contents) is None:
             return
-        row, column, area = index.row(), index.column(), option.rect
+        (row, column), area = self._model.cell(index), option.rect
         mark, is_selected = contents.mark(row, column), option.state & _SELECTED
         # The view has already painted a selected cell in solid colour.
-        if mark or is_selected:
-            self._marks.paint(painter, area, mark)
+        heat = self._heat_of(contents, row, column) if self.shows_heat else None
+        if mark or is_selected or heat is not None:
+            self._marks.paint(painter, area, mark, heat)
         is_current = index == self._view.currentIndex()
-        if is_selected and not is_current:
+        if (is_selected or row in self._highlights.rows) and not is_current:
             painter.fillRect(area, self._wash)
         if text := contents.text(row, column):
             role = contents.role(column)
@@ -81,13 +97,24 @@ class CellPainter(QAbstractItemDelegate):
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(area.adjusted(1, 1, -1, -1))
 
+    def _heat_of(self, contents: Contents, row: int, column: int) -> QColor | None:
+        if self._heat is None or self._heat.contents is not contents:
+            self._heat = Heat(contents, theme().colours)
+        return self._heat.colour(row, column)
+
 
 class Header(QHeaderView):
     """Qt's own painting asks whether each whole column is selected, which takes a second."""
 
-    def __init__(self, orientation: Qt.Orientation, view: QTableView, model: SheetModel) -> None:
+    def __init__(
+        self,
+        orientation: Qt.Orientation,
+        view: QTableView,
+        model: SheetModel,
+        highlights: Highlights,
+    ) -> None:
         super().__init__(orientation, view)
-        self._view, self._model = view, model
+        self._view, self._model, self._highlights = view, model, highlights
         self._is_across = orientation == Qt.Orientation.Horizontal
         self.setSectionsClickable(True)
         self.setHighlightSections(False)
@@ -102,6 +129,9 @@ class Header(QHeaderView):
             return
         colours, current = theme().colours, self._view.currentIndex()
         is_current = section == (current.column() if self._is_across else current.row())
+        model, chosen = self._model, self._highlights
+        section = int((model.columns if self._is_across else model.rows)[section])
+        is_current |= section in (chosen.columns if self._is_across else chosen.rows)
         painter.fillRect(area, colours.tint(colours.accent, 0.16) if is_current else colours.window)
         painter.setPen(colours.line)
         painter.drawLine(area.bottomLeft(), area.bottomRight())
@@ -118,4 +148,7 @@ class Header(QHeaderView):
         font.setPointSizeF(0.88 * font.pointSizeF())
         painter.setFont(font)
         painter.setPen(colours.muted)
-        _write(painter, area.adjusted(0, half, 0, -3), contents.kind(section), alignment)
+        kind, sort = contents.kind(section), model.ordering.rows_by
+        if sort is not None and sort.column == section:
+            kind = f"{'▼' if sort.is_descending else '▲'} {kind}"
+        _write(painter, area.adjusted(0, half, 0, -3), kind, alignment)

@@ -1,40 +1,50 @@
 """The grid of cells, for the open sheet and for the preview of a reading alike."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
+from nsom_engine.arrays import Codes, Mask
+from nsom_engine.corrections import Cell
 from nsom_gui.faults import guarded
-from nsom_gui.plain_text import shortened
+from nsom_gui.sheet.choice import Choice
 from nsom_gui.sheet.contents import Contents
 from nsom_gui.sheet.model import Index, SheetModel
-from nsom_gui.sheet.painting import PADDING, CellPainter, Header
+from nsom_gui.sheet.ordering import Ordering
+from nsom_gui.sheet.painting import CellPainter, Header, Highlights
+from nsom_gui.sheet.widths import Widths
 from nsom_gui.theme import theme
 
-_MOST_CELLS_MEASURED = 1500
-_MOST_ROWS_SEARCHED = 300
-_NARROWEST, _WIDEST = 8, 21
+_SHORTCUT_KEYS = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.AltModifier
 
 
 class SheetView(QTableView):
     chosen = Signal()
     """The user moved the cursor or changed the selection."""
+    typed = Signal(str)
+    """The first letter of a new value."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.sheet_model = SheetModel(self)
-        self._painter = CellPainter(self, self.sheet_model)
+        self.sheet_model = model = SheetModel(self)
+        self.highlights = Highlights()
+        self.painter = CellPainter(self, model, self.highlights)
+        self._widths: Widths | None = None
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setTabKeyNavigation(False)
+        self.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setHorizontalHeader(Header(Qt.Orientation.Horizontal, self, self.sheet_model))
-        self.setVerticalHeader(Header(Qt.Orientation.Vertical, self, self.sheet_model))
-        self.setItemDelegate(self._painter)
-        self.setModel(self.sheet_model)
+        self.setHorizontalHeader(Header(Qt.Orientation.Horizontal, self, model, self.highlights))
+        self.setVerticalHeader(Header(Qt.Orientation.Vertical, self, model, self.highlights))
+        self.setItemDelegate(self.painter)
+        self.setModel(model)
         for header in (self.horizontalHeader(), self.verticalHeader()):
             # Sharing the view's selection costs a header a call for every selected cell.
-            header.setSelectionModel(QItemSelectionModel(self.sheet_model, header))
+            header.setSelectionModel(QItemSelectionModel(model, header))
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
@@ -45,42 +55,94 @@ class SheetView(QTableView):
         return self.sheet_model.contents
 
     @property
+    def current_cell(self) -> Cell | None:
+        current = self.currentIndex()
+        return self.sheet_model.cell(current) if current.isValid() else None
+
+    @property
     def chosen_columns(self) -> tuple[int, ...]:
         """The cursor's column first. An added column stands for the one that it belongs to."""
-        selection = self.selectionModel().selection()
-        blocks = map(selection.at, range(selection.count()))
-        columns = {column for each in blocks for column in range(each.left(), each.right() + 1)}
+        everything = range(len(self.sheet_model.columns))
+        places = {at for _, across in self._blocks() for at in everything[across]}
         current = self.currentIndex().column()
-        in_order = sorted(columns or {current} - {-1}, key=lambda each: (each != current, each))
+        in_order = self.sheet_model.columns[sorted(places, key=lambda at: (at != current, at))]
         added = self.contents.added if self.contents else {}
-        return tuple(dict.fromkeys(added.get(each, each) for each in in_order))
+        return tuple(dict.fromkeys(added.get(each, each) for each in in_order.tolist()))
 
-    def show_contents(self, contents: Contents | None) -> None:
-        added = self.contents.added if self.contents else {}
+    @property
+    def choice(self) -> Choice:
+        model, blocks = self.sheet_model, self._blocks()
+        has_row, has_column = np.zeros(len(model.rows), bool), np.zeros(len(model.columns), bool)
+        for down, across in blocks:
+            has_row[down] = has_column[across] = True
+        chosen = np.zeros((has_row.sum(), has_column.sum()), bool)
+        rows, columns = (np.append(0, has.cumsum()) for has in (has_row, has_column))
+        for down, across in blocks:
+            own_rows = slice(rows[down.start], rows[down.stop])
+            chosen[own_rows, columns[across.start] : columns[across.stop]] = True
+        return Choice(model.rows[has_row], model.columns[has_column], chosen)
+
+    def show_contents(self, contents: Contents | None, ordering: Ordering | None = None) -> None:
+        model, before, cell = self.sheet_model, self.contents, self.current_cell
+        is_another_sheet = not (contents and before and contents.sheet is before.sheet)
+        ordering = Ordering() if is_another_sheet else ordering or model.ordering
+        places, shown = (self.horizontalScrollBar().value(), self.rowAt(0)), model.columns
+        dragged = {at: self.columnWidth(place) for place, at in enumerate(shown.tolist())}
         with QSignalBlocker(self):
-            is_another_sheet = self.sheet_model.show(contents)
-        if is_another_sheet and contents is not None:
-            self._fit_sizes(contents)
-            self.scrollToTop()
-            self.horizontalScrollBar().setValue(0)
-        if contents is not None and contents.added != added:
-            self._place_added(contents)
-        self._repaint_headers()
-        self.viewport().update()
+            has_moved = model.show(contents, ordering)
+        if has_moved and contents is not None:
+            if is_another_sheet or self._widths is None:
+                self._widths, dragged, places = Widths(contents, self.fontMetrics()), {}, (0, 0)
+                self.verticalHeader().setFixedWidth(self._widths.of_labels)
+                self.highlights.rows = self.highlights.columns = frozenset()
+            for place, width in enumerate(self._widths.of(contents, model.columns, dragged)):
+                self.setColumnWidth(place, width)
+            self.updateGeometries()
+            self.horizontalScrollBar().setValue(places[0])
+            self.verticalScrollBar().setValue(places[1])
+            if cell and not is_another_sheet:
+                self._put_cursor(model.index_of(*cell))
+        self._repaint()
 
     def follow(self, columns: tuple[int, ...], row: int | None) -> None:
         """Show a choice that was made elsewhere."""
-        current, index = self.currentIndex(), self.sheet_model.index
-        row = max(current.row(), 0) if row is None else row
-        if not columns or (columns == self.chosen_columns and row == current.row()):
-            return
-        cells = QItemSelection()
-        for column in columns:
-            cells.select(index(row, column), index(row, column))
-        with QSignalBlocker(self):
-            self.setCurrentIndex(index(row, columns[0]))
-            self.selectionModel().select(cells, QItemSelectionModel.SelectionFlag.ClearAndSelect)
-        self.scrollTo(self.currentIndex())
+        model, cell = self.sheet_model, self.current_cell
+        if row is None:
+            row = cell[0] if cell else int(model.rows[0]) if len(model.rows) else 0
+        columns = columns or self.chosen_columns
+        indexes = [index for at in columns if (index := model.index_of(row, at)).isValid()]
+        if indexes and not (cell and (columns, row) == (self.chosen_columns, cell[0])):
+            self._put_cursor(indexes[0])
+            places, down = np.sort([each.column() for each in indexes]), indexes[0].row()
+            cells, how = QItemSelection(), QItemSelectionModel.SelectionFlag.ClearAndSelect
+            for run in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1):
+                cells.select(model.index(down, run[0]), model.index(down, run[-1]))
+            with QSignalBlocker(self):
+                self.selectionModel().select(cells, how)
+            self.scrollTo(self.currentIndex())
+        self._repaint()
+
+    def highlight_rows(self, rows: tuple[int, ...]) -> None:
+        """Painted and not selected: thousands of separate ranges would make Qt crawl."""
+        if (chosen := frozenset(rows)) != self.highlights.rows:
+            self.highlights.rows = chosen
+            self._repaint()
+
+    def go_to(self, index: Index) -> None:
+        """As a click would, whichever keys are held down."""
+        self._put_cursor(index)
+        self.scrollTo(index)
+        self.chosen.emit()
+
+    def go_to_next(self, test: Callable[[Codes], Mask], step: int = 1) -> bool:
+        """To the next cell whose mark passes, or the one before. Says whether there is one."""
+        model, start = self.sheet_model, self.current_cell
+        found = self.contents and self.contents.next_such(
+            test, start, model.rows[::step], model.columns[::step]
+        )
+        if found:
+            self.go_to(model.index_of(*found))
+        return bool(found)
 
     @guarded
     def currentChanged(self, current: Index, previous: Index) -> None:
@@ -91,47 +153,52 @@ class SheetView(QTableView):
     @guarded
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)
+        self._repaint_headers()
         self.chosen.emit()
+
+    @guarded
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Windows reports AltGr as both of the keys.
+        is_shortcut = sum(bool(event.modifiers() & key) for key in _SHORTCUT_KEYS) == 1
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not is_shortcut:
+            self.move_cursor(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1, 0)
+            event.ignore()  # a dialog still gets it
+        elif event.text().strip() and event.text().isprintable() and not is_shortcut:
+            self.typed.emit(event.text())
+        else:
+            super().keyPressEvent(event)
+
+    def move_cursor(self, down: int, across: int) -> None:
+        current = self.currentIndex()
+        if (index := current.sibling(current.row() + down, current.column() + across)).isValid():
+            self.go_to(index)
 
     def keyboardSearch(self, search: str) -> None:
         """Qt would format a whole column in search of the letter typed."""
 
-    def _place_added(self, contents: Contents) -> None:
-        header = self.horizontalHeader()
-        for column, reporter in contents.added.items():
-            header.moveSection(header.visualIndex(column), header.visualIndex(reporter) + 1)
-            heading = self.fontMetrics().horizontalAdvance(shortened(contents.name(column), 30))
-            self.setColumnWidth(column, max(self.columnWidth(reporter), heading + 3 * PADDING))
+    def _blocks(self) -> list[tuple[slice, slice]]:
+        """The selected rows and columns; with none, the cursor's."""
+        selection, at = self.selectionModel().selection(), self.currentIndex()
+        ranges = map(selection.at, range(selection.count()))
+        ends = [(each.top(), each.bottom(), each.left(), each.right()) for each in ranges]
+        if not ends and at.isValid():
+            ends = [(at.row(), at.row(), at.column(), at.column())]
+        return [(slice(top, last + 1), slice(left, right + 1)) for top, last, left, right in ends]
+
+    def _put_cursor(self, index: Index) -> None:
+        how = QItemSelectionModel.SelectionFlag.ClearAndSelect
+        with QSignalBlocker(self):
+            self.selectionModel().setCurrentIndex(index, how)
 
     def _restyle(self) -> None:
-        self._painter.restyle()
+        self.painter.restyle()
+        self._repaint()
+
+    def _repaint(self) -> None:
+        self._repaint_headers()
         self.viewport().update()
 
     def _repaint_headers(self) -> None:
+        self.highlights.columns = frozenset(self.chosen_columns)
         self.horizontalHeader().viewport().update()
         self.verticalHeader().viewport().update()
-
-    def _fit_sizes(self, contents: Contents) -> None:
-        """From a few cells of each column: measuring them all would take many seconds."""
-        height, width = contents.sheet.frame.shape
-        metrics = self.fontMetrics()
-        digit = metrics.horizontalAdvance("0")
-
-        def fitted(texts: list[str], narrowest: int) -> int:
-            widest = max(metrics.horizontalAdvance(shortened(text, 80)) for text in texts)
-            return min(max(widest + digit, narrowest * digit), _WIDEST * digit) + 2 * PADDING
-
-        rows = np.unique(np.linspace(0, height - 1, min(height, _MOST_ROWS_SEARCHED)).astype(int))
-        some_rows = [*rows[:: max(len(rows) // 8, 1)].tolist(), *rows[-1:].tolist()]
-        labels = [contents.sheet.row_label(row) for row in some_rows]
-        self.verticalHeader().setFixedWidth(fitted(["", *labels], 3))
-        largest = np.nan_to_num(np.abs(contents.survey.values[rows])).argmax(axis=0)
-        stray = np.asarray(contents.sheet.locked.any(axis=0))
-        some_rows = some_rows[: _MOST_CELLS_MEASURED // max(width, 1)]
-        for column in range(width):
-            measured = [*some_rows, int(rows[largest[column]])]
-            if stray[column]:
-                measured.append(int(contents.sheet.locked[:, column].argmax()))
-            cells = measured if column < _MOST_CELLS_MEASURED else []
-            texts = [contents.name(column), *(contents.text(row, column) for row in cells)]
-            self.setColumnWidth(column, fitted(texts, _NARROWEST))

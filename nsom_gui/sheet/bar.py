@@ -1,0 +1,103 @@
+"""The slim bar above the sheet: find, look, filter, and the way to the edits."""
+
+from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtWidgets import QCompleter, QFrame, QLineEdit, QMenu, QToolButton
+
+from nsom_gui.faults import guarded
+from nsom_gui.plain_text import one_line
+from nsom_gui.sheet.menus import add_groups
+from nsom_gui.sheet_commands import SheetCommands
+from nsom_gui.widgets import STRETCH, Choices, row, with_tip
+from nsom_gui.words import LOOKS
+
+
+class SheetBar(QFrame):
+    found = Signal(int)
+    not_found = Signal(str)
+    left = Signal()
+    """The user is done with finding."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.finder = with_tip(QLineEdit(), "Type any part of its name (Ctrl+F).")
+        digit = self.fontMetrics().horizontalAdvance("0")
+        self.finder.setMinimumWidth(9 * digit)
+        self.finder.setMaximumWidth(20 * digit)
+        self._names: list[str] = []
+        self._offered = QStringListModel(self)
+        completer = QCompleter(self._offered, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        completer.activated.connect(self._find)
+        self.finder.setCompleter(completer)
+        self.finder.returnPressed.connect(lambda: self._find(self.finder.text()))
+        self.finder.installEventFilter(self)
+        self.looks = Choices(LOOKS)
+        self._row = row(self.finder, self.looks, spacing=6, margins=(6, 3, 6, 3))
+        self._row.setStretch(0, 3)
+        self.setLayout(self._row)
+
+    def offer(self, commands: SheetCommands) -> None:
+        commands.only_gaps.setIconText("With gaps")
+        commands.next_gap.setIconText("Next gap")
+        edits, sorts = QMenu(self, toolTipsVisible=True), QMenu(self)
+        add_groups(edits, commands.cell_groups)
+        add_groups(sorts, [commands.row_sorts, commands.series_sorts, [commands.unsort]])
+        self._row.addLayout(
+            row(
+                _button(commands.only_gaps),
+                _button(commands.next_gap),
+                _menu_button("Sort", sorts),
+                STRETCH,
+                _menu_button("Edit", edits),
+                _button(commands.test),
+                spacing=2,
+            ),
+            1,
+        )
+
+    def list_names(self, names: list[str], noun: str) -> None:
+        self.finder.setPlaceholderText(f"Find a {noun}")
+        self.finder.setAccessibleName(f"Find a {noun}")
+        if (names := list(map(one_line, names))) != self._names:
+            self._names = names
+            self._offered.setStringList(names)
+
+    def start_finding(self) -> None:
+        self.finder.setFocus()
+        self.finder.selectAll()
+
+    @guarded
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            self.left.emit()
+        return False
+
+    def _find(self, text: str) -> None:
+        wanted = text.strip().casefold()
+        places = [at for at, name in enumerate(self._names) if wanted in name.casefold()]
+        if wanted and places:
+            exact = (at for at in places if self._names[at] == text)
+            self.found.emit(next(exact, places[0]))
+            self.left.emit()
+        elif wanted:
+            self.not_found.emit(text)
+
+
+def _button(action: QAction) -> QToolButton:
+    made = QToolButton(autoRaise=True)
+    made.setDefaultAction(action)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return made
+
+
+def _menu_button(caption: str, menu: QMenu) -> QToolButton:
+    made = QToolButton(autoRaise=True)
+    made.setText(f"{caption} ▾")
+    made.setAccessibleName(caption)
+    made.setStyleSheet("QToolButton::menu-indicator { image: none; }")
+    made.setMenu(menu)
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return made

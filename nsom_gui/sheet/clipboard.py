@@ -1,0 +1,171 @@
+"""Cells as tab-separated text, to and from a spreadsheet."""
+
+import csv
+import io
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nsom_engine.arrays import Integers
+from nsom_engine.cells import Status
+from nsom_engine.corrections import Cell, Correction, refusal
+from nsom_engine.errors import SettingsError
+from nsom_engine.progress import Progress
+from nsom_engine.wording import counted
+from nsom_engine.writing.plain_csv import guarded, guarded_unless_figure
+from nsom_engine.writing.spelling import bare
+from nsom_gui.sheet.choice import Choice, require_few
+from nsom_gui.sheet.contents import Contents
+from nsom_gui.sheet.entering import is_gap_word, read_entry
+from nsom_gui.sheet.marks import Mark
+
+MOST_CELLS_COPIED = 2_000_000
+_MOST_CELLS_PASTED = 100_000
+_REPORTED = "reported, and never overwritten"
+
+
+def copied(contents: Contents, choice: Choice, progress: Progress) -> str:
+    """Whole columns come with their names, and with their dates."""
+    sheet, rows = contents.sheet, choice.rows
+    is_whole = len(rows) == len(sheet.frame) > 1 and bool(choice.chosen.all())
+    columns = []
+    for at, column in enumerate(choice.columns.tolist()):
+        progress.check()
+        texts = map(guarded_unless_figure, plain_texts(contents, rows, column))
+        texts_chosen = zip(texts, choice.chosen[:, at].tolist(), strict=True)
+        cells = [text if is_chosen else "" for text, is_chosen in texts_chosen]
+        columns.append([guarded(contents.name(column))] * is_whole + cells)
+    if is_whole and sheet.arrangement.dates is not None:
+        columns.insert(0, ["Date", *sheet.arrangement.dates[rows].strftime(sheet.date_format)])
+    text = io.StringIO()
+    for line in zip(*columns, strict=True):
+        # The writer would put quotes for a lone blank.
+        if line == ("",):
+            text.write("\n")
+        else:
+            csv.writer(text, delimiter="\t", lineterminator="\n").writerow(line)
+    return text.getvalue()
+
+
+def plain_texts(contents: Contents, rows: Integers, column: int) -> list[str]:
+    """Reported and hand-set numbers have all their digits; fills have those of an export."""
+    sheet, marks = contents.sheet, contents.marks(rows, column)
+    if column in sheet.contents.texts:
+        texts: list[str] = contents.texts(column).take(rows).fillna("").tolist()
+        return texts
+    notation = sheet.notation(contents.added.get(column, column))
+    is_fill = np.isin(marks, (Mark.FILLED, Mark.LATE)).tolist()
+    numbers = np.where(marks == Mark.OUT_OF_DATE, np.nan, contents.numbers(column)[rows]).tolist()
+    texts = [
+        "" if math.isnan(number) else bare(notation, notation.rounded(number) if fill else number)
+        for number, fill in zip(numbers, is_fill, strict=True)
+    ]
+    for at in np.flatnonzero(marks == Mark.STRAY).tolist():
+        texts[at] = sheet.display(rows[at], column)
+    return texts
+
+
+@dataclass
+class Entries:
+    """What can be taken of some typed or pasted text, and why the rest cannot."""
+
+    contents: Contents
+    values: dict[Cell, Correction] = field(default_factory=dict)
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def add(self, entries: Iterable[tuple[Cell | None, str]]) -> None:
+        contents, survey = self.contents, self.contents.survey
+        read: dict[tuple[int, str], Correction] = {}
+        for cell, text in entries:
+            if cell is None:
+                self.skipped["outside the sheet"] += bool(text.strip())
+            elif cell[1] in contents.added:
+                self.skipped["in a column of monthly estimates"] += 1
+            elif survey.status[cell] == Status.OBSERVED:
+                self.skipped[_REPORTED] += bool(text.strip())
+            elif is_gap_word(text) and not (text.strip() and cell[1] in survey.categories):
+                self.skipped["blank in what you pasted"] += 1
+            else:
+                key = cell[1], text
+                try:
+                    if key not in read:
+                        read[key] = read_entry(contents.sheet, survey, *key)
+                except SettingsError:
+                    self.skipped["not a value that the column takes"] += 1
+                    continue
+                if refusal(survey, cell, read[key]):
+                    self.skipped["holding text, which is never overwritten"] += 1
+                else:
+                    self.values[cell] = read[key]
+        require_few(len(self.values))
+
+    def add_to_all(self, choice: Choice, text: str) -> None:
+        cells = choice.cells(choice.where(self.contents.survey.status, _is_free))
+        self.skipped[_REPORTED] += choice.count - len(cells)
+        self.add((cell, text) for cell in cells)
+
+    @property
+    def summary(self) -> str:
+        count = len(self.values)
+        words = f"Set {counted(count, 'cell')} by hand." if count else "Nothing was changed."
+        reasons = "; ".join(f"{count:,} {why}" for why, count in self.skipped.items() if count)
+        return f"{words} Skipped: {reasons}." if reasons else words
+
+
+def pasted(
+    contents: Contents, text: str, choice: Choice, rows: Integers, columns: Integers
+) -> Entries:
+    """`rows` and `columns` are those in view from the selection's corner on.
+
+    One value goes into every selected cell. A block with names or dates is placed by those.
+    """
+    require_few(text.count("\t") + text.count("\n"), _MOST_CELLS_PASTED)
+    try:
+        lines = [line or [""] for line in csv.reader(io.StringIO(text, None), delimiter="\t")]
+    except csv.Error:
+        raise SettingsError("The clipboard does not hold cells of a spreadsheet.") from None
+    entries = Entries(contents)
+    if len(lines) == 1 and len(lines[0]) == 1:
+        entries.add_to_all(choice, lines[0][0])
+    else:
+        entries.add(_placed(contents, lines, rows.tolist(), columns.tolist()))
+    return entries
+
+
+def _placed(
+    contents: Contents, lines: list[list[str]], rows: list[int], columns: list[int]
+) -> Iterator[tuple[Cell | None, str]]:
+    sheet, dates = contents.sheet, contents.sheet.arrangement.dates
+    names = {guarded(contents.name(column)): column for column in range(contents.width)}
+    first = lines[0]
+    has_date_title = dates is not None and len(first) > 1 and first[0] not in names
+    titles = first[has_date_title:]
+    # Names that are numbers could be values.
+    has_names = all(title in names for title in titles) and any(map(str.isalpha, "".join(first)))
+    lines = lines[has_names:]
+    down, across = dict(enumerate(rows)), dict(enumerate(columns))
+    if has_names:
+        across = {at: names[title] for at, title in enumerate(titles)}
+    could_be_dates = has_date_title if has_names else "%m" in sheet.date_format
+    if dates is not None and could_be_dates and lines:
+        labels = dates.strftime(sheet.date_format)
+        found = {label: row for row, label in enumerate(labels.tolist())}
+        if has_names or any(line[0] in found for line in lines):
+            if labels.is_unique:
+                down = {at: found[line[0]] for at, line in enumerate(lines) if line[0] in found}
+            if not down:
+                raise SettingsError(
+                    f"The pasted dates are not written like {labels[0]}. Copy the values alone."
+                )
+            lines = [line[1:] for line in lines]
+    for at, line in enumerate(lines):
+        for place, text in enumerate(line):
+            is_inside = at in down and place in across
+            yield (down[at], across[place]) if is_inside else None, text
+
+
+def _is_free(status: np.ndarray) -> np.ndarray:
+    return np.asarray(status != Status.OBSERVED)
