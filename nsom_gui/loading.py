@@ -23,7 +23,7 @@ _LIBRARIES = (
     "nsom_engine.preparing.survey",
     "nsom_engine.checks",
     "nsom_engine.risk",
-    "nsom_engine.writing",
+    "nsom_engine.writing.exporting",
 )
 _ENGINE = "nsom_engine.imputing"
 _PROJECTS = ("nsom_engine.projects.storing", "nsom_engine.projects.carrying")

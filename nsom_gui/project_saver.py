@@ -35,6 +35,7 @@ class ProjectSaver(QObject):
         self._saved: Project | None = None
         self._exported: Project | None = None
         self._given_up: Project | None = None
+        self._requests: list[tuple[Project, Path]] = []
         self._after_saving: list[Deed] = []
         document.sheet_changed.connect(self._on_sheet)
         document.work_changed.connect(self.changed)
@@ -84,14 +85,11 @@ class ProjectSaver(QObject):
 
     def save_to(self, path: Path, then: Deed | None = None) -> None:
         """`then` follows only if the save succeeds."""
-        if self.tasks.is_busy:
-            self._after_saving.append(partial(self.save_to, path, then))
-            return
         if then is not None:
-            self._after_saving.insert(0, then)
-        work = work_in(self._document)
-        on_done = partial(self._on_saved, self._origin, work, path.absolute())
-        self.tasks.start("Saving", partial(write_project, work, path), on_done, self._on_failed)
+            self._after_saving.append(then)
+        self._requests.append((work_in(self._document), path.absolute()))
+        if not self.tasks.is_busy:
+            self._save_next()
 
     def protect(self, discard: Deed) -> None:
         """Calls `discard` once the work is saved or given up, and never if the user cancels."""
@@ -130,19 +128,29 @@ class ProjectSaver(QObject):
             self._saved = self._exported = self._given_up = None
         self.changed.emit()
 
-    def _on_saved(self, origin: Origin | None, work: Project, path: Path) -> None:
-        if origin is self._origin:
-            is_new = path != self.path
-            self.path, self._saved, self._is_recovered = path, work, False
-            if self.is_saved:
-                self._document.history.setClean()
-            self.changed.emit()
-            if is_new:
-                self.saved_as.emit(path)
+    def _save_next(self) -> None:
+        write = partial(write_project, *self._requests[0])
+        self.tasks.start("Saving", write, self._on_saved, self._on_failed)
+
+    def _on_saved(self, _: None) -> None:
+        """The document is still the same work, since `protect` waits for every save."""
+        self._saved, path = self._requests.pop(0)
+        is_new, self.path, self._is_recovered = path != self.path, path, False
+        if self.is_saved:
+            self._document.history.setClean()
+        self.changed.emit()
+        if is_new:
+            self.saved_as.emit(path)
+        if self._requests:
+            self._save_next()
+            return
         waiting, self._after_saving = self._after_saving, []
         for deed in waiting:
             deed()
 
     def _on_failed(self, error: Exception) -> None:
+        self._requests.pop(0)
         self._after_saving.clear()
         self._document.failed.emit("The project could not be saved", error)
+        if self._requests:
+            self._save_next()
