@@ -10,47 +10,32 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject
 
 from nsom_engine.corrections import Cell, Corrections, applicable
-from nsom_engine.errors import SettingsError
 from nsom_engine.progress import Progress, Update
 from nsom_engine.reading.options import ReadOptions
 from nsom_engine.settings import Role, Settings
 from nsom_gui import steps
-from nsom_gui.derived import Derived
-from nsom_gui.history import Held, History, Work
+from nsom_gui.history import Held, Work
 from nsom_gui.origin import Opened, Origin
 from nsom_gui.results import draw_of, fill_sheet
-from nsom_gui.state import Selection, State
+from nsom_gui.state import Selection
 from nsom_gui.tasks import TaskRunner
+from nsom_gui.tracking import TrackedState, surveyed_settings
 from nsom_gui.words import NUMERIC_ROLES
 
 if TYPE_CHECKING:
-    from nsom_engine.checks import Finding
     from nsom_engine.completion import Completion
 
 __all__ = ["EXPORTING", "FILLING", "READING", "TESTING", "Document", "Selection"]
 
 READING, FILLING, TESTING, EXPORTING = "Reading", "Filling", "Testing", "Exporting"
 
-_COLUMNS_IN_VIEW = 6
-_REFUSED = "The setting could not be changed"
-_OF_COLUMNS = ("layout", "roles", "quantities", "percent")
-_SURVEYED_SETTINGS = (*_OF_COLUMNS, "edges", "holidays", "past_only", "covers", "distrusted")
 
-
-class Document(State):
+class Document(TrackedState):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.findings: Derived[tuple[Finding, ...]] = Derived(self)
-        """Things to check before filling."""
         self.previews = TaskRunner(self)
         """Trial readings. They live here since a thread may outlast the dialog that wanted it."""
-        self.history = History(self)
-        self._reading: Held[Opened] = Held(None)
-        self._run: Held[Completion] | None = None
-        self._idle_corrections = 0
-        self.history.moved.connect(self._go_to)
         self.results.kind_chosen.connect(self._on_kind_chosen)
-        self.findings.failed.connect(partial(self.failed.emit, "The sheet could not be checked"))
         self.tasks.advanced.connect(self._on_advanced)
         self.tasks.busy_changed.connect(self._drop_growing_search)
 
@@ -69,7 +54,7 @@ class Document(State):
 
     def show(self, opened: Opened) -> None:
         """Another reading of the same origin is a step that can be undone, and keeps the edits."""
-        settings = replace(self.settings, **_surveyed(opened.settings))
+        settings = replace(self.settings, **surveyed_settings(opened.settings))
         before = self._opened
         if before is None or before.origin is not opened.origin:
             self.restore(opened, _without_columns(settings), {}, None, self.results.keeps_risk)
@@ -85,22 +70,8 @@ class Document(State):
         settings = replace(settings, distrusted=distrusted)
         self._take(Work(Held(opened), settings, corrections, None, self.results.keeps_risk))
         self._record("Read the file again")
-        if lost := len(edited) - len(places):
-            self.cautioned.emit(steps.not_found(lost))
-
-    def restore(
-        self,
-        opened: Opened,
-        settings: Settings,
-        corrections: Corrections,
-        result: Completion | None,
-        keeps_risk: bool,
-    ) -> None:
-        """Starts on other work, with nothing to undo and nothing unsaved."""
-        run = None if result is None else Held(result)
-        self._take(Work(Held(opened), settings, dict(corrections), run, keeps_risk))
-        self.history.begin(self._work)
-        self.work_changed.emit()
+        lost = len(edited) - len(places)
+        self._caution(steps.not_found(lost) if lost else "")
 
     def change(self, **changes: Any) -> None:
         """Takes fields of `Settings` by name."""
@@ -158,37 +129,6 @@ class Document(State):
         on_error = partial(self.failed.emit, "The gaps could not be filled")
         self.tasks.start(FILLING, work, self._on_filled, on_error)
 
-    @property
-    def _work(self) -> Work:
-        keeps_risk = self.results.keeps_risk
-        return Work(self._reading, self.settings, self.corrections, self._run, keeps_risk)
-
-    def _record(self, name: str, merges: bool = False) -> None:
-        if self.has_sheet:
-            self.history.record(name, self._work, merges)
-            self.work_changed.emit()
-
-    def _change(self, **changes: Any) -> bool:
-        before, was_out_of_date = self.settings, self.is_out_of_date
-        try:
-            self.settings = replace(before, **changes)
-        except SettingsError as error:
-            self.settings_changed.emit()  # so that the widget goes back
-            self.failed.emit(_REFUSED, error)
-        if self.settings == before:
-            return False
-        if self.has_sheet and _surveyed(self.settings) != _surveyed(before):
-            self._survey_again()
-        self.settings_changed.emit()
-        if self.is_out_of_date != was_out_of_date:
-            self.result_changed.emit()
-        return True
-
-    def _adjust(self, **changes: Any) -> None:
-        """A change that follows from the last step, and is undone with it."""
-        if self._change(**changes):
-            self.history.amend(self._work)
-
     def _corrections_without(self, cells: Iterable[Cell]) -> Corrections:
         dropped = set(cells)
         return {cell: new for cell, new in self.corrections.items() if cell not in dropped}
@@ -198,86 +138,6 @@ class Document(State):
             self.results.corrections = corrections
             self.result_changed.emit()
             self._record(name)
-
-    def _go_to(self, work: Work) -> None:
-        is_lost = work.run is not self._run and work.run is not None and work.run.value is None
-        self._take(work)
-        self.work_changed.emit()
-        if is_lost:
-            self.cautioned.emit(steps.RESULT_NOT_KEPT)
-
-    def _take(self, work: Work) -> None:
-        opened, before, settings = work.reading.value, self._opened, self.settings
-        assert opened is not None
-        is_another_sheet = work.reading is not self._reading
-        if is_another_sheet:
-            self.tasks.cancel()
-            self.surveys.cancel()
-        if before is None:
-            self.first_sheet_coming.emit()
-        self._opened, self._reading, self._run = opened, work.reading, work.run
-        self.settings, self.results.corrections = work.settings, work.corrections
-        if is_another_sheet:
-            self._select_at_first(before)
-        self.results.go_back_to(work.run.value if work.run else None, work.keeps_risk)
-        if _surveyed(self.settings) != _surveyed(opened.settings):
-            self._survey_again()
-        else:
-            self.surveys.cancel()
-        if is_another_sheet:
-            self._idle_corrections = 0
-            self._check_sheet()
-            self.sheet_changed.emit()
-        if self.settings != settings:
-            self.settings_changed.emit()
-        self.results.changed.emit()
-        if is_another_sheet and not self.surveys.is_busy:
-            self._follow_survey()
-
-    def _select_at_first(self, before: Opened | None) -> None:
-        """A column with gaps, unless the sheet would have to scroll far to reach it."""
-        from nsom_engine.completion import filled_cells
-
-        is_same_file = before is not None and before.origin is self.opened.origin
-        if before and is_same_file and before.sheet.frame.columns.equals(self.sheet.frame.columns):
-            self.selection = Selection(self.selection.columns, 0)
-            return
-        in_view = enumerate(filled_cells(self.survey.status[:, :_COLUMNS_IN_VIEW]).T)
-        with_gaps = [column for column, gaps in in_view if gaps.any()]
-        self.selection = Selection(((with_gaps or self.numeric_columns or [0])[0],), 0)
-
-    def _check_sheet(self) -> None:
-        opened = self.opened
-        key = opened.sheet, [getattr(opened.settings, name) for name in _OF_COLUMNS]
-        self.findings.ask(key, opened.things_to_check)
-
-    def _survey_again(self) -> None:
-        opened, settings = self.opened, self.settings
-        self.surveys.start(
-            "Finding the gaps",
-            lambda _: opened.with_settings(settings),
-            self._on_surveyed,
-            self._on_survey_failed,
-        )
-
-    def _on_surveyed(self, opened: Opened) -> None:
-        self._opened = self._reading.value = opened
-        self._check_sheet()
-        self.survey_changed.emit()
-        self._follow_survey()
-
-    def _follow_survey(self) -> None:
-        # A column that no longer counts as quarterly has no field to take its answer back.
-        covers, quarterly = self.settings.covers, self.survey.quarterly
-        self._adjust(covers={at: months for at, months in covers.items() if at in quarterly})
-        idle = len(self.corrections) - len(self.contents.own)
-        if idle > self._idle_corrections:
-            self.cautioned.emit(steps.set_aside(idle))
-        self._idle_corrections = idle
-
-    def _on_survey_failed(self, error: Exception) -> None:
-        self._adjust(**_surveyed(self.opened.settings))
-        self.failed.emit(_REFUSED, error)
 
     def _on_filled(self, results: tuple[Completion, Completion | None]) -> None:
         self._run = Held(results[0])
@@ -306,7 +166,3 @@ def _without_columns(settings: Settings) -> Settings:
     return replace(
         settings, bounds={}, clusters=replace(clusters, criterion=criterion, target=None)
     )
-
-
-def _surveyed(settings: Settings) -> dict[str, Any]:
-    return {name: getattr(settings, name) for name in _SURVEYED_SETTINGS}

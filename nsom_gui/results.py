@@ -31,7 +31,7 @@ class Results(QObject):
         self.draws = TaskRunner(self)
         self._drawn: Completion | None = None
         self._shown: Completion | None = None
-        self._shown_corrections = self.corrections
+        self._shown_corrections: Corrections = {}
 
     @property
     def shown(self) -> Completion | None:

@@ -106,8 +106,8 @@ class SheetCommands(QObject):
         self.only_gaps = make("", "", lambda pane: pane.toggle_only_gaps(), "Ctrl+G")
         self.only_gaps.setCheckable(True)
         self.row_sorts = [
-            make("Sort rows, smallest first", "", lambda pane: pane.sort_rows(False)),
-            make("Sort rows, largest first", "", lambda pane: pane.sort_rows(True)),
+            make("Sort by this column, smallest first", "", lambda pane: pane.sort_rows(False)),
+            make("Sort by this column, largest first", "", lambda pane: pane.sort_rows(True)),
         ]
         self.series_sorts = [
             make("", "", lambda pane: pane.arrange(columns_by="name")),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from nsom_engine.corrections import Cell
@@ -19,8 +19,13 @@ from nsom_gui.panels.figures import Figures, FigureTable
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.ranking import SCALED, draw_estimates
 from nsom_gui.theme import theme
-from nsom_gui.widgets import column, emphasised, label, row
+from nsom_gui.widgets import column, emphasised, label, row, with_tip
 from nsom_gui.words import column_nouns, row_nouns
+
+_ABOUT_ERROR = (
+    "The typical error is the root mean square. Where the columns differ in their units, it is "
+    "in standard deviations (SD) of each column."
+)
 
 
 def start_spot_check(window: QWidget, document: Document, cells: list[Cell]) -> None:
@@ -55,6 +60,7 @@ class SpotCheckDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Test it myself")
         self.verdict = emphasised(label(check.verdict(self._unit.write), wrap=True))
+        with_tip(self.verdict, _ABOUT_ERROR)
         about = (
             f"{counted(len(self._cells), 'reported cell')} hidden, then filled with {method}. "
             f"Your data and your fills are unchanged. {check.cautions}"
@@ -64,8 +70,8 @@ class SpotCheckDialog(QDialog):
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
         body = row(spacing=14)
-        body.addWidget(self.plot, 2)
-        body.addWidget(self.table, 3)
+        body.addWidget(self.plot, 1)
+        body.addWidget(self.table, 2)
         layout = column(self.verdict, self.about, 4, margins=(14, 12, 14, 12))
         layout.addLayout(body, 1)
         layout.addWidget(buttons)
@@ -74,7 +80,10 @@ class SpotCheckDialog(QDialog):
         self.table.show_figures("The hidden cells", "Click one to go to it.", self._figures())
         self.table.chosen.connect(self._go_to)
         self.table.view.setFocus()
-        self.resize(1000 if len(numbers.truth) else 640, 430)
+        self.resize(QSize(1040 if len(numbers.truth) else 640, 370).boundedTo(window.size()))
+        # Over the panels, so that the sheet stays in view.
+        corner = QPoint((window.width() - self.width()) // 2, window.height() - self.height() - 30)
+        self.move(window.mapToGlobal(corner))
         theme().changed.connect(self._draw)
         document.sheet_changed.connect(self.reject)
 

@@ -40,13 +40,17 @@ class SheetBar(QFrame):
 
     def offer(self, commands: SheetCommands) -> None:
         commands.only_gaps.setIconText("With gaps")
-        commands.next_gap.setIconText("Next gap")
+        commands.previous_gap.setIconText("◂")
+        commands.next_gap.setIconText("Next gap ▸")
+        back = _button(commands.previous_gap)
+        back.setAccessibleName("Previous gap")
         edits, sorts = QMenu(self, toolTipsVisible=True), QMenu(self)
         add_groups(edits, commands.cell_groups)
         add_groups(sorts, [commands.row_sorts, commands.series_sorts, [commands.unsort]])
         self._row.addLayout(
             row(
                 _button(commands.only_gaps),
+                back,
                 _button(commands.next_gap),
                 _menu_button("Sort", sorts),
                 STRETCH,

@@ -27,7 +27,8 @@ class Choice:
     def where(self, status: Codes, test: Callable[[Codes], Mask]) -> Mask:
         """Like `chosen`. Added columns have no status, and are never among them."""
         part = status.take(self.rows, axis=0).take(self.columns, axis=1, mode="clip")
-        return test(part) & self.chosen & (self.columns < status.shape[1])
+        wanted: Mask = test(part) & self.chosen & (self.columns < status.shape[1])
+        return wanted
 
     def cells(self, wanted: Mask, most: int = MOST_CELLS_EDITED) -> list[Cell]:
         require_few(int(np.count_nonzero(wanted)), most)

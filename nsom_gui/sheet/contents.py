@@ -22,6 +22,7 @@ from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
 from nsom_engine.settings import Role
 from nsom_engine.writing.spelling import shown_in_full
+from nsom_gui.sheet.explanations import explanation
 from nsom_gui.sheet.marks import Mark, marks_by_status
 from nsom_gui.words import column_kind
 
@@ -130,31 +131,12 @@ class Contents:
         return f"{self.name(column)}, {self.row_name(row)}"
 
     def explanation(self, row: int, column: int) -> str:
-        mark, text = self.mark(row, column), self.text(row, column)
-        if column in self.added:
-            return self._explain_added(row, column)
-        status = Status(self.status[row, column])
-        aside = "" if status == Status.FILLED else f" ({status.reason})"
-        if self.survey.status[row, column] == Status.FILLED_DISTRUSTED:
-            aside = f" (reported as {self.sheet.display(row, column)}, but treated as missing)"
-        is_drawn = self.completion is not None and self.completion.draw_seed is not None
-        filled = f"filled with {'a random draw, ' * is_drawn}{text}{aside}"
-        if mark in (Mark.FILLED, Mark.LATE):
-            return filled + self._interval(row, column)
-        if mark in (Mark.BY_HAND, Mark.REJECTED):
-            return self._explain_own(row, column)
-        return {
-            Mark.NONE: f"{text}, as reported",
-            Mark.MISSING: f"missing, to be filled{aside}",
-            Mark.OUT_OF_DATE: f"filled with {text} under earlier settings, now out of date",
-            Mark.BLANK: f"left blank ({status.reason})",
-            Mark.STRAY: f"“{text}” is text, which is neither used nor overwritten",
-        }[mark]
+        return explanation(self, row, column)
 
     def numbers(self, column: int) -> Floats:
         """Those that a column of numbers shows; NaN for the other cells."""
         if column in self.added:
-            return self._estimates(column).to_numpy(float)
+            return numbers_in(self._estimates(column))
         return numbers_in(self._shown(column))
 
     def texts(self, column: int) -> "pd.Series[str]":
@@ -186,40 +168,15 @@ class Contents:
         marks = self.marks(slice(None), column)
         if self.completion is not None:
             is_fill = np.isin(marks, [mark for mark in Mark if mark.shows_a_fill])
-            cells = cells.mask(is_fill[:, None], self.completion.frame.iloc[:, [column]].to_numpy())
-        own = {(row, 0): self.own[row, column] for row in np.flatnonzero(marks == Mark.BY_HAND)}
+            fills: Any = self.completion.frame.iloc[:, [column]].to_numpy()
+            cells = cells.mask(is_fill[:, None], fills)
+        by_hand = np.flatnonzero(marks == Mark.BY_HAND).tolist()
+        own = {(row, 0): self.own[row, column] for row in by_hand}
         return with_corrections(cells.mask((marks == Mark.MISSING)[:, None]), own).iloc[:, 0]
 
     def _estimates(self, column: int) -> "pd.Series[float]":
         assert self.completion is not None
         return self.completion.added[self.added[column]]
-
-    def _explain_added(self, row: int, column: int) -> str:
-        if not (text := self.text(row, column)):
-            return "left blank (no reported quarter covers this month)"
-        if self.is_out_of_date:
-            return f"estimated as {text} under earlier settings, now out of date"
-        return f"estimated as {text}; the three months compound to the quarter’s figure"
-
-    def _explain_own(self, row: int, column: int) -> str:
-        text = self.text(row, column)
-        words = f"set by hand to {text}" if text else "left blank (the fill was rejected)"
-        if self.survey.status[row, column] == Status.FILLED_DISTRUSTED:
-            words += f" (reported as {self.sheet.display(row, column)})"
-        if isinstance(self._outcome, Completion):
-            result = self._outcome.uncorrected
-            if Status(result.status[row, column]).is_filled:
-                fill = self.sheet.display(row, column, result.frame.iat[row, column])
-                words += f"; NSOM’s fill is {fill}"
-        return words
-
-    def _interval(self, row: int, column: int) -> str:
-        assert self.completion is not None
-        ends = [end[row] for end in self.completion.intervals(column)]
-        if pd.isna(ends[0]):
-            return ""
-        lower, upper = (self.sheet.display(row, column, end) for end in ends)
-        return f"; {100 * self.completion.settings.coverage:g}% range {lower} to {upper}"
 
     def marks(self, rows: int | slice | Integers, column: int) -> Codes:
         if column in self.added:

@@ -34,8 +34,6 @@ class CellEditor(QLineEdit):
         self._view = view
         self._enter: Enter | None = None
         self._moves = _MOVES
-        self.is_finishing = False
-        """True while it moves the cursor on, after a value was entered."""
         self.setAccessibleName("Your own value")
         self.hide()
         view.sheet_model.modelAboutToBeReset.connect(self.cancel)
@@ -91,6 +89,4 @@ class CellEditor(QLineEdit):
         elif event.key() in _ENTER and event.modifiers() & _HELD.ControlModifier:
             self.finish(for_selection=True)
         elif self.finish():
-            self.is_finishing = True
             self._view.move_cursor(*self._moves[event.key()])
-            self.is_finishing = False

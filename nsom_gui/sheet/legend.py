@@ -4,16 +4,18 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from nsom_gui.faults import guarded
 from nsom_gui.sheet.heat import heat_colours
 from nsom_gui.sheet.marks import CAPTIONS, Mark, MarkPainter
 from nsom_gui.sheet.view import SheetView
 from nsom_gui.theme import theme
 from nsom_gui.widgets import button, label, row, with_tip
 
-_SAMPLE = QSize(24, 15)
+_SAMPLE, _SPACING = QSize(24, 15), 2
+_FORMS = (" {name}  {count:,}", " {name}", " {count:,}")
 _ABOUT_HEAT = "Within each column: about zero for returns, and about the median for the rest."
 
 
@@ -22,24 +24,50 @@ class MarkLegend(QWidget):
         super().__init__()
         self._view = view
         self.buttons = {mark: button("", partial(self._go_to, mark), "flat") for mark in CAPTIONS}
-        for each in self.buttons.values():
-            with_tip(each, "Go to the next such cell").setIconSize(_SAMPLE)
+        self._counts: dict[Mark, int] = {}
+        self._full_width = 0
+        for mark, each in self.buttons.items():
+            each.setIconSize(_SAMPLE)
+            each.setAccessibleName(CAPTIONS[mark])
         self._ramp = label()
         self.scale = with_tip(QWidget(), _ABOUT_HEAT)
         self.scale.setLayout(row(label("Low"), self._ramp, label("High"), 6, margins=(6, 0, 0, 0)))
         self.scale.hide()
-        self.setLayout(row(self.scale, *self.buttons.values(), spacing=2))
-        # With many kinds of mark it is cut short, and does not widen the window.
+        self.setLayout(row(self.scale, *self.buttons.values(), spacing=_SPACING))
         self.setMinimumWidth(1)
         theme().changed.connect(self._draw_samples)
         self._draw_samples()
 
     def refresh(self) -> None:
         counts = self._view.contents.counts if self._view.contents else {}
+        self._counts = {mark: counts.get(mark, 0) for mark in CAPTIONS}
         self.scale.setVisible(self._view.painter.shows_heat)
         for mark, each in self.buttons.items():
-            each.setText(f" {CAPTIONS[mark]}  {counts.get(mark, 0):,}")
-            each.setVisible(bool(counts.get(mark)))
+            with_tip(each, f"{CAPTIONS[mark]}: {self._counts[mark]:,}. Go to the next such cell.")
+            each.setVisible(bool(self._counts[mark]))
+        self._full_width = self._write(_FORMS[0])
+        self.updateGeometry()
+        self._fit()
+
+    def sizeHint(self) -> QSize:
+        return QSize(self._full_width, super().sizeHint().height())
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """Where room is short the counts go, and then the names."""
+        for form in _FORMS:
+            if self._write(form) <= self.width():
+                return
+
+    def _write(self, form: str) -> int:
+        """Gives the width that this takes."""
+        for mark, count in self._counts.items():
+            self.buttons[mark].setText(form.format(name=CAPTIONS[mark], count=count))
+        parts = (self.scale, *self.buttons.values())
+        return sum(each.sizeHint().width() + _SPACING for each in parts if not each.isHidden())
 
     def _go_to(self, mark: Mark) -> None:
         self._view.go_to_next(lambda marks: np.equal(marks, mark))

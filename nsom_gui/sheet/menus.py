@@ -6,7 +6,9 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu
 
+from nsom_engine.cells import Status
 from nsom_gui.document import Document
+from nsom_gui.sheet.choice import MOST_CELLS_EDITED
 from nsom_gui.sheet.view import SheetView
 from nsom_gui.sheet_commands import SheetCommands
 from nsom_gui.words import role_choices
@@ -28,7 +30,9 @@ class SheetMenus(QObject):
 
     def _for_cells(self, place: QPoint) -> None:
         menu = self._menu()
-        add_groups(menu, self._commands.cell_groups)
+        idle, groups = self._idle_actions(), self._commands.cell_groups
+        add_groups(menu, ([each for each in group if each not in idle] for group in groups))
+        menu.addSeparator()
         self._add_roles(menu.addMenu("Ro&le of the column"))
         menu.popup(self._view.viewport().mapToGlobal(place))
 
@@ -44,6 +48,22 @@ class SheetMenus(QObject):
         sorts = [*commands.row_sorts, *commands.series_sorts, commands.unsort]
         add_groups(menu, [sorts, [commands.only_gaps], [commands.copy]])
         menu.popup(header.viewport().mapToGlobal(place))
+
+    def _idle_actions(self) -> list[QAction]:
+        """Those that would do nothing to a selection that is small enough to look through."""
+        document, commands, choice = self._document, self._commands, self._view.choice
+        if choice.count > MOST_CELLS_EDITED:
+            return []
+        cells, status = set(choice.cells(choice.chosen)), document.contents.status
+        found = {Status(status[cell]) for cell in cells if cell[1] < status.shape[1]}
+        is_useful = {
+            (commands.type_over,): found - {Status.OBSERVED},
+            (commands.reject,): any(each.is_filled for each in found),
+            (commands.restore,): cells & document.corrections.keys(),
+            (commands.distrust, commands.test): Status.OBSERVED in found,
+            (commands.trust,): cells & document.settings.distrusted,
+        }
+        return [each for actions, useful in is_useful.items() if not useful for each in actions]
 
     def _menu(self) -> QMenu:
         menu = QMenu(self._view, toolTipsVisible=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from nsom_gui.document import Document
 from nsom_gui.plain_text import shortened
@@ -42,12 +42,16 @@ class SheetPane(QWidget):
         self.cell_line = ElidedLabel(look="muted")
         self.cell_line.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         footer = row(self.legend, self.way_back, self.cell_line, spacing=8, margins=(4, 2, 10, 2))
+        self.cell_line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        footer.setStretchFactor(self.cell_line, 1)
         self.setLayout(column(self.bar, self.view, self.remark, footer, spacing=0))
+        document.result_changed.connect(self._leave_original)
         for signal in (document.sheet_changed, document.survey_changed, document.result_changed):
             signal.connect(self._show_contents)
         document.sheet_changed.connect(self._on_sheet)
         document.selection_changed.connect(self._show_selection)
-        document.history.indexChanged.connect(self.remark.put_away)
+        document.selection_changed.connect(self._put_remark_away)
+        document.work_changed.connect(self.remark.hide)
         document.cautioned.connect(partial(self.remark.say, look="caution", stays=True))
         self.edits.done.connect(self.remark.say)
         self.edits.refused.connect(self._refuse)
@@ -114,8 +118,12 @@ class SheetPane(QWidget):
     def _show_as_in_file(self) -> None:
         self.arrange(rows_by=None, columns_by="file", only_gaps=False)
 
+    def _leave_original(self) -> None:
+        """Or a run, or a paste, would seem to have done nothing."""
+        if self.bar.looks.value == "original":
+            self.bar.looks.show_value("filled")
+
     def _on_sheet(self) -> None:
-        self.remark.hide()
         names = list(map(str, self._document.sheet.frame.columns))
         self.bar.list_names(names, column_nouns(self._document.survey)[0])
         self.bar.finder.clear()
@@ -159,7 +167,10 @@ class SheetPane(QWidget):
             self._document.select(self.view.chosen_columns, cell[0])
             self._is_choosing = False
             self._describe_cell()
-        if not self.editor.is_finishing:
+        self._put_remark_away()
+
+    def _put_remark_away(self) -> None:
+        if not self.view.is_moving_on:
             self.remark.put_away()
 
     def _describe_cell(self) -> None:

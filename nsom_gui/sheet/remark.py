@@ -16,7 +16,7 @@ class Remark(QFrame):
         layout = row(self.words, close, margins=(10, 2, 4, 2))
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        self.hide()
+        with_look(self, "note").hide()
 
     @property
     def text(self) -> str:

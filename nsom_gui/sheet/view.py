@@ -3,8 +3,16 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import (
+    QItemSelection,
+    QItemSelectionModel,
+    QPoint,
+    QRect,
+    QSignalBlocker,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from nsom_engine.arrays import Codes, Mask
@@ -32,6 +40,8 @@ class SheetView(QTableView):
         self.sheet_model = model = SheetModel(self)
         self.highlights = Highlights()
         self.painter = CellPainter(self, model, self.highlights)
+        self.is_moving_on = False
+        """True while the key that ends an entry moves the cursor."""
         self._widths: Widths | None = None
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -168,10 +178,21 @@ class SheetView(QTableView):
         else:
             super().keyPressEvent(event)
 
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A cell that was in view stays so when a remark takes some of the room."""
+        cell = self.visualRect(self.currentIndex())
+        super().resizeEvent(event)
+        was_in_view = QRect(QPoint(), event.oldSize()).contains(cell)
+        if was_in_view and cell.bottom() > event.size().height():
+            self.scrollTo(self.currentIndex())
+
     def move_cursor(self, down: int, across: int) -> None:
         current = self.currentIndex()
         if (index := current.sibling(current.row() + down, current.column() + across)).isValid():
+            self.is_moving_on = True
             self.go_to(index)
+            self.is_moving_on = False
 
     def keyboardSearch(self, search: str) -> None:
         """Qt would format a whole column in search of the letter typed."""
