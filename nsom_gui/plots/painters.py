@@ -1,12 +1,15 @@
 """Painters for a plot away from the screen. pyqtgraph's items call their methods from Python."""
 
+import ctypes
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import shiboken6
-from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QGuiApplication, QImage, QPaintDevice, QPainter, QPainterPath, QPen
 
+_MOST_POINTS_JOINED = 300
 _FEWEST_PIXELS_ACROSS = 900
 
 
@@ -24,6 +27,19 @@ class FinePainter(QPainter):
             pen.setWidthF((pen.widthF() or 1) * self._finer)
         super().setPen(pen)
 
+    def drawPath(self, path: QPainterPath) -> None:
+        if (
+            path.elementCount() <= _MOST_POINTS_JOINED
+            or self.brush().style() != Qt.BrushStyle.NoBrush
+        ):
+            super().drawPath(path)
+            return
+        # Qt takes seconds over a wide line that turns back on itself a thousand times.
+        lines = [
+            QLineF(*ends) for part in path.toSubpathPolygons() for ends in pairwise(part.toList())
+        ]
+        super().drawLines(lines)
+
 
 class SvgPainter(FinePainter):
     """Writes shapes in the page's coordinates and not the data's, and grids as large pictures.
@@ -38,20 +54,20 @@ class SvgPainter(FinePainter):
         self.save()
         self.resetTransform()
         self.setPen(pen)
-        super().drawPath(placed)
+        QPainter.drawPath(self, placed)
         self.restore()
 
-    def drawLine(self, *ends: Any) -> None:  # type: ignore[override]
+    def drawLine(self, *ends: Any) -> None:
         self.drawLines([QLineF(*ends)])
 
-    def drawLines(self, lines: Any, count: int | None = None) -> None:  # type: ignore[override]
+    def drawLines(self, lines: Any, count: int | None = None) -> None:
         path = QPainterPath()
         for line in _listed(QLineF, lines, count):
             path.moveTo(line.p1())
             path.lineTo(line.p2())
         self.drawPath(path)
 
-    def drawRects(self, boxes: Any, count: int | None = None) -> None:  # type: ignore[override]
+    def drawRects(self, boxes: Any, count: int | None = None) -> None:
         path = QPainterPath()
         for box in _listed(QRectF, boxes, count):
             path.addRect(box)
@@ -67,5 +83,5 @@ def _listed(kind: type, shapes: Any, count: int | None) -> list[Any]:
     """With a `count`, `shapes` is the first of an array in memory. Each is four numbers."""
     if not count:
         return shapes if count is None else []
-    memory: Any = shiboken6.VoidPtr(shiboken6.getCppPointer(shapes)[0], 32 * count, False)
+    memory = ctypes.string_at(shiboken6.getCppPointer(shapes)[0], 32 * count)
     return [kind(*each) for each in np.frombuffer(memory).reshape(-1, 4).tolist()]

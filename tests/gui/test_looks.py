@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter
 
 from nsom_gui.plots.axis import Axis
 from nsom_gui.plots.dense import outline
-from nsom_gui.plots.plot import Plot, sequential_colours
+from nsom_gui.plots.grids import sequential_colours
+from nsom_gui.plots.plot import Plot
 from nsom_gui.sheet.marks import Mark, MarkPainter
 from nsom_gui.theme import DARK, LIGHT, theme
 from tests.gui import sheets
