@@ -23,6 +23,10 @@ _ONLY_GAPS = (
     "chose to treat as missing, were filled."
 )
 _PAST_ONLY = "Each fill uses nothing that was reported after its own date."
+_FROM_THE_PAST = {
+    "mean": "Fills with each column’s average so far.",
+    "interpolate": "Repeats the last reported value.",
+}
 _BEST = "Each fill is the best estimate: the value that is nearest the truth on average."
 _DRAWN = (
     "Each fill is the best estimate with its random noise put back (a draw, with the seed {seed}), "
@@ -68,8 +72,7 @@ def what_was_done(subject: Subject, _: Easel) -> Iterator[str]:
     yield markup.heading("What was done")
     how = method.description
     if settings.past_only:
-        ranking = result.evidence.ranking
-        how = f"{_PAST_ONLY} Below, it is called “{ranking.used.title}”." if ranking else _PAST_ONLY
+        how = f"{_FROM_THE_PAST.get(settings.method, '')} {_PAST_ONLY}".strip()
     yield markup.paragraph(f"Method: {method.title}. {how}")
     kind = _BEST if result.draw_seed is None else _DRAWN.format(seed=result.draw_seed)
     if np.isfinite(result.fills.lower).any():

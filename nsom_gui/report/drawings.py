@@ -1,31 +1,31 @@
 """The report's plots, which know of no selection."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import fields
 
 import numpy as np
 
-from nsom_engine.cells import Status
-from nsom_engine.cluster_evidence import ClusterEvidence
-from nsom_engine.completion import filled_cells
-from nsom_engine.evidence import Ranking
-from nsom_engine.preparing.columns import numbers_in
-from nsom_engine.scaling import Scaling
-from nsom_engine.settings import Quantity
-from nsom_gui.panels.traces import trace_of
-from nsom_gui.plots.distribution import draw_shares, tally_categories, tally_numbers
+from nsom_engine.evidence import MapEvidence, Ranking
+from nsom_engine.wording import counted
+from nsom_gui.panels.distributions import tally_of
+from nsom_gui.panels.series import _AXIS_NAMES
+from nsom_gui.panels.traces import Trace, trace_of
+from nsom_gui.plots.distribution import draw_shares
 from nsom_gui.plots.gap_picture import Stretch, picture_of
 from nsom_gui.plots.gaps import GapPlot, block_inks, grid_of
+from nsom_gui.plots.map_words import MapWords
+from nsom_gui.plots.maps import draw_distances
 from nsom_gui.plots.plot import Plot, span_of
-from nsom_gui.plots.ranking import SCALED, draw_estimates
+from nsom_gui.plots.ranking import draw_estimates, hidden_cells
 from nsom_gui.plots.series import draw_fills, draw_hand_set, draw_intervals, draw_reported
 from nsom_gui.plots.style import Style
 from nsom_gui.report.easel import Drawing, Easel, lay_out
 from nsom_gui.report.subject import Subject
 from nsom_gui.theme import theme
+from nsom_gui.words import row_nouns
 
-_MOST_BLOCKS = 150, 400
-_AXIS_NAMES = {Quantity.RETURN: "Return", Quantity.LEVEL: "NAV or price", Quantity.COUNT: "Count"}
+_MOST_BLOCKS = 500, 1400
+_MOST_ROWS_DRAWN = 400
 
 
 def gaps_overview(subject: Subject, easel: Easel) -> Callable[[GapPlot], None]:
@@ -51,22 +51,17 @@ def gaps_overview(subject: Subject, easel: Easel) -> Callable[[GapPlot], None]:
     return draw
 
 
-def profile_names(clusters: ClusterEvidence, subject: Subject) -> Iterator[str]:
-    categories = subject.survey.categories
-    seen: Counter[int] = Counter()
-    for each in clusters.columns.tolist():
-        name = subject.name(each)
-        seen[each] += 1
-        yield f"{name}: {categories[each].values[seen[each]]}" if each in categories else name
-
-
 def draw_series(plot: Plot, subject: Subject, column: int) -> None:
     survey, result, colours = subject.survey, subject.result, theme().colours
     trace, unit = trace_of(subject.sheet, survey, result, column), subject.unit(column)
+    if (length := len(trace.x)) > _MOST_ROWS_DRAWN:
+        trace = _most_filled_stretch(trace)
     values, lower, upper = (unit.scale * each for each in (trace.values, trace.lower, trace.upper))
     up = unit.name_axis(_AXIS_NAMES.get(survey.quantities[column], "Value"))
     by_date = survey.dates is not None
     plot.begin(subject.name(column), "Date" if by_date else "Row", up, by_date=by_date)
+    if len(trace.x) < length:
+        plot.remark(f"The most filled {len(trace.x)} of {counted(length, *row_nouns(survey))}")
     reported = unit.scale * trace.reported
     draw_reported(plot, trace.x, reported, Style(colours.blue), "Reported", True)
     fills = Style(colours.orange)
@@ -78,33 +73,32 @@ def draw_series(plot: Plot, subject: Subject, column: int) -> None:
     plot.view.setYRange(*span_of(np.concatenate([values, lower, upper])), padding=0.07)
 
 
+def _most_filled_stretch(trace: Trace) -> Trace:
+    """All of a long series would be a smear of ink."""
+    start = int(np.convolve(trace.is_filled, np.ones(_MOST_ROWS_DRAWN), "valid").argmax())
+    rows = slice(start, start + _MOST_ROWS_DRAWN)
+    return Trace(*(getattr(trace, each.name)[rows] for each in fields(trace)))
+
+
 def draw_hidden_cells(plot: Plot, subject: Subject, ranking: Ranking) -> None:
-    truth, estimates, unit = ranking.truth, ranking.used.estimates, subject.unit()
-    if not ranking.one_unit:
-        values = subject.survey.values
-        scaling = Scaling.of(values[:: len(values) // 2000 + 1])
-        scaling, unit = scaling.for_columns(ranking.columns), SCALED
-        truth, estimates = ((v - scaling.centre) / scaling.spread for v in (truth, estimates))
+    unit, truth, estimates = hidden_cells(ranking, subject.survey, subject.unit())
     draw_estimates(plot, "Estimates of hidden cells", unit, truth, estimates, str)
 
 
-def distribution(subject: Subject, at: int) -> Drawing:
-    survey, result, name = subject.survey, subject.result, subject.name(at)
-    reported = subject.sheet.frame.iloc[survey.status[:, at] == Status.OBSERVED, at]
-    fills = result.frame.iloc[filled_cells(result.status[:, at]), at]
-    if at in survey.categories:
-        across, tally = "Category", tally_categories(reported, fills)
-    else:
-        unit = subject.unit(at)
-        across = unit.name_axis("Value")
-        numbers = [unit.scale * numbers_in(each) for each in (reported, fills)]
-        known, filled = (each[np.isfinite(each)] for each in numbers)
-        tally = tally_numbers(
-            known, filled, survey.quantities[at] in (Quantity.COUNT, Quantity.YES_NO)
-        )
+def draw_map(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
+    draw_distances(plot, map_, words)
+    plot.title.say(words.title("groups"))
+
+
+def distribution(subject: Subject, column: int) -> Drawing:
+    """Counted here, and not in the drawing."""
+    tally, across = tally_of(subject.sheet, subject.survey, subject.result, column)
 
     def draw(plot: Plot) -> None:
-        plot.begin(name, across, "Share of cells (%)")
-        draw_shares(plot, tally, subject.fills_name, theme().colours.orange)
+        if tally is None:
+            plot.say(subject.name(column), "Nothing was reported in this column.")
+        else:
+            plot.begin(subject.name(column), across, "Share of cells (%)")
+            draw_shares(plot, tally, subject.fills_name, theme().colours.orange)
 
     return draw

@@ -7,16 +7,14 @@ from functools import partial
 import numpy as np
 
 from nsom_engine.completion import filled_cells
-from nsom_engine.evidence import MapEvidence
 from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE
 from nsom_engine.risk import Risk, risk_of
 from nsom_engine.summary import error_text
 from nsom_engine.wording import counted
-from nsom_gui.panels.risk import _MATRICES as MATRICES
-from nsom_gui.panels.risk import _MEASURES as MEASURES
-from nsom_gui.plots import maps
+from nsom_gui.panels.clusters import profile_names
+from nsom_gui.panels.risk import MATRICES, MEASURES
 from nsom_gui.plots.clusters import draw_counts, draw_profiles, draw_rows
-from nsom_gui.plots.plot import Plot
+from nsom_gui.plots.map_words import map_words
 from nsom_gui.plots.ranking import draw_ranking
 from nsom_gui.plots.risk import draw_correlations
 from nsom_gui.plots.search import draw_curves, draw_surface
@@ -27,6 +25,8 @@ from nsom_gui.words import column_nouns, map_names, row_nouns
 
 _SERIES_DRAWN, _COLUMNS_DRAWN = 3, 6
 _MOST_CORRELATED = 150
+_NEEDING_A_ROW_EACH = range(4, 9)
+"""The matrices that are small enough to show their figures, and too large to at half width."""
 _CALMER = "Best estimates make a series look calmer than it was."
 
 
@@ -77,7 +77,7 @@ def the_fills(subject: Subject, easel: Easel) -> Iterator[str]:
     )
     captions = nouns[0].capitalize(), "Fills", f"Of all {row_nouns(survey)[1]}", "How it tested"
     yield markup.table(captions, rows, words=(0, 3))
-    yield markup.cut_short(len(most), np.count_nonzero(filled), f"{nouns[1]} with fills")
+    yield markup.cut_short(len(most), int(np.count_nonzero(filled)), f"{nouns[1]} with fills")
 
 
 def groups(subject: Subject, easel: Easel) -> Iterator[str]:
@@ -89,11 +89,9 @@ def groups(subject: Subject, easel: Easel) -> Iterator[str]:
             f"One self-organizing map groups similar {columns}, and the other similar {rows}. "
             "Dark areas are alike, and light ridges part different groups."
         )
-        l_words = maps.MapWords(f"Similar {columns}", "L-SOM", columns, rows)
-        x_words = maps.MapWords(f"Similar {rows}", "X-SOM", rows, columns)
         yield easel.row(
-            partial(_draw_map, map_=evidence.l_map, words=l_words),
-            partial(_draw_map, map_=evidence.x_map, words=x_words),
+            partial(drawings.draw_map, map_=evidence.l_map, words=map_words(survey, True)),
+            partial(drawings.draw_map, map_=evidence.x_map, words=map_words(survey, False)),
             height=260,
         )
     if search := evidence.search:
@@ -101,7 +99,7 @@ def groups(subject: Subject, easel: Easel) -> Iterator[str]:
         yield easel.row(*(partial(each, search=search, names=map_names(survey)) for each in both))
     if clusters := evidence.clusters:
         found = counted(len(clusters.profiles), "cluster")
-        names = list(drawings.profile_names(clusters, subject))
+        names = list(profile_names(clusters, survey, subject.name))
         yield markup.heading("The clusters")
         yield markup.paragraph(f"The fills come from {found} of similar {rows}.")
         yield easel.row(
@@ -110,12 +108,7 @@ def groups(subject: Subject, easel: Easel) -> Iterator[str]:
             height=270,
         )
         if clusters.search:
-            yield easel.row(partial(draw_counts, clusters=clusters), height=180)
-
-
-def _draw_map(plot: Plot, map_: MapEvidence, words: maps.MapWords) -> None:
-    maps.draw_distances(plot, map_, words)
-    plot.title.say(f"{words.name} ({words.term})")
+            yield easel.row(partial(draw_counts, clusters=clusters), height=240)
 
 
 def risk(subject: Subject, easel: Easel) -> Iterator[str]:
@@ -139,19 +132,20 @@ def risk(subject: Subject, easel: Easel) -> Iterator[str]:
     if count < 2:
         return
     kept = np.sort(order[:_MOST_CORRELATED])
-    yield easel.row(
-        *(
-            partial(
-                draw_correlations,
-                title=title,
-                explanation="",
-                matrix=replace(each, returns=each.returns[:, kept]).correlations(),
-                names=[names[at] for at in kept],
-            )
-            for each, (title, _) in zip(risks, MATRICES, strict=True)
-        ),
-        height=250,
-    )
+    matrices = [
+        partial(
+            draw_correlations,
+            title=title,
+            explanation="",
+            matrix=replace(each, returns=each.returns[:, kept]).correlations(),
+            names=[names[at] for at in kept],
+        )
+        for each, (title, _) in zip(risks, MATRICES, strict=True)
+    ]
+    if count in _NEEDING_A_ROW_EACH:
+        yield from (easel.row(each, height=220) for each in matrices)
+    else:
+        yield easel.row(*matrices, height=250)
     if len(kept) < count:
         yield markup.paragraph(f"The plots show the {len(kept)} most filled series.", "aside")
 

@@ -16,24 +16,25 @@ _SECTIONS = (
     account.in_brief,
     account.what_was_missing,
     account.what_was_done,
-    record.changes_by_hand,
     evidence.validation,
     evidence.the_fills,
     evidence.groups,
     evidence.risk,
+    record.changes_by_hand,
     record.things_to_check,
     record.how_to_reproduce,
 )
 
 
-def write_report(subject: Subject, path: Path, errands: Errands, progress: Progress) -> Path:
+def write_report(subject: Subject, path: Path, errands: Errands, progress: Progress) -> None:
     require_writable(path)
     source = subject.sheet.path
     if source and source.exists() and path.exists() and path.samefile(source):
         raise SourceOverwrite(f"{path} is the file that was read. Choose another name.")
     is_web_page = path.suffix.lower() == ".html"
     progress.begin("Writing the report", until=1 if is_web_page else 0.7)
-    easel, parts = Easel(errands, progress), []
+    easel = Easel(errands, progress)
+    parts: list[str] = []
     for section in _SECTIONS:
         parts += filter(None, section(subject, easel))
         progress.advance(1 / len(_SECTIONS))
@@ -42,7 +43,6 @@ def write_report(subject: Subject, path: Path, errands: Errands, progress: Progr
     else:
         content = _as_pdf(subject.title, parts, errands, progress)
     write_all({path: content}, progress)
-    return path
 
 
 def _as_pdf(title: str, parts: list[str], errands: Errands, progress: Progress) -> bytes:
@@ -51,10 +51,10 @@ def _as_pdf(title: str, parts: list[str], errands: Errands, progress: Progress) 
     try:
         for part in parts:
             errands.run(partial(pages.add, part), progress)
-        count = errands.run(pages.deal, progress)
-        for page in range(count):
-            errands.run(partial(pages.paint, page), progress)
-            progress.advance(1 / count)
+        steps = errands.run(pages.painting, progress)
+        for step in steps:
+            errands.run(step, progress)
+            progress.advance(1 / len(steps))
         return errands.run(pages.close, progress)
     finally:
         errands.leave(pages.close)

@@ -1,12 +1,16 @@
 """Lays the report out on numbered pages. Each public method is one short step."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
 from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QAbstractTextDocumentLayout, QFont, QPageSize, QPainter, QPdfWriter
 
 from nsom_engine import __version__
 from nsom_gui.plain_text import one_line
 from nsom_gui.report.markup import WIDTH
-from nsom_gui.report.paging import Page, Strip, dealt, strips_of
+from nsom_gui.report.paging import Strip, dealt, strips_of
 from nsom_gui.theme import LIGHT
 
 _PIXELS_TO_AN_INCH = 96
@@ -34,36 +38,38 @@ class Pages:
         self._font.setPixelSize(12)
         self._painter = QPainter()
         self._strips: list[Strip] = []
-        self._pages: list[Page] = []
         self._follows_heading = False
 
     def add(self, part: str) -> None:
+        if part.startswith("<h2") and self._strips:
+            self._strips[-1] = replace(self._strips[-1], holds_next=False)
         self._strips += strips_of(part, self._font, self._follows_heading)
         self._follows_heading = part.startswith("<h")
 
-    def deal(self) -> int:
-        """Gives the number of pages."""
-        self._pages = dealt(self._strips, self._height)
-        return len(self._pages)
+    def painting(self) -> list[Callable[[], None]]:
+        """The steps that paint what was added."""
+        pages = dealt(self._strips, self._height)
+        steps: list[Callable[[], None]] = []
+        for number, page in enumerate(pages, 1):
+            steps.append(self._turn_page)
+            steps += (partial(self._paint_strip, strip, _TOP + down) for down, strip in page)
+            steps.append(partial(self._paint_footer, f"Page {number} of {len(pages)}"))
+        return steps
 
-    def paint(self, page: int) -> None:
-        """Each in turn, from 0."""
+    def close(self) -> bytes:
+        if self._painter.isActive():
+            self._painter.end()
+        self._strips = []
+        return bytes(self._buffer.data().data())
+
+    def _turn_page(self) -> None:
         painter = self._painter
-        if page:
+        if painter.isActive():
             self._writer.newPage()
         else:
             painter.begin(self._writer)
             painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
             painter.translate((self._writer.width() - WIDTH) / 2, 0)
-        for down, strip in self._pages[page]:
-            self._paint_strip(strip, _TOP + down)
-        self._paint_footer(page)
-
-    def close(self) -> bytes:
-        if self._painter.isActive():
-            self._painter.end()
-        self._strips, self._pages = [], []
-        return bytes(self._buffer.data().data())
 
     def _paint_strip(self, strip: Strip, down: float) -> None:
         painter, area = self._painter, QRectF(0, strip.top, WIDTH, strip.height)
@@ -75,7 +81,7 @@ class Pages:
         strip.text.documentLayout().draw(painter, context)
         painter.restore()
 
-    def _paint_footer(self, page: int) -> None:
+    def _paint_footer(self, number: str) -> None:
         painter, font = self._painter, QFont(self._font)
         font.setPixelSize(10)
         painter.setFont(font)
@@ -84,5 +90,4 @@ class Pages:
         room = WIDTH - _ROOM_FOR_PAGE_NUMBER
         title = painter.fontMetrics().elidedText(self._title, Qt.TextElideMode.ElideMiddle, room)
         painter.drawText(area, Qt.AlignmentFlag.AlignLeft, title)
-        number = f"Page {page + 1} of {len(self._pages)}"
         painter.drawText(area, Qt.AlignmentFlag.AlignRight, number)

@@ -1,16 +1,15 @@
 """The parts of the report that an auditor checks line by line."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 
 from nsom_engine import __version__
 from nsom_engine.checks import Finding
-from nsom_engine.completion import Completion
 from nsom_engine.corrections import Cell
 from nsom_engine.progress import Progress
 from nsom_engine.reading.options import DELIMITERS, Layout
 from nsom_engine.wording import counted
-from nsom_engine.writing.listed_settings import _chosen
+from nsom_engine.writing.listed_settings import run_settings
 from nsom_gui.report import markup
 from nsom_gui.report.easel import Easel
 from nsom_gui.report.subject import Subject
@@ -19,6 +18,7 @@ from nsom_gui.words import column_nouns, row_nouns
 _MOST_CELLS, _MOST_FINDINGS = 300, 40
 _IN_THE_PROJECT = "A saved project holds them all."
 _LONGEST_BESIDE_ANOTHER = 40
+_IN_WORDS = {"True": "yes", "False": "no"}
 
 
 def changes_by_hand(subject: Subject, _: Easel) -> Iterator[str]:
@@ -38,7 +38,7 @@ def changes_by_hand(subject: Subject, _: Easel) -> Iterator[str]:
         return subject.sheet.display(*cell, result.uncorrected.frame.iat[cell])
 
     def listing(title: str, cells: list[Cell], *captions: str) -> Iterator[str]:
-        figures = {
+        figures: dict[str, Callable[[Cell], str]] = {
             "Reported": lambda cell: subject.sheet.display(*cell),
             "NSOM’s fill": replaced,
             "Value used": lambda cell: text(*cell) or "blank",
@@ -106,18 +106,6 @@ def how_to_reproduce(subject: Subject, _: Easel) -> Iterator[str]:
         yield markup.heading(title, 3)
         yield markup.facts(short, across=2)
         yield markup.facts(pair for pair in named if pair not in short)
-
-
-def run_settings(result: Completion) -> list[tuple[str, str]]:
-    settings, names = result.settings, result.frame.columns
-    groups = settings, settings.maps, settings.clusters
-    return [
-        ("method", settings.method),
-        *(pair for each in groups for pair in _chosen(each, names)),
-    ]
-
-
-_IN_WORDS = {"True": "yes", "False": "no"}
 
 
 def _reading_options(subject: Subject) -> Iterator[tuple[str, str]]:

@@ -1,19 +1,23 @@
 """The command that saves a report. Light to import: the rest loads when it is first used."""
 
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from nsom_engine.progress import Progress
 from nsom_gui.dialogs.place import choose_place
 from nsom_gui.document import EXPORTING, Document
+from nsom_gui.loading import load_libraries
 from nsom_gui.preferences import Preferences
 from nsom_gui.report.errands import Errands
 
 _KINDS = {".pdf": "PDF document", ".html": "Web page, in one file"}
 _ABOUT = "Save what was missing, what was done and how well it tested, as a PDF or a web page."
+_MAP_MEASURES = "nsom_engine.som.measures"
 _FAILED = "The report could not be saved"
 
 
@@ -35,14 +39,21 @@ class Reporter(QObject):
 
     def save(self, path: Path) -> None:
         """A PDF, unless the name ends in .html."""
-        from nsom_gui.report.making import write_report
         from nsom_gui.report.subject import Subject
 
         document = self._document
         if not self._can_report:
             return
         self._preferences.remember("report", path.suffix.lower())
-        work = partial(write_report, Subject.of(document), path, self._errands)
+        subject, errands = Subject.of(document), self._errands
+
+        def work(progress: Progress) -> Path:
+            load_libraries(progress, _MAP_MEASURES)
+            # It uses Qt, so it is imported on the window's thread.
+            making = errands.run(partial(import_module, "nsom_gui.report.making"), progress)
+            making.write_report(subject, path, errands, progress)
+            return path
+
         document.tasks.start(
             EXPORTING, work, self.written.emit, partial(document.failed.emit, _FAILED)
         )

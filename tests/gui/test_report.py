@@ -1,0 +1,155 @@
+import hashlib
+import re
+from base64 import b64decode
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from lxml import html
+from PySide6.QtGui import QFont, QImage
+
+from nsom_engine import __version__
+from nsom_gui.plots.plot import Plot
+from nsom_gui.report import markup
+from nsom_gui.report.paging import dealt, strips_of
+from nsom_gui.theme import DARK, theme
+from tests.gui import sheets
+from tests.gui.test_panels import fill_with_maps
+
+MARKUP = "<b>P&L</b> 基金"
+
+
+def filled(user, sheet=None, name="funds.csv", method="Column mean"):
+    path = user.open(sheet or sheets.funds(), name)
+    user.fill(method)
+    return path
+
+
+def web_report(user):
+    path = user.folder / "report.html"
+    user.window.reporter.save(path)
+    user.settle()
+    return html.fromstring(path.read_bytes())
+
+
+def rows_of(page):
+    return [[cell.text_content() for cell in row] for row in page.iter("tr")]
+
+
+def test_a_report_records_the_input_the_outcome_and_every_change_by_hand(user):
+    path = user.open(sheets.with_typing_error())
+    user.document.distrust([(7, 4)], True)
+    user.settle()
+    user.fill("Column mean")
+    own, refused, replacement = (user.cell(*cell) for cell in ((3, 0), (10, 0), (7, 4)))
+    user.document.correct({(3, 0): 0.0777, (10, 0): None})
+    page = web_report(user)
+    rows = rows_of(page)
+    assert ["SHA-256", hashlib.sha256(path.read_bytes()).hexdigest()] in rows
+    assert ["Program", f"NSOM {__version__}"] in rows
+    assert ["Left blank", "After the series ends", str(sheets.AFTER_CLOSURE), "2.1%"] in rows
+    assert ["Alder", "2019-04-30", "B5", own, "7.77%"] in rows
+    assert ["Alder", "2019-11-30", "B12", refused] in rows
+    assert ["Elm", "2019-08-31", "F9", "1250.00%", replacement] in rows
+    assert any("1250" in row[0] and row[1] == "Missing" for row in rows)
+    assert page.find_class("lead")[0].text == user.outcome
+
+
+def test_a_web_page_fetches_nothing_keeps_names_as_text_and_is_light_in_the_dark(user):
+    theme().choose("dark")
+    fill_with_maps(user, sheets.funds([MARKUP, *sheets.NAMES[1:]]))
+    user.click_cell(5, 2)
+    selection, plots = user.document.selection, user.window.findChildren(Plot)
+    page = web_report(user)
+    assert not page.xpath("//script | //link | //b | //*[@href]")
+    assert MARKUP in {row[0] for row in rows_of(page)}
+    assert {"The maps", "Risk before and after"} <= {each.text for each in page.iter("h2")}
+    images = page.xpath("//*[@src]")
+    assert len(images) >= 10
+    for each in images:
+        picture = QImage.fromData(b64decode(each.get("src").removeprefix("data:image/png;base64,")))
+        assert each.get("alt") and picture.width() >= 3 * int(each.get("width"))
+        grey = picture.convertToFormat(QImage.Format.Format_Grayscale8)
+        title = np.frombuffer(grey.constBits(), np.uint8)[: 70 * grey.bytesPerLine()]
+        assert np.median(title) == 255 and np.mean(title < 60) > 0.002
+    assert theme().colours is DARK
+    assert (user.document.selection, user.window.findChildren(Plot)) == (selection, plots)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "method", "words"),
+    [
+        (sheets.customers(), "K-means", "clusters of similar rows"),
+        (sheets.navs(), "Interpolation", "→"),
+        ("a,b\n1,2\n3,\n", "Column mean", "too little data"),
+    ],
+    ids=["table", "navs", "tiny"],
+)
+def test_other_sheets_and_methods_are_reported(user, sheet, method, words):
+    filled(user, sheet, method=method)
+    text = web_report(user).text_content()
+    assert words in text and f"Method: {method}" in text
+
+
+def test_a_draw_from_the_past_only_says_so_and_long_lists_say_where_they_stop(user):
+    returns = sheets.fund_returns([f"Fund {number}" for number in range(40)])
+    user.open(sheets.as_csv(returns))
+    user.document.change(past_only=True, seed=7)
+    user.document.results.keep_risk(True)
+    user.settle()
+    user.fill("Column mean")
+    text = web_report(user).text_content()
+    for words in ("after its own date", "a draw, with the seed 7", "lists 30 of 40 series"):
+        assert words in text
+
+
+def test_the_key_saves_a_pdf_of_a_current_result_only(user):
+    user.open(sheets.table())
+    action = user.window.reporter.action
+    assert not action.isEnabled()
+    user.fill("Column mean")
+    user.press("Ctrl+R")
+    user.name_file(user.folder / "audit")
+    content = (user.folder / "audit.pdf").read_bytes()
+    assert content.startswith(b"%PDF") and content.rstrip().endswith(b"%%EOF")
+    assert len(re.findall(rb"/Type /Page\b", content)) >= 2
+    assert any("audit.pdf" in notice for notice in user.notices)
+    user.document.change(seed=1)
+    assert not action.isEnabled()
+
+
+def test_a_report_never_replaces_the_source(user):
+    path = filled(user, name="funds.html")
+    user.window.reporter.save(path)
+    user.settle()
+    assert "the file that was read" in user.dialog().text()
+    assert path.read_text(encoding="utf-8") == sheets.funds()
+
+
+@pytest.mark.parametrize("stage", ["Writing the report", "Laying out the pages"])
+def test_a_cancelled_report_leaves_the_earlier_file(user, stage):
+    filled(user, sheets.table())
+    path, tasks = user.write("earlier", "report.pdf"), user.document.tasks
+    tasks.advanced.connect(lambda update: update.stage == stage and tasks.cancel())
+    user.window.reporter.save(path)
+    user.settle()
+    assert path.read_text() == "earlier" and not user.dialogs()
+    assert not list(user.folder.glob("*.tmp"))
+
+
+@pytest.mark.parametrize("height", range(260, 400, 20))
+def test_pages_part_no_row_strand_no_heading_and_repeat_a_table_s_header(qapp, height):
+    table = markup.table(("Name", "Figure"), [("word " * 40, "1"), *[("Alder", "2")] * 12])
+    parts = [markup.heading("Title"), table] * 4
+    strips = [strip for part in parts for strip in strips_of(part, QFont(), False)]
+    edges = {edge for strip in strips for edge in (strip.top, strip.bottom)}
+    pages = dealt(strips, height)
+    assert len(strips) == 4 * (1 + 14) and len(pages) > 3
+    for page in pages:
+        (_, first), (down, last) = page[0], page[-1]
+        assert down + last.height <= height and last.text.toPlainText() != "Title"
+        assert first.top == min(each.top for each in strips if each.text is first.text)
+        assert all({strip.top, strip.bottom} <= edges for _, strip in page)
+    shown = sum(strip.height for page in pages for _, strip in page)
+    repeated = sum(page[0][1].text is before[-1][1].text for before, page in pairwise(pages))
+    assert shown == pytest.approx(sum(each.height for each in strips) + repeated * strips[1].height)
