@@ -44,6 +44,7 @@ class Workspace(QSplitter):
         self.notices = Notices(document, partial(self.show_panel, "checks"))
         exporter.exported.connect(self.notices.show_receipt)
         self.sheet = SheetPane(document)
+        self.setup.fill_button.clicked.connect(self._give_keys_to_sheet)
         self.outcome = OutcomeLine(document)
         self.cell, self.gaps = CellPanel(document), GapsPanel(document)
         self.cell.dismissed.connect(partial(self.show_cell_panel, False))
@@ -120,6 +121,10 @@ class Workspace(QSplitter):
 
     def reset_layout(self) -> None:
         self._lay_out(self.setup.minimumWidth(), _CELL_PANEL_WIDTH, _HEIGHTS, True)
+
+    def _give_keys_to_sheet(self) -> None:
+        """The button is about to go, and the focus would fall to whatever comes next."""
+        self.sheet.view.setFocus()
 
     def _widths(self) -> tuple[int, int]:
         setup, _, cell = self.sizes()

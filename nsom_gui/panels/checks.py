@@ -8,6 +8,7 @@ from nsom_engine.wording import counted
 from nsom_gui.document import Document
 from nsom_gui.panels.figures import Figures, FigureTable
 from nsom_gui.panels.panel import MARGINS, Panel
+from nsom_gui.panels.verdicts import findings_at
 from nsom_gui.widgets import STRETCH, button, column, label, row, with_tip
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class ChecksPanel(Panel):
         self.detail.setMinimumWidth(1)
         deeds = row(self.next_cell, self.treat, self.restore, self.treat_alike, STRETCH)
         deeds.addWidget(self.restore_all)
+        document.selection_changed.connect(self._follow_selection)
         self.hold(column(self.table, self.detail, deeds, margins=MARGINS))
 
     def draw(self) -> None:
@@ -73,7 +75,20 @@ class ChecksPanel(Panel):
         self.table.view.verticalScrollBar().setValue(scrolled)
         self.restore_all.setText(f"Use {counted(len(distrusted), 'cell')} as reported again")
         self.restore_all.setVisible(bool(distrusted))
+        self._follow_selection()
         self._offer_deeds()
+
+    def _follow_selection(self) -> None:
+        """A cell that is chosen elsewhere brings up what was found about it."""
+        row, column = self.document.selection.row, self.document.selection.column
+        if self.is_behind or not self.isVisible():
+            self.refresh()
+        elif row is not None and column is not None:
+            found = findings_at(self._findings, (row, column))
+            if found and self._chosen not in found:
+                self._chosen = found[0]
+                self.table.choose(self._findings.index(found[0]))
+                self._offer_deeds()
 
     def _is_set_aside(self, finding: Finding) -> bool:
         distrusted = self.document.settings.distrusted

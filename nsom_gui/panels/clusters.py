@@ -1,18 +1,21 @@
 """What a cluster method found: the rows by cluster, the clusters' profiles, and their number."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+import numpy as np
 from PySide6.QtWidgets import QStackedLayout
 
 from nsom_engine.cluster_evidence import ClusterEvidence
+from nsom_engine.preparing.survey import Survey
 from nsom_gui.document import Document
-from nsom_gui.panels.panel import MARGINS, Panel, shared_row
+from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows, shared_row
 from nsom_gui.plain_text import shortened
 from nsom_gui.plots.clusters import draw_counts, draw_profiles, draw_rows, nearest_point
+from nsom_gui.plots.grids import frame_rows
 from nsom_gui.plots.plot import Plot
 from nsom_gui.widgets import STRETCH, Choices, column, framed, row
-from nsom_gui.words import row_nouns
+from nsom_gui.words import column_nouns, row_nouns
 
 _VIEWS = {
     "rows": ("The clusters", "The rows coloured by cluster, and each cluster’s profile."),
@@ -51,19 +54,13 @@ class ClustersPanel(Panel):
             draw_counts(self.counts, clusters)
             return
         contents = document.contents
-        draw_rows(self.rows, clusters, nouns, document.selection.row, contents.row_name)
-        names = list(self._profile_names(clusters))
+        draw_rows(self.rows, clusters, nouns, chosen_rows(document.selection), contents.row_name)
+        assert document.completion is not None
+        names = list(profile_names(clusters, document.completion.survey, document.column_name))
         self._profiled = clusters.columns[draw_profiles(self.profiles, clusters, names)].tolist()
-
-    def _profile_names(self, clusters: ClusterEvidence) -> Iterator[str]:
-        """A category has a profile for each value but the commonest, in order of frequency."""
-        assert self.document.completion is not None
-        categories = self.document.completion.survey.categories
-        seen: Counter[int] = Counter()
-        for each in clusters.columns.tolist():
-            name = shortened(self.document.column_name(each), 60)
-            seen[each] += 1
-            yield f"{name}: {categories[each].values[seen[each]]}" if each in categories else name
+        chosen = np.flatnonzero(np.isin(self._profiled, document.selection.columns))
+        name = f"Selected {column_nouns(document.survey)[0]}"
+        frame_rows(self.profiles, chosen.tolist(), len(clusters.profiles), name)
 
     def _select_row(self, x: float, y: float) -> None:
         clusters = self._clusters
@@ -72,4 +69,16 @@ class ClustersPanel(Panel):
 
     def _select_column(self, _: float, y: float) -> None:
         if self._clusters and round(y) in range(len(self._profiled)):
-            self.document.select((self._profiled[round(y)],), self.document.selection.row)
+            self.select_columns(self._profiled[round(y)])
+
+
+def profile_names(
+    clusters: ClusterEvidence, survey: Survey, column_name: Callable[[int], str]
+) -> Iterator[str]:
+    """A category has a profile for each value but the commonest, in order of frequency."""
+    categories = survey.categories
+    seen: Counter[int] = Counter()
+    for each in clusters.columns.tolist():
+        name = shortened(column_name(each), 60)
+        seen[each] += 1
+        yield f"{name}: {categories[each].values[seen[each]]}" if each in categories else name

@@ -1,19 +1,26 @@
 """How the chosen columns' reported values are spread, beside how their fills are."""
 
+from numbers import Real
+
 import numpy as np
 
 from nsom_engine.cells import Status
-from nsom_engine.completion import filled_cells
+from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.preparing.columns import numbers_in
+from nsom_engine.preparing.survey import Survey
+from nsom_engine.reading import Sheet
+from nsom_engine.reading.units import shared_unit
 from nsom_engine.settings import Quantity
 from nsom_gui.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
 from nsom_gui.panels.verdicts import column_verdict, fills_name
 from nsom_gui.plain_text import shortened
-from nsom_gui.plots.distribution import draw_shares, tally_categories, tally_numbers
+from nsom_gui.plots.distribution import Tally, draw_shares, tally_categories, tally_numbers
 from nsom_gui.plots.plot import Plot
+from nsom_gui.plots.style import DASHED, Style
 from nsom_gui.theme import theme
 from nsom_gui.widgets import Dropdown, ElidedLabel, column, row
+from nsom_gui.words import NUMERIC_ROLES
 
 _MOST_PLOTS = 3
 _EXPLANATION = (
@@ -28,7 +35,7 @@ class DistributionsPanel(Panel):
         self.chooser = Dropdown("Column")
         self.chooser.setMinimumContentsLength(17)
         self.chooser.setPlaceholderText("Choose a column")
-        self.chooser.chosen.connect(lambda each: document.select((each,), document.selection.row))
+        self.chooser.chosen.connect(self.select_columns)
         hint = ElidedLabel(f"Select up to {_MOST_PLOTS} columns in the sheet.", "muted")
         self.plots = [Plot() for _ in range(_MOST_PLOTS)]
         plots = shared_row(dict.fromkeys(self.plots, 1))
@@ -49,22 +56,9 @@ class DistributionsPanel(Panel):
                 plot.remark(column_verdict(document, each))
 
     def _draw_column(self, plot: Plot, at: int) -> None:
-        document, survey, result = self.document, self.document.survey, self.document.completion
+        document = self.document
         name = shortened(document.column_name(at), 60)
-        reported = document.sheet.frame.iloc[survey.status[:, at] == Status.OBSERVED, at]
-        fills = reported[:0]
-        if result is not None:
-            is_filled = filled_cells(result.status[:, at]) & filled_cells(survey.status[:, at])
-            fills = result.frame.iloc[is_filled, at]
-        if document.holds_numbers(at):
-            unit, quantity = document.unit(at), survey.quantities[at]
-            across = unit.name_axis("Value")
-            is_whole = quantity in (Quantity.COUNT, Quantity.YES_NO)
-            numbers = [unit.scale * numbers_in(each) for each in (reported, fills)]
-            known, filled = (each[np.isfinite(each)] for each in numbers)
-            tally = tally_numbers(known, filled, is_whole) if known.size else None
-        else:
-            across, tally = "Category", tally_categories(reported, fills) if len(reported) else None
+        tally, across = tally_of(document.sheet, document.survey, document.completion, at)
         if tally is None:
             plot.say(name, "Nothing was reported in this column.")
             return
@@ -72,3 +66,39 @@ class DistributionsPanel(Panel):
         plot.begin(name, across, "Share of cells (%)", _EXPLANATION)
         ink = colours.muted if document.is_out_of_date else colours.orange
         draw_shares(plot, tally, fills_name(document), ink)
+        self._mark_cell(plot, at, tally)
+
+    def _mark_cell(self, plot: Plot, at: int, tally: Tally) -> None:
+        document, row = self.document, self.document.selection.row
+        if row is None or not (text := document.contents.text(row, at)):
+            return
+        frame = (document.completion or document.sheet).frame
+        value = document.contents.own.get((row, at), frame.iat[row, at])
+        if not document.holds_numbers(at):
+            x = tally.names.index(text) if text in tally.names else np.nan
+        else:
+            x = document.unit(at).scale * float(value) if isinstance(value, Real) else np.nan
+        if np.isfinite(x):
+            x = np.clip(x, tally.centres[0] - tally.width / 2, tally.centres[-1] + tally.width / 2)
+            style = Style(theme().colours.text, DASHED, width=1.3)
+            plot.rule((x, 0), 90, style).setZValue(1)
+            plot.legend.add(f"Selected cell: {shortened(text, 16)}", style)
+
+
+def tally_of(
+    sheet: Sheet, survey: Survey, result: Completion | None, at: int
+) -> tuple[Tally | None, str]:
+    """With the name of its axis. Values set by hand are neither reported nor NSOM's fills."""
+    reported = sheet.frame.iloc[survey.status[:, at] == Status.OBSERVED, at]
+    fills = reported[:0]
+    if result is not None:
+        status = result.status[:, at]
+        is_filled = filled_cells(status) & filled_cells(survey.status[:, at])
+        fills = result.frame.iloc[is_filled & (status != Status.FILLED_BY_HAND), at]
+    if survey.roles[at] not in NUMERIC_ROLES:
+        return tally_categories(reported, fills) if len(reported) else None, "Category"
+    unit = shared_unit(sheet, survey, [at])
+    is_whole = survey.quantities[at] in (Quantity.COUNT, Quantity.YES_NO)
+    numbers = [unit.scale * numbers_in(each) for each in (reported, fills)]
+    known, filled = (each[np.isfinite(each)] for each in numbers)
+    return tally_numbers(known, filled, is_whole) if known.size else None, unit.name_axis("Value")

@@ -1,12 +1,20 @@
 """A read-only table of figures that sorts by any column, with a title above it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QAbstractTableModel, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QSignalBlocker,
+    Qt,
+    Signal,
+)
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from nsom_gui.faults import guarded
@@ -118,7 +126,13 @@ class FigureTable(QWidget):
         header.sortIndicatorChanged.connect(self._sort)
         view.selectionModel().currentRowChanged.connect(self._on_row)
         self._current: int | None = None
+        self._others: frozenset[int] = frozenset()
         self.setLayout(column(self.title, view, spacing=4))
+
+    @property
+    def order(self) -> list[int]:
+        """The rows' positions before sorting, in the order shown."""
+        return self._model.order
 
     def show_figures(self, title: str, explanation: str, columns: Sequence[Figures]) -> None:
         self.title.say(title, explanation)
@@ -137,19 +151,34 @@ class FigureTable(QWidget):
             ]
             self.view.setColumnWidth(at, max(map(metrics.horizontalAdvance, texts)) + _PADDING)
 
-    def choose(self, position: int | None) -> None:
-        self._current = position
+    def choose(self, position: int | None, others: Collection[int] = ()) -> None:
+        self._current, self._others = position, frozenset(others)
         with QSignalBlocker(self):
             if position is None or position not in self._model.order:
                 self.view.clearSelection()
             else:
                 self.view.selectRow(self._model.order.index(position))
+            self._mark_others()
+
+    def follow(self, listed: Sequence[int], chosen: Sequence[int]) -> None:
+        """Marks the `chosen` among the things `listed`, of which there is one for each row."""
+        places = {each: place for place, each in enumerate(listed)}
+        found = [places[each] for each in chosen if each in places]
+        self.choose(found[0] if found else None, found)
+
+    def _mark_others(self) -> None:
+        runs, index, place = QItemSelection(), self._model.index, 0
+        for is_chosen, run in groupby(self._model.order, self._others.__contains__):
+            first, place = place, place + len(list(run))
+            if is_chosen:
+                runs.select(index(first, 0), index(place - 1, len(self._model.columns) - 1))
+        self.view.selectionModel().select(runs, QItemSelectionModel.SelectionFlag.Select)
 
     def _sort(self) -> None:
         header = self.view.horizontalHeader()
         by, order = header.sortIndicatorSection(), header.sortIndicatorOrder()
         self._model.show(self._model.columns, by, order)
-        self.choose(self._current)
+        self.choose(self._current, self._others)
         self.view.scrollToTop()
 
     def _on_row(self, current: Index) -> None:

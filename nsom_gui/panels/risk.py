@@ -1,8 +1,10 @@
 """Each series' return and risk, and their correlations, as reported and after filling."""
 
+from collections import Counter
 from functools import partial
 
 import numpy as np
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QStackedLayout
 
 from nsom_engine.arrays import Floats
@@ -12,23 +14,24 @@ from nsom_engine.progress import Progress
 from nsom_engine.risk import Risk, risk_of
 from nsom_gui.derived import Derived
 from nsom_gui.document import Document
+from nsom_gui.faults import guarded
 from nsom_gui.panels.figures import Figures, FigureTable
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
 from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.risk import draw_correlations
+from nsom_gui.plots.risk import draw_correlations, mark_series
 from nsom_gui.widgets import Choices, ElidedLabel, column, framed, row
 
 _VIEWS = {
     "figures": ("Each series", "Return, volatility, drawdown and autocorrelation."),
     "correlations": ("Correlations", "The correlation matrix of the returns, before and after."),
 }
-_MEASURES = {
+MEASURES = {
     "annual_return": ("Return a year", "The annualised compound return", "z.1%"),
     "volatility": ("Volatility", "The annualised standard deviation of returns", "z.1%"),
     "drawdown": ("Worst fall", "The maximum drawdown, from a peak to a trough", "z.1%"),
     "autocorrelation": ("Persistence", "The autocorrelation of returns, at a lag of one", "z.2f"),
 }
-_MATRICES = (
+MATRICES = (
     ("Correlations as reported", "Each pair is measured on the dates on which both reported."),
     ("Correlations after filling", "Each pair is measured on its reported and filled dates."),
 )
@@ -81,44 +84,60 @@ class RiskPanel(Panel):
         self._views.setCurrentIndex(list(_VIEWS).index(self.view.value))
         names = [document.column_name(each) for each in self._columns]
         if self.view.value == "figures":
-            self.table.show_figures("Return and risk", "", _figures(names, *risks))
+            figures = _figures(names, *risks)
+            figures[2:2] = _corrections(result, self._columns)
+            self.table.show_figures("Return and risk", "", figures)
             self._follow_selection()
             return
-        self.after.say(_MATRICES[1][0], "Fill the gaps to compare.")
+        self.after.say(MATRICES[1][0], "Fill the gaps to compare.")
         for place, risk in enumerate(risks):
             self._draw_matrix(place, risk, names)
+        self._follow_selection()
+
+    @guarded
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Figures that nobody is waiting for would only slow other work."""
+        for each in (*self._risks, *self._matrices):
+            if each.tasks.is_busy:
+                each.forget()
+                self.is_behind = True
 
     def _draw_matrix(self, place: int, risk: Risk, names: list[str]) -> None:
         plot, derived = (self.before, self.after)[place], self._matrices[place]
-        title, explanation = _MATRICES[place]
-        if (matrix := derived.ask(risk, partial(_correlate, risk))) is not None:
+        title, explanation = MATRICES[place]
+        if (matrix := derived.ask(risk, risk.correlations)) is not None:
             draw_correlations(plot, title, explanation, matrix, names)
         else:
             plot.say(title, "Measuring…" if derived.tasks.is_busy else "It could not be measured.")
 
     def _follow_selection(self) -> None:
-        chosen = self.document.selection.column
-        self.table.choose(self._columns.index(chosen) if chosen in self._columns else None)
+        if self.is_behind or not self.isVisible():
+            self.refresh()
+            return
+        chosen, places = (
+            self.document.selection.columns,
+            {c: at for at, c in enumerate(self._columns)},
+        )
+        self.table.follow(self._columns, chosen)
+        for plot in (self.before, self.after):
+            if self.view.value == "correlations" and plot.is_drawn:
+                mark_series(plot, [places[each] for each in chosen if each in places], len(places))
 
     def _select_series(self, position: int) -> None:
-        self.document.select((self._columns[position],), self.document.selection.row)
+        self.select_columns(self._columns[position])
 
     def _select_pair(self, x: float, y: float) -> None:
         last = len(self._columns) - 1
         places = np.clip(np.round([last - y, x]), 0, last).astype(int)
         pair = dict.fromkeys(self._columns[each] for each in places)
-        self.document.select(tuple(pair), self.document.selection.row)
+        self.select_columns(*pair)
 
 
 def _measure(
-    survey: Survey, result: Completion | None, percent: frozenset[int], _: Progress
+    survey: Survey, result: Completion | None, percent: frozenset[int], progress: Progress
 ) -> Risk:
     with np.errstate(over="ignore"):
-        return risk_of(survey, result, percent=percent)
-
-
-def _correlate(risk: Risk, _: Progress) -> Floats:
-    return risk.correlations()
+        return risk_of(survey, result, percent, progress)
 
 
 def _remark(result: Completion | None) -> str:
@@ -127,6 +146,21 @@ def _remark(result: Completion | None) -> str:
     if result.draw_seed is None:
         return "Best estimates make a series look calmer. To measure risk, keep risk realistic."
     return "The fills are one random draw, which keeps the risk realistic."
+
+
+def _corrections(result: Completion | None, columns: list[int]) -> list[Figures]:
+    """A column for each kind that the result has."""
+    corrections = result.corrections if result else {}
+    counts = Counter((at, new is None) for (_, at), new in corrections.items())
+    kinds = {
+        False: ("Set by\nhand", "Your own values, which count among the fills here."),
+        True: ("Fills\nrejected", "These stay blank, and never count as a zero return."),
+    }
+    return [
+        Figures.of(caption, tip, found, ",")
+        for kind, (caption, tip) in kinds.items()
+        if any(found := [counts[at, kind] for at in columns])
+    ]
 
 
 def _figures(names: list[str], before: Risk, after: Risk | None = None) -> list[Figures]:
@@ -140,7 +174,7 @@ def _figures(names: list[str], before: Risk, after: Risk | None = None) -> list[
     if after is not None:
         tip = "The share of the series’ values that are fills."
         figures.append(of("Share\nfilled", tip, after.share_filled, ".0%"))
-    for name, (caption, tip, form) in _MEASURES.items():
+    for name, (caption, tip, form) in MEASURES.items():
         reported = f"{tip}, from the reported cells alone."
         figures.append(of(f"{caption}\nreported", reported, getattr(before, name), form))
         if after is not None:

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from nsom_engine.arrays import Floats
-from nsom_engine.reconstructing import reconstruct_column
 from nsom_engine.settings import Quantity
 from nsom_engine.wording import listed
 from nsom_gui.document import Document
 from nsom_gui.panel_list import suitable_panels
-from nsom_gui.panels.panel import MARGINS, Panel
+from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows
+from nsom_gui.panels.reconstructions import draw_reconstructions
 from nsom_gui.panels.traces import (
     Trace,
     growth,
@@ -25,8 +26,14 @@ from nsom_gui.panels.traces import (
 from nsom_gui.panels.verdicts import column_verdict, fills_name
 from nsom_gui.plain_text import shortened
 from nsom_gui.plots.plot import Plot, span_of
-from nsom_gui.plots.series import draw_fills, draw_intervals, draw_reported
-from nsom_gui.plots.style import DASH_DOTTED, DASHED, DOTTED, NO_LINE, SOLID, Style
+from nsom_gui.plots.series import (
+    draw_chosen_rows,
+    draw_fills,
+    draw_hand_set,
+    draw_intervals,
+    draw_reported,
+)
+from nsom_gui.plots.style import DASHED, NO_LINE, Style, rejected_style
 from nsom_gui.theme import theme
 from nsom_gui.widgets import STRETCH, Choices, Dropdown, column, row, with_tip
 from nsom_gui.words import GROWING, map_names, row_nouns
@@ -44,7 +51,7 @@ _OVERLAYS = {
         "The series near this one on the series map that move most like it.",
     ),
 }
-_AXIS_NAMES = {Quantity.RETURN: "Return", Quantity.LEVEL: "NAV or price", Quantity.COUNT: "Count"}
+AXIS_NAMES = {Quantity.RETURN: "Return", Quantity.LEVEL: "NAV or price", Quantity.COUNT: "Count"}
 _HOW_TO_USE = "Select several columns to compare them. Scroll to zoom, and double-click to see all."
 _PEERS = 3
 
@@ -56,7 +63,7 @@ class SeriesPanel(Panel):
         self.chooser.setMinimumContentsLength(17)
         self.chooser.setMinimumWidth(100)
         self.chooser.setPlaceholderText("Choose a column")
-        self.chooser.chosen.connect(lambda each: document.select((each,), document.selection.row))
+        self.chooser.chosen.connect(self.select_columns)
         self.view = Choices(_VIEWS)
         self.view.changed.connect(self.refresh)
         self.overlays = {
@@ -67,6 +74,8 @@ class SeriesPanel(Panel):
         self.plot = Plot()
         self.plot.view.setMouseEnabled(True, False)
         self.plot.clicked.connect(self._select_row)
+        self.plot.is_steered = True
+        self.plot.stepped.connect(self._step)
         self.plot.double_clicked.connect(self._show_all)
         self._traces: dict[int, Trace] = {}
         self._is_zoomed = False
@@ -107,7 +116,9 @@ class SeriesPanel(Panel):
 
     def _trace(self, column: int) -> Trace:
         document = self.document
-        trace = trace_of(document.sheet, document.survey, document.completion, column)
+        trace = trace_of(
+            document.sheet, document.survey, document.completion, column, document.contents.own
+        )
         values = self._as_viewed(trace.values, column)
         # A return's interval says nothing of the path that it is compounded into.
         scale = np.nan if self.view.value == "growth" else document.unit(column).scale
@@ -130,7 +141,7 @@ class SeriesPanel(Panel):
             title = f"The first {len(shown)} of {selected:,} selected columns"
         kinds = {survey.quantities[each] for each in shown}
         quantity = kinds.pop() if len(kinds) == 1 else Quantity.OTHER
-        up = document.unit(*shown).name_axis(_AXIS_NAMES.get(quantity, "Value"))
+        up = document.unit(*shown).name_axis(AXIS_NAMES.get(quantity, "Value"))
         by_date = survey.dates is not None
         up = "Growth of 100" if self.view.value == "growth" else up
         self.plot.begin(title, "Date" if by_date else "Row", up, _HOW_TO_USE, by_date)
@@ -145,13 +156,13 @@ class SeriesPanel(Panel):
         filled = fills_name(document)
         for (each, trace), colour in zip(self._traces.items(), colours.series, strict=False):
             name = "Reported" if is_alone else self._unique_name(each)
-            reported = np.where(trace.is_filled, np.nan, trace.values)
-            draw_reported(plot, trace.x, reported, Style(colour), name, is_joined)
+            draw_reported(plot, trace.x, trace.reported, Style(colour), name, is_joined)
             ink = (
                 colours.muted if document.is_out_of_date else colours.orange if is_alone else colour
             )
             label = filled if is_alone else ""
             draw_fills(plot, trace.x, trace.values, trace.is_filled, Style(ink), label, is_joined)
+            draw_hand_set(plot, trace.x, trace.values, trace.is_by_hand, is_joined)
             yield trace.values
             if is_alone and document.completion is not None:
                 name = f"{100 * document.completion.settings.coverage:g}% range"
@@ -180,37 +191,11 @@ class SeriesPanel(Panel):
             name = f"Peers: {listed(shortened(document.column_name(each), 24) for each in peers)}"
             faint = Style(colours.tint(colours.muted, 0.55).name(), width=1, is_behind=True)
             for peer in map(self._trace, peers):
-                reported = np.where(peer.is_filled, np.nan, peer.values)
-                draw_reported(self.plot, peer.x, reported, faint, name, is_joined)
+                draw_reported(self.plot, peer.x, peer.reported, faint, name, is_joined)
                 draw_fills(self.plot, peer.x, peer.values, peer.is_filled, faint, "", is_joined)
                 yield peer.values
-        if (made := reconstruct_column(evidence, column, len(document.sheet.frame))) is None:
-            return
-        alive = np.isfinite(trace.values)
-        weights = made.l_weight[trace.rows[trace.is_filled if trace.is_filled.any() else alive]]
-        share = float(np.nanmean(weights)) if np.isfinite(weights).any() else 0.5
-        by_series, by_dates = map(str.capitalize, map_names(document.survey))
-        for key, name, style in (
-            (
-                "l_som",
-                f"{by_series}, {share:.0%} of the two",
-                Style(colours.purple, DASH_DOTTED, "s"),
-            ),
-            (
-                "x_som",
-                f"{by_dates}, {1 - share:.0%} of the two",
-                Style(colours.green, DOTTED, "t1"),
-            ),
-            ("nested", "Both blended", Style(colours.text, SOLID, "x")),
-        ):
-            if key in wanted:
-                estimates = np.where(alive, getattr(made, key)[trace.rows], np.nan)
-                heights = self._as_viewed(estimates, column)
-                style = replace(style, symbol=None) if is_joined else replace(style, line=NO_LINE)
-                width = 1 if key == "nested" else 1.5
-                style = replace(style, width=width, size=5, is_behind=True)
-                self.plot.draw(trace.x, heights, style, name)
-                yield heights
+        as_viewed = partial(self._as_viewed, column=column)
+        yield from draw_reconstructions(self.plot, document, column, trace, wanted, as_viewed)
 
     def _unique_name(self, column: int) -> str:
         name = shortened(self.document.column_name(column), 30)
@@ -222,16 +207,16 @@ class SeriesPanel(Panel):
         room = 0.07 * (high - low)
         if len(self._traces) == 1:
             (trace,) = self._traces.values()
-            gaps = trace.x[trace.is_missing]
-            marks = Style(colours.red, NO_LINE, "t1", size=8)
-            plot.draw(gaps, np.full(len(gaps), low - 0.55 * room), marks, "Missing")
+            for gaps, marks, name in (
+                (trace.x[trace.is_missing], Style(colours.red, NO_LINE, "t1", size=8), "Missing"),
+                (trace.x[trace.is_rejected], rejected_style(), "Rejected"),
+            ):
+                plot.draw(gaps, np.full(len(gaps), low - 0.55 * room), marks, name)
         level = 100 if self.view.value == "growth" else 0
         plot.rule((0, level), 0, Style(colours.line, width=1))
         places = row_places(survey)
-        if (row := self.document.selection.row) is not None and np.isfinite(places[row]):
-            band = Style(colours.accent, NO_LINE, "s", width=5, size=11, opacity=0.2)
-            plot.rule((places[row], 0), 90, replace(band, line=SOLID))
-            plot.legend.add(f"Selected {row_nouns(survey)[0]}", band)
+        chosen = places[list(chosen_rows(self.document.selection))]
+        draw_chosen_rows(plot, chosen, (low - room, high + room), row_nouns(survey))
         left, right = span_of(places)
         margin = 0.02 * (right - left)
         closest = min(8 * (right - left) / len(places), right - left)
@@ -253,6 +238,12 @@ class SeriesPanel(Panel):
 
     def _select_row(self, x: float, _: float) -> None:
         self.document.select(self.document.selection.columns, self._row_at(x))
+
+    def _step(self, right: int, _: int) -> None:
+        order, selection = self.document.survey.order, self.document.selection
+        for place in np.flatnonzero(order == selection.row) + right:
+            if right and 0 <= place < len(order):
+                self.document.select(selection.columns, int(order[place]))
 
     def _on_zoomed(self) -> None:
         self._is_zoomed = True

@@ -1,6 +1,7 @@
 """One column as the Series panel draws it: oldest first, and with its fills kept apart."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.cells import Status
 from nsom_engine.completion import Completion, filled_cells
+from nsom_engine.corrections import Corrections
 from nsom_engine.evidence import MapEvidence
 from nsom_engine.preparing.calendar import MONTHLY, YEARLY, Frequency
 from nsom_engine.preparing.columns import numbers_in
@@ -30,9 +32,16 @@ class Trace:
     is_filled: Mask
     is_missing: Mask
     """Waiting to be filled."""
+    is_by_hand: Mask
+    """These are not among `is_filled`."""
+    is_rejected: Mask
     lower: Floats
     upper: Floats
     """The interval around each fill; NaN elsewhere."""
+
+    @property
+    def reported(self) -> Floats:
+        return np.where(self.is_reported, self.values, np.nan)
 
 
 def row_places(survey: Survey) -> Floats:
@@ -42,11 +51,27 @@ def row_places(survey: Survey) -> Floats:
     return _seconds(survey.dates, survey.frequency)
 
 
-def trace_of(sheet: Sheet, survey: Survey, completion: Completion | None, column: int) -> Trace:
+def trace_of(
+    sheet: Sheet,
+    survey: Survey,
+    completion: Completion | None,
+    column: int,
+    corrections: Corrections | None = None,
+) -> Trace:
+    """`corrections` are those in force, if they may differ from the completion's."""
+    if corrections is None:
+        corrections = completion.corrections if completion else {}
+    by_hand, is_corrected = np.full(len(survey.status), np.nan), np.zeros(len(survey.status), bool)
+    for (row, at), value in corrections.items():
+        if at == column:
+            by_hand[row], is_corrected[row] = value if isinstance(value, Real) else np.nan, True
     # Holidays left blank are no gap in the line.
-    rows = survey.order[survey.status[survey.order, column] != Status.BLANK_HOLIDAY]
+    is_holiday = (survey.status[:, column] == Status.BLANK_HOLIDAY) & ~is_corrected
+    rows = survey.order[~is_holiday[survey.order]]
     x, values = row_places(survey)[rows], survey.values[rows, column]
     is_reported, wanted = np.isfinite(values), filled_cells(survey.status[rows, column])
+    is_by_hand, wanted = np.isfinite(by_hand[rows]), wanted & ~is_corrected[rows]
+    values[is_by_hand] = by_hand[rows[is_by_hand]]
     is_filled = np.zeros_like(wanted)
     lower, upper = np.full((2, len(rows)), np.nan)
     if completion is not None:
@@ -59,7 +84,13 @@ def trace_of(sheet: Sheet, survey: Survey, completion: Completion | None, column
     is_skipped = survey.dates is not None and not sheet.options.add_absent
     absent = _seconds(sheet.absent_dates, survey.frequency) if is_skipped else np.zeros(0)
     holes, firsts = np.unique(np.searchsorted(x, absent), return_index=True)
-    masks = is_reported, is_filled, wanted & ~is_filled
+    masks = (
+        is_reported,
+        is_filled,
+        wanted & ~is_filled,
+        is_by_hand,
+        is_corrected[rows] & ~is_by_hand,
+    )
     return Trace(
         np.insert(rows, holes, 0),
         np.insert(x, holes, absent[firsts]),

@@ -7,15 +7,15 @@ from PySide6.QtWidgets import QStackedLayout
 from nsom_engine.arrays import Integers
 from nsom_engine.evidence import Evidence, Ranking
 from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE
-from nsom_engine.scaling import Scaling
 from nsom_gui.document import Document
 from nsom_gui.panels.figures import FigureTable
+from nsom_gui.panels.hidden_cells import HiddenCellsPlot
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
 from nsom_gui.panels.score_tables import map_figures, series_figures
 from nsom_gui.panels.verdicts import column_verdict
 from nsom_gui.plain_text import shortened
 from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.ranking import SCALED, draw_estimates, draw_ranking, draw_weights
+from nsom_gui.plots.ranking import draw_ranking, draw_weights, hidden_cells
 from nsom_gui.plots.search import draw_curves, draw_surface
 from nsom_gui.widgets import STRETCH, Choices, column, framed, label, row
 from nsom_gui.words import column_nouns, map_names
@@ -32,7 +32,6 @@ _ABOUT_MAP_ERRORS = (
     "Learning is measured on the cells that a map was trained on, and validation on the hidden "
     "cells that chose its size. The test error is the one to trust, since its cells chose nothing."
 )
-_MOST_ROWS_FOR_SPREAD = 2000
 
 
 class ValidationPanel(Panel):
@@ -41,8 +40,8 @@ class ValidationPanel(Panel):
         self.view = Choices(_VIEWS)
         self.view.changed.connect(self._on_view_chosen)
         self._chosen_view = self.view.value
-        self.ranking, self.estimates, self.weights = Plot(), Plot(), Plot()
-        self.by_series, self.series_estimates = FigureTable(), Plot()
+        self.ranking, self.estimates, self.weights = Plot(), HiddenCellsPlot(document), Plot()
+        self.by_series, self.series_estimates = FigureTable(), HiddenCellsPlot(document)
         self.curves, self.surface = Plot(), Plot()
         self.map_errors = FigureTable()
         self._listed: Integers = np.zeros(0, dtype=int)
@@ -96,20 +95,8 @@ class ValidationPanel(Panel):
         document = self.document
         unit = document.unit()
         draw_ranking(self.ranking, ranking, unit)
-        truth, estimates = ranking.truth, ranking.used.estimates
-        if not ranking.one_unit:
-            values = document.survey.values
-            scaling = Scaling.of(values[:: len(values) // _MOST_ROWS_FOR_SPREAD + 1])
-            scaling, unit = scaling.for_columns(ranking.columns), SCALED
-            truth, estimates = ((v - scaling.centre) / scaling.spread for v in (truth, estimates))
-        draw_estimates(
-            self.estimates,
-            "Estimates of hidden cells",
-            unit,
-            truth,
-            estimates,
-            lambda at: self._describe_cell(ranking, at),
-        )
+        values, every = hidden_cells(ranking, document.survey, unit), np.arange(len(ranking.truth))
+        self.estimates.show_cells("Estimates of hidden cells", ranking, every, values)
         self.weights.setVisible(bool(evidence.weights))
         if evidence.weights:
             draw_weights(self.weights, evidence.weights)
@@ -123,39 +110,28 @@ class ValidationPanel(Panel):
                 "The root mean square. Click a heading to sort.",
                 series_figures(document, ranking, self._listed),
             )
-        places = np.flatnonzero(self._listed == chosen)
-        self.by_series.choose(int(places[0]) if places.size else None)
+        self.by_series.follow(self._listed.tolist(), document.selection.columns)
         name = "" if chosen is None else shortened(document.column_name(chosen))
-        if chosen is None or not places.size:
+        if chosen is None or chosen not in self._listed:
             verdict = "" if chosen is None else column_verdict(document, chosen)
             untested = "None of this column’s cells was hidden for the test"
             self.series_estimates.say(name, f"{verdict or untested}.")
             return
         cells, values = np.flatnonzero(ranking.columns == chosen), document.survey.values[:, chosen]
         known = values[np.isfinite(values)]
-        draw_estimates(
-            self.series_estimates,
-            name,
-            document.unit(chosen),
-            ranking.truth[cells],
-            ranking.used.estimates[cells],
-            lambda at: self._describe_cell(ranking, int(cells[at])),
-            np.quantile(known, [0.05, 0.95]).tolist() if known.size else (),
-        )
-
-    def _describe_cell(self, ranking: Ranking, at: int) -> str:
-        cell, contents = (int(ranking.rows[at]), int(ranking.columns[at])), self.document.contents
-        estimate = self.document.sheet.display(*cell, float(ranking.used.estimates[at]))
-        place = shortened(contents.place(*cell), 60)
-        return f"{place}\nReported {contents.text(*cell)}, estimated {estimate}"
+        usual = np.quantile(known, [0.05, 0.95]).tolist() if known.size else ()
+        tested = document.unit(chosen), ranking.truth[cells], ranking.used.estimates[cells]
+        self.series_estimates.show_cells(name, ranking, cells, tested, usual)
 
     def _on_view_chosen(self) -> None:
         self._chosen_view = self.view.value
         self.refresh()
 
     def _on_selection(self) -> None:
-        if self.view.value == "series":
+        if self.view.value == "series" or self.is_behind or not self.isVisible():
             self.refresh()
+        elif self.estimates.isVisible():
+            self.estimates.mark_selection()
 
     def _select_series(self, position: int) -> None:
-        self.document.select((int(self._listed[position]),), self.document.selection.row)
+        self.select_columns(int(self._listed[position]))

@@ -1,7 +1,11 @@
 """How well one column can be filled, in words."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from nsom_engine.checks.finding import Finding
+from nsom_engine.corrections import Cell
 from nsom_engine.wording import counted
 from nsom_gui.document import Document
 
@@ -27,6 +31,10 @@ def column_verdict(document: Document, column: int) -> str:
     mean_error = float(ranking.mean.column_errors[column])
     gain = gain_text(1 - error / mean_error if mean_error > 0 else 0)
     return f"{text}, {f'{gain} below' if gain else 'no better than'} filling with its mean"
+
+
+def findings_at(findings: Iterable[Finding], cell: Cell) -> list[Finding]:
+    return [each for each in findings if ((each.rows == cell[0]) & (each.columns == cell[1])).any()]
 
 
 def fills_name(document: Document) -> str:

@@ -8,7 +8,8 @@ from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.cluster_evidence import ClusterEvidence
 from nsom_engine.wording import counted
 from nsom_gui.plain_text import shortened
-from nsom_gui.plots.plot import Plot, diverging_colours, span_of
+from nsom_gui.plots.grids import diverging_colours
+from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.style import NO_LINE, SOLID, Style, group_style
 from nsom_gui.theme import theme
 
@@ -22,7 +23,7 @@ def draw_rows(
     plot: Plot,
     clusters: ClusterEvidence,
     nouns: tuple[str, str],
-    selected: int | None,
+    selected: Sequence[int] | None,
     row_name: Callable[[int], str],
 ) -> None:
     colours, points, labels = theme().colours, clusters.points, clusters.labels
@@ -44,8 +45,9 @@ def draw_rows(
         name = f"Cluster {label + 1}" if len(coloured) <= len(colours.series) else str(label + 1)
         draw(labels == label, group_style(place, len(labels)), name)
     draw(~np.isin(labels, coloured), faint, "Smaller clusters")
-    star = Style(colours.text, NO_LINE, "star", size=16)
-    draw(clusters.rows == selected, star, f"Selected {nouns[0]}")
+    are_several = len(selected or ()) > 1
+    star = Style(colours.text, NO_LINE, "star", size=11 if are_several else 16)
+    draw(np.isin(clusters.rows, selected or ()), star, f"Selected {nouns[are_several]}")
     plot.view.setRange(xRange=span_of(points[:, 0]), yRange=span_of(points[:, 1]), padding=0.05)
 
     def describe(x: float, y: float) -> str:

@@ -57,7 +57,7 @@ class Uprights(pg.PlotCurveItem):  # type: ignore[misc]
     def _show(self, left: float, right: float) -> None:
         seen = (self.x_places >= left) & (self.x_places <= right)
         x, lower, upper = self.x_places[seen], self.lower[seen], self.upper[seen]
-        if len(x) > _STRIPS:
+        if len(x) > _STRIPS and right > left:
             strips = np.floor((x - left) / (right - left) * _STRIPS)
             starts = np.unique(strips, return_index=True)[1]
             x = x[starts]

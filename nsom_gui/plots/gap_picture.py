@@ -11,6 +11,7 @@ from nsom_engine.progress import Progress
 
 FAINTEST = 0.5
 """The strength of a block's colour when a single one of its many cells has the mark."""
+_PIXELS_TO_A_BLOCK = 2
 
 Colour = tuple[int, int, int]
 
@@ -43,9 +44,10 @@ class Stretch:
     step: int
 
     @classmethod
-    def seen(cls, low: float, high: float, count: int, most_blocks: int) -> "Stretch":
+    def seen(cls, low: float, high: float, count: int, pixels: float) -> "Stretch":
         """Cell `i` is centred on `i`. Blocks stay put as the view moves, or they would shimmer."""
-        step = max(ceil(min(high - low, count) / max(most_blocks, 1)), 1)
+        crowding = min(high - low, count) / max(pixels, 1)
+        step = 1 if crowding <= 1 else ceil(_PIXELS_TO_A_BLOCK * crowding)
         first = int(np.clip(low + 0.5, 0, count - 1)) // step * step
         return cls(first, int(np.clip(ceil((high + 0.5) / step) * step, first + 1, count)), step)
 

@@ -23,7 +23,7 @@ from nsom_gui.sheet.marks import CAPTIONS, Mark
 from nsom_gui.theme import theme
 from nsom_gui.words import column_nouns, row_nouns
 
-_PIXELS_TO_A_BLOCK, _PIXELS_FOR_SYMBOLS = 2, 11
+_PIXELS_FOR_SYMBOLS = 11
 _TALLY_HEIGHT, _TALLY_WIDTH = 30, 56
 _LONGEST_NAME = 12
 _HOW_TO_USE = (
@@ -36,7 +36,7 @@ def grid_of(contents: Contents, progress: Progress) -> GapGrid:
     marks = np.empty(contents.sheet.frame.shape, np.uint8, order="F")
     for column in range(marks.shape[1]):
         progress.check()
-        marks[:, column] = contents._marks(slice(None), column)
+        marks[:, column] = contents.marks(slice(None), column)
     return GapGrid.of(marks)
 
 
@@ -108,8 +108,8 @@ class GapPlot(Plot):
         assert self.grid is not None
         (height, width), (across, down) = self.grid.marks.shape, self.view.viewRange()
         return (
-            Stretch.seen(down[0], down[1], height, int(self.view.height() / _PIXELS_TO_A_BLOCK)),
-            Stretch.seen(across[0], across[1], width, int(self.view.width() / _PIXELS_TO_A_BLOCK)),
+            Stretch.seen(down[0], down[1], height, self.view.height()),
+            Stretch.seen(across[0], across[1], width, self.view.width()),
         )
 
     def show_picture(self, picture: Codes, rows: Stretch, columns: Stretch) -> None:
@@ -183,7 +183,7 @@ class GapPlot(Plot):
         box.setRange(**{f"{along}Range": seen, f"{up}Range": (0, 1.6 * most)}, padding=0)
         self.dress(axis, "Gaps")
         axis.showLabel(side == "right")
-        axis.setTicks([[(most, f"{most:,}" + " gaps" * (side == "top"))], []])
+        axis.setTicks([[(most, counted(most, "gap") if side == "top" else f"{most:,}")], []])
         if side == "top":
             axis.setWidth(self.item.getAxis("left").width())
 
@@ -192,7 +192,7 @@ class GapPlot(Plot):
 
         def spaced(stretch: Stretch, pixels: float, room: float) -> range:
             step = max(ceil((stretch.end - stretch.first) * room / max(pixels, 1)), 1)
-            return range(ceil(stretch.first / step) * step, stretch.end, step)
+            return range(stretch.first // step * step + step // 2, stretch.end, step)
 
         down = spaced(rows, self.view.height(), 1.5 * metrics.height())
         self.item.getAxis("left").setTicks([[(at, row_name(at)) for at in down], []])

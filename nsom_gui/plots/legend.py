@@ -27,6 +27,10 @@ class Legend(QWidget):
         self._styles.setdefault(one_line(name), style)
         self._arrange()
 
+    def keep_only(self, names: list[str]) -> None:
+        self._styles = {name: self._styles[name] for name in names}
+        self._arrange()
+
     def clear(self) -> None:
         self._styles.clear()
         self._arrange()

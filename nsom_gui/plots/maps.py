@@ -1,41 +1,33 @@
 """One trained map, in each of the ways to look at it."""
 
-from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
+from nsom_engine.arrays import Floats, Halves, Mask, Singles
 from nsom_engine.evidence import MapEvidence
 from nsom_engine.som.measures import hits, u_matrix, unit_means
-from nsom_gui.plots.plot import Plot, diverging_colours, sequential_colours, span_of
+from nsom_gui.plots.grids import diverging_colours, sequential_colours
+from nsom_gui.plots.map_words import MapWords
+from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.style import NO_LINE, Style, group_style
 from nsom_gui.theme import theme
 
 _MOST_POINTS_IN_ALL_CURVES = 12_000
+_MOST_POINTS_IN_A_FRAME = 1000
 _LARGEST_SIDE_WITH_FIGURES = 9
 
 
-@dataclass(frozen=True)
-class MapWords:
-    name: str
-    """As in "Similar series"."""
-    term: str
-    members: str
-    """What the map groups, in the plural."""
-    components: str
-
-
-def _begin(plot: Plot, map_: MapEvidence, words: MapWords, view: str, explanation: str) -> None:
-    side = map_.side
+def _begin(plot: Plot, side: int, words: MapWords, view: str, explanation: str) -> None:
     detail = f"A self-organizing map of {side} × {side} units. {explanation}"
-    plot.begin(f"{words.name} ({words.term}): {view}", "Unit’s column", "Unit’s row", detail)
+    plot.begin(words.title(view), "Unit’s column", "Unit’s row", detail)
     for axis in ("bottom", "left"):
         plot.name_ticks(axis, range(1, side + 1))
 
 
 def draw_distances(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
     explanation = "The U-matrix: dark areas are alike, and light ridges part different groups."
-    _begin(plot, map_, words, "groups and their borders", explanation)
+    _begin(plot, map_.side, words, "groups and their borders", explanation)
     grid = u_matrix(map_.codebook, map_.side)
     plot.draw_grid(grid, sequential_colours(), "Distance (SD)", span_of(grid))
     rows, columns = np.nonzero(hits(map_.best_units, map_.side))
@@ -47,7 +39,7 @@ def draw_distances(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
 
 def draw_members(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
     explanation = f"Hits: how many {words.members} have each unit as their best match."
-    _begin(plot, map_, words, "how many in each unit", explanation)
+    _begin(plot, map_.side, words, "how many in each unit", explanation)
     counts = hits(map_.best_units, map_.side)
     most = max(int(counts.max()), 2)
     grid = np.where(counts > 0, counts, np.nan)
@@ -66,7 +58,7 @@ def draw_dots(plot: Plot, map_: MapEvidence, words: MapWords, groups: dict[str, 
         f"The {words.members} are scattered within their units, so that they can be seen. "
         "Select a column of categories to colour the rows by it."
     )
-    _begin(plot, map_, words, "each one as a dot", explanation)
+    _begin(plot, map_.side, words, "each one as a dot", explanation)
     rows, columns = np.divmod(map_.best_units, map_.side)
     across, up = np.random.default_rng(0).uniform(-0.38, 0.38, (2, len(rows)))
     _rule_units(plot, map_.side)
@@ -83,15 +75,9 @@ def draw_curves(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
         f"Each unit’s code vector: its typical value across the {words.components}, "
         "in standard deviations, all on one scale."
     )
-    _begin(plot, map_, words, "each unit’s pattern", explanation)
+    _begin(plot, map_.side, words, "each unit’s pattern", explanation)
     side, colours = map_.side, theme().colours
-    curves = _thinned(map_.codebook.astype(float), _MOST_POINTS_IN_ALL_CURVES // side**2)
-    reach = np.quantile(np.abs(curves), 0.995) or 1
-    rows, columns = np.divmod(np.arange(side * side), side)
-    x = columns[:, None] + np.linspace(-0.44, 0.44, curves.shape[1])
-    y = rows[:, None] + 0.44 * np.clip(curves / reach, -1, 1)
-    # A NaN after each curve lets one line draw them all.
-    x, y = (np.pad(part, ((0, 0), (0, 1)), constant_values=np.nan) for part in (x, y))
+    x, y = _unit_curves(map_.codebook.astype(float), map_.codebook)
     _rule_units(plot, side)
     is_held = hits(map_.best_units, side).ravel() > 0
     for units, style, name in (
@@ -104,7 +90,7 @@ def draw_curves(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
 
 def draw_component(plot: Plot, map_: MapEvidence, words: MapWords, place: int, name: str) -> None:
     explanation = "A component plane: what each unit expects here, in standard deviations."
-    _begin(plot, map_, words, name, explanation)
+    _begin(plot, map_.side, words, name, explanation)
     grid = map_.codebook[:, place].reshape(map_.side, map_.side).astype(float)
     reach = float(np.abs(grid).max()) or 1
     plot.draw_grid(grid, diverging_colours(), "From mean (SD)", (-reach, reach))
@@ -114,16 +100,31 @@ def draw_stability(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
     view = "how firm the neighbours are"
     if map_.stability is None:
         message = "Stability is measured only when “Robust maps” is on, under Advanced."
-        plot.say(f"{words.name} ({words.term}): {view}", message)
+        plot.say(words.title(view), message)
         return
     explanation = (
         f"Neighbourhood stability: how often {words.members} that are neighbours here were so "
         "on the bootstrap maps, which were trained on parts of the sheet."
     )
-    _begin(plot, map_, words, view, explanation)
+    _begin(plot, map_.side, words, view, explanation)
     grid = 100 * unit_means(map_.stability, map_.best_units, map_.side)
     plot.draw_grid(grid, sequential_colours(), "Stability (%)", (0, 100))
     _name_clear_units(plot, grid, "Empty or alone")
+
+
+def draw_training(
+    plot: Plot, frame: Halves, words: MapWords, view: str, last: Halves | None = None
+) -> None:
+    """One frame of a map's film, on the scale of the `last` one if that is known."""
+    side = isqrt(len(frame))
+    explanation = "Each unit is drawn toward its members, and pulls its neighbours along."
+    _begin(plot, side, words, view, explanation)
+    now, final = (each.astype(float) for each in (frame, frame if last is None else last))
+    levels = 0, float(u_matrix(final, side).max()) or 1
+    plot.draw_grid(u_matrix(now, side), sequential_colours(), "Distance (SD)", levels)
+    if side <= _LARGEST_SIDE_WITH_FIGURES:
+        x, y = _unit_curves(now, final, _MOST_POINTS_IN_A_FRAME)
+        plot.draw(x.ravel(), y.ravel(), Style("white", width=1.2))
 
 
 DRAWINGS = {
@@ -132,6 +133,20 @@ DRAWINGS = {
     "curves": draw_curves,
     "stability": draw_stability,
 }
+
+
+def _unit_curves(
+    codebook: Floats, scaled_as: Floats | Singles, most_points: int = _MOST_POINTS_IN_ALL_CURVES
+) -> tuple[Floats, Floats]:
+    """Each unit's code vector within its own box."""
+    curves, usual = (_thinned(each, most_points // len(codebook)) for each in (codebook, scaled_as))
+    reach = np.quantile(np.abs(usual), 0.995) or 1
+    rows, columns = np.divmod(np.arange(len(codebook)), isqrt(len(codebook)))
+    x = columns[:, None] + np.linspace(-0.44, 0.44, curves.shape[1])
+    y = rows[:, None] + 0.44 * np.clip(curves / reach, -1, 1)
+    # A NaN after each curve lets one line draw them all.
+    x, y = (np.pad(part, ((0, 0), (0, 1)), constant_values=np.nan) for part in (x, y))
+    return x, y
 
 
 def _rule_units(plot: Plot, side: int) -> None:
@@ -145,10 +160,10 @@ def _name_clear_units(plot: Plot, grid: Floats, name: str) -> None:
     plot.draw(columns, rows, Style(theme().colours.muted, NO_LINE, "x", size=4), name)
 
 
-def _thinned(curves: Floats, most_points: int) -> Floats:
+def _thinned(curves: Floats | Singles, most_points: int) -> Floats:
     """Means of neighbouring components, where there are more than a unit's box can show."""
     count = curves.shape[1]
     if count == 1:
-        return np.repeat(curves, 2, axis=1)
+        return np.repeat(curves, 2, axis=1).astype(float)
     starts = np.unique(np.linspace(0, count, max(most_points, 2), endpoint=False).astype(int))
     return np.asarray(np.add.reduceat(curves, starts, axis=1) / np.diff(starts, append=count))

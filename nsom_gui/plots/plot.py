@@ -1,6 +1,7 @@
 """What every plot has: a title, labelled axes, a legend, the theme's colours and a tooltip."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from math import ceil
@@ -44,6 +45,8 @@ class Plot(KeyedWidget):
         self.message = label(look="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._colour_bar: Any = None
+        self._marks: list[Any] = []
+        self._names_without_marks: list[str] | None = None
         self._pages = QStackedLayout()
         self._pages.addWidget(self.message)
         self.setLayout(column(row(self.title, self.aside), self._pages, self.legend, spacing=2))
@@ -174,6 +177,17 @@ class Plot(KeyedWidget):
         self.draw(x, y, Style(theme().colours.base, width=5))
         self.draw(x, y, Style(ink, width=2.5))
 
+    @contextmanager
+    def marking(self) -> Iterator[None]:
+        """What is drawn within replaces the last such marks, and the rest need not be redrawn."""
+        for item in self._marks:
+            self.item.removeItem(item)
+        if self._names_without_marks is not None:
+            self.legend.keep_only(self._names_without_marks)
+        self._names_without_marks, count = self.legend.names, len(self.item.items)
+        yield
+        self._marks = self.item.items[count:]
+
     def name_ticks(
         self, side: str, names: Sequence[object], at: Sequence[float] | None = None
     ) -> None:
@@ -197,7 +211,7 @@ class Plot(KeyedWidget):
     def _clear(self, title: str, explanation: str = "") -> None:
         self.item.clear()
         self.legend.clear()
-        self.describe = None
+        self.describe, self._marks, self._names_without_marks = None, [], None
         self.title.say(title, explanation)
         self.remark("")
         self.setAccessibleName(title)
@@ -248,18 +262,3 @@ def span_of(values: Floats) -> tuple[float, float]:
     known = values[np.isfinite(values)]
     low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
     return (low, high) if high > low else (low, low + (abs(low) or 1))
-
-
-def sequential_colours(light_is_low: bool = False) -> Any:
-    colours = pg.colormap.get("viridis")
-    return _reversed(colours) if light_is_low else colours
-
-
-def diverging_colours() -> Any:
-    """Red is below the mean, as a loss is in a spreadsheet."""
-    return _reversed(pg.colormap.get("CET-D1"))
-
-
-def _reversed(colours: Any) -> Any:
-    # A copy, since pyqtgraph gives every caller the same colour map.
-    return pg.ColorMap(colours.pos, colours.getColors()[::-1])

@@ -7,7 +7,9 @@ import numpy as np
 
 from nsom_engine.arrays import Floats
 from nsom_engine.evidence import MemberWeight, Ranking
+from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading.units import Unit
+from nsom_engine.scaling import Scaling
 from nsom_engine.summary import error_text
 from nsom_engine.wording import counted
 from nsom_gui.plots.bars import Bar, draw_bars
@@ -18,6 +20,7 @@ from nsom_gui.theme import theme
 SCALED = Unit("SD")
 _MOST_MEMBERS = 13
 _FEW_POINTS, _MOST_POINTS = 60, 20_000
+_MOST_ROWS_FOR_SPREAD = 2000
 
 
 def draw_ranking(plot: Plot, ranking: Ranking, unit: Unit) -> None:
@@ -26,7 +29,7 @@ def draw_ranking(plot: Plot, ranking: Ranking, unit: Unit) -> None:
     explanation += "The typical error is the root mean square"
     explanation += "." if ranking.one_unit else ", in standard deviations (SD) of each column."
     axis = (unit if ranking.one_unit else SCALED).name_axis("Typical error")
-    axis += "" if unit.sign or not ranking.one_unit else " (in the sheet’s unit)"
+    axis += "" if unit.sign or not ranking.one_unit else " (sheet’s unit)"
     plot.begin("The methods, best first", axis, "", explanation)
     others = colours.tint(colours.muted, 0.5).name()
     bars = [
@@ -64,6 +67,17 @@ def draw_weights(plot: Plot, weights: Sequence[MemberWeight]) -> None:
         for member in members
     ]
     draw_bars(plot, bars)
+
+
+def hidden_cells(ranking: Ranking, survey: Survey, unit: Unit) -> tuple[Unit, Floats, Floats]:
+    """The truth and the estimates in `unit`, or in standard deviations if the columns' differ."""
+    truth, estimates = ranking.truth, ranking.used.estimates
+    if ranking.one_unit:
+        return unit, truth, estimates
+    values = survey.values[:: len(survey.values) // _MOST_ROWS_FOR_SPREAD + 1]
+    scaling = Scaling.of(values).for_columns(ranking.columns)
+    truth, estimates = ((each - scaling.centre) / scaling.spread for each in (truth, estimates))
+    return SCALED, truth, estimates
 
 
 def draw_estimates(

@@ -7,9 +7,11 @@ import numpy as np
 
 from nsom_engine.arrays import Floats
 from nsom_gui.plain_text import shortened
-from nsom_gui.plots.plot import Plot, diverging_colours
+from nsom_gui.plots.grids import diverging_colours, frame_rows
+from nsom_gui.plots.plot import Plot
+from nsom_gui.theme import theme
 
-_MOST_NAMED = 12
+_MOST_NAMED, _MOST_MARKED = 12, 8
 _STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _MOST_WITH_FIGURES = 8
 
@@ -43,3 +45,11 @@ def draw_correlations(
         return f"{shortened(names[down])} and {shortened(names[across])}: {figure}"
 
     plot.describe = describe
+
+
+def mark_series(plot: Plot, places: Sequence[int], count: int) -> None:
+    """Frames the rows of the chosen series, and the cell of a chosen pair."""
+    with plot.marking():
+        frame_rows(plot, [count - 1 - at for at in places[:_MOST_MARKED]], count, "Selected series")
+        if len(places) == 2:
+            plot.outline_cell(count - 1 - places[0], places[1], theme().colours.text)

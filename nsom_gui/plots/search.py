@@ -5,7 +5,8 @@ import numpy as np
 from nsom_engine.arrays import Floats
 from nsom_engine.evidence import SizeSearch
 from nsom_engine.wording import counted
-from nsom_gui.plots.plot import Plot, sequential_colours, span_of
+from nsom_gui.plots.grids import sequential_colours
+from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.style import DASHED, DOTTED, NO_LINE, SOLID, Style
 from nsom_gui.theme import theme
 

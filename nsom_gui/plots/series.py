@@ -7,7 +7,7 @@ import numpy as np
 from nsom_engine.arrays import Floats, Mask
 from nsom_gui.plots.dense import Uprights
 from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.style import DASHED, NO_LINE, Style
+from nsom_gui.plots.style import DASHED, NO_LINE, Style, hand_set_style
 from nsom_gui.theme import theme
 
 _MOST_POINTS_WITH_LARGE_MARKS = 400
@@ -31,17 +31,31 @@ def draw_fills(
     plot: Plot, x: Floats, y: Floats, is_filled: Mask, line: Style, name: str, is_joined: bool
 ) -> None:
     if is_joined:
-        # Each step into or out of a fill, and never one between two reported values.
-        steps = np.flatnonzero(is_filled[:-1] | is_filled[1:])
-        ends = np.column_stack([steps, steps + 1, steps + 1])
-        heights = y[ends]
-        heights[:, 2] = np.nan
-        plot.draw(
-            x[ends].ravel(), heights.ravel(), replace(line, line=DASHED, width=min(line.width, 1.3))
-        )
+        _join(plot, x, y, is_filled, line)
     size = 7 if line.is_behind or len(x) > _MOST_POINTS_WITH_LARGE_MARKS else 9
     marks = replace(line, line=NO_LINE, symbol="d", size=size, is_hollow=True)
     plot.draw(x[is_filled], y[is_filled], marks, name)
+
+
+def draw_hand_set(plot: Plot, x: Floats, y: Floats, is_by_hand: Mask, is_joined: bool) -> None:
+    style = hand_set_style()
+    if is_joined:
+        _join(plot, x, y, is_by_hand, style)
+    plot.draw(x[is_by_hand], y[is_by_hand], style, "Set by hand")
+
+
+def draw_chosen_rows(
+    plot: Plot, x: Floats, ends: tuple[float, float], nouns: tuple[str, str]
+) -> None:
+    """A pale band at each of `x`."""
+    x = np.sort(x[np.isfinite(x)])
+    if not x.size:
+        return
+    band = Style(theme().colours.accent, width=5, size=11, opacity=0.2)
+    bands = Uprights(x, np.full(len(x), ends[0]), np.full(len(x), ends[1]), band.pen)
+    bands.setZValue(-1)
+    plot.item.addItem(bands, ignoreBounds=True)
+    plot.legend.add(f"Selected {nouns[len(x) > 1]}", replace(band, line=NO_LINE, symbol="s"))
 
 
 def draw_intervals(
@@ -57,6 +71,19 @@ def draw_intervals(
     bars.setZValue(-0.8)
     plot.item.addItem(bars, ignoreBounds=True)
     plot.legend.add(name, Style(pale, NO_LINE, "s", size=11))
+
+
+def _join(plot: Plot, x: Floats, y: Floats, is_filled: Mask, line: Style) -> None:
+    # Each step into or out of a fill, and never one between two reported values.
+    steps = np.flatnonzero(is_filled[:-1] | is_filled[1:])
+    ends = np.column_stack([steps, steps + 1, steps + 1])
+    heights = y[ends]
+    heights[:, 2] = np.nan
+    plot.draw(
+        x[ends].ravel(),
+        heights.ravel(),
+        replace(line, line=DASHED, symbol=None, width=min(line.width, 1.3)),
+    )
 
 
 def _beside(mask: Mask) -> Mask:

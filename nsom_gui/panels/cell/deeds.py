@@ -10,6 +10,7 @@ from nsom_engine.errors import SettingsError
 from nsom_gui.document import Document
 from nsom_gui.faults import guarded
 from nsom_gui.plain_text import shortened
+from nsom_gui.sheet.entering import read_entry
 from nsom_gui.widgets import button, column, framed, label, row, with_tip
 
 
@@ -98,8 +99,6 @@ class Deeds(QWidget):
             buttons[-1].setFocus()
 
     def _accept(self) -> None:
-        from nsom_gui.sheet.entering import read_entry
-
         document, text = self._document, self.field.text()
         try:
             if not text.strip():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nsom_engine.corrections import Cell
 from nsom_engine.explaining import Explanation, MapVotes, Peer, SimilarRow, Vote
 from nsom_gui.document import Document
-from nsom_gui.words import column_nouns, map_names, row_nouns
+from nsom_gui.words import column_nouns, row_nouns
 
 _MOST_NAMED = 5
 _LEAST_WEIGHT = 0.0005
@@ -108,16 +108,15 @@ class _Writer:
 
     def _map_lines(self, maps: MapVotes) -> Iterator[Line]:
         survey = self.document.survey
-        for term, name, nouns, estimate, weight in zip(
+        for term, nouns, estimate, weight in zip(
             ("L-SOM", "X-SOM"),
-            map_names(survey),
             (column_nouns(survey), row_nouns(survey)),
             (maps.l_som, maps.x_som),
             (maps.l_weight, 1 - maps.l_weight),
             strict=True,
         ):
             tip = f"The {term}’s estimate, from a group of similar {nouns[1]}."
-            yield self._estimate(f"{name.capitalize()} ({term})", estimate, weight, tip)
+            yield self._estimate(f"{nouns[1].capitalize()} ({term})", estimate, weight, tip)
         yield Line("Both blended", self._shown(maps.nested), "", "The Nested SOM’s estimate.")
 
     def _estimate(self, name: str, estimate: float, weight: float, tip: str) -> Line:

@@ -10,7 +10,7 @@ from nsom_engine.corrections import Cell
 from nsom_engine.methods import METHODS
 from nsom_gui.document import Document
 from nsom_gui.panels.gaps_to_fill import gap_captions
-from nsom_gui.panels.verdicts import column_verdict
+from nsom_gui.panels.verdicts import column_verdict, findings_at
 from nsom_gui.plain_text import shortened
 
 _BY_ROLE = "Set the column to “Numbers to fill”, from its heading or in the set-up."
@@ -83,12 +83,8 @@ def _shown(document: Document, cell: Cell, value: object = None) -> str:
 def _reported(document: Document, cell: Cell) -> Story:
     value = document.survey.values[cell]
     story = Story(_shown(document, cell), "As reported", value=value)
-    doubts = [
-        each.text
-        for each in document.findings.value or ()
-        if cell[1] in each.columns and ((each.rows == cell[0]) & (each.columns == cell[1])).any()
-    ]
-    story = story.adding(f"Worth a check: {doubts[0]}" if doubts else "")
+    doubts = findings_at(document.findings.value or (), cell)
+    story = story.adding(f"Worth a check: {shortened(doubts[0].text, 240)}" if doubts else "")
     ranking = document.current.evidence.ranking if document.current else None
     if ranking is not None:
         for at in np.flatnonzero((ranking.rows == cell[0]) & (ranking.columns == cell[1]))[:1]:
