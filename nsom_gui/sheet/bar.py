@@ -1,7 +1,7 @@
 """The slim bar above the sheet: find, look, filter, and the way to the edits."""
 
-from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtCore import QEvent, QObject, QSize, QStringListModel, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QCompleter, QFrame, QLineEdit, QMenu, QToolButton
 
 from nsom_gui.faults import guarded
@@ -10,6 +10,8 @@ from nsom_gui.sheet.menus import add_groups
 from nsom_gui.sheet_commands import SheetCommands
 from nsom_gui.widgets import STRETCH, Choices, row, with_tip
 from nsom_gui.words import LOOKS
+
+_MARGIN, _SPACING = 6, 2
 
 
 class SheetBar(QFrame):
@@ -34,7 +36,9 @@ class SheetBar(QFrame):
         self.finder.returnPressed.connect(lambda: self._find(self.finder.text()))
         self.finder.installEventFilter(self)
         self.looks = Choices(LOOKS)
-        self._row = row(self.finder, self.looks, spacing=6, margins=(6, 3, 6, 3))
+        self._row = row(self.finder, self.looks, spacing=_MARGIN, margins=(_MARGIN, 3, _MARGIN, 3))
+        self._dispensable: list[QToolButton] = []
+        self._least_width = 0
         self._row.setStretch(0, 3)
         self.setLayout(self._row)
 
@@ -47,19 +51,28 @@ class SheetBar(QFrame):
         edits, sorts = QMenu(self, toolTipsVisible=True), QMenu(self)
         add_groups(edits, commands.cell_groups)
         add_groups(sorts, [commands.row_sorts, commands.series_sorts, [commands.unsort]])
-        self._row.addLayout(
-            row(
-                _button(commands.only_gaps),
-                back,
-                _button(commands.next_gap),
-                _menu_button("Sort", sorts),
-                STRETCH,
-                _menu_button("Edit", edits),
-                _button(commands.test),
-                spacing=2,
-            ),
-            1,
-        )
+        only, ahead = _button(commands.only_gaps), _button(commands.next_gap)
+        sort, edit = _menu_button("Sort", sorts), _menu_button("Edit", edits)
+        test = _button(commands.test)
+        self._row.addLayout(row(only, back, ahead, sort, STRETCH, edit, test, spacing=_SPACING), 1)
+        self._dispensable = [back, sort, test, ahead, only]
+        fixed = self.finder.minimumWidth() + self.looks.sizeHint().width() + edit.sizeHint().width()
+        self._least_width = fixed + 4 * _MARGIN + _SPACING
+        self._fit()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self._least_width, super().minimumSizeHint().height())
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """In a narrow window some buttons give way. The menus have all of them."""
+        room = self.width() - self._least_width
+        for each in reversed(self._dispensable):
+            room -= each.sizeHint().width() + _SPACING
+            each.setVisible(room >= 0)
 
     def list_names(self, names: list[str], noun: str) -> None:
         self.finder.setPlaceholderText(f"Find a {noun}")

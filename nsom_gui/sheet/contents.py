@@ -189,8 +189,6 @@ class Contents:
         was_filled = filled_cells(self.completion.status[rows, column])
         return np.where((marks == Mark.MISSING) & was_filled, np.uint8(Mark.OUT_OF_DATE), marks)
 
-    _marks = marks
-
     def _format(self, row: int, column: int) -> str:
         mark = self.mark(row, column)
         if self.is_original:

@@ -1,4 +1,4 @@
-"""The heat map's colours: blue for low and orange for high, pale enough to write on."""
+"""The heat map's colours: red for low, like a loss, and blue for high; pale enough to write on."""
 
 import math
 
@@ -16,7 +16,7 @@ _STEPS, _STRONGEST, _SAMPLED = 12, 0.6, 2000
 def heat_colours(colours: Colours) -> list[QColor]:
     """From the lowest to the highest."""
     return [
-        colours.tint(colours.blue if step < 0 else colours.red, _STRONGEST * abs(step) / _STEPS)
+        colours.tint(colours.red if step < 0 else colours.blue, _STRONGEST * abs(step) / _STEPS)
         for step in range(-_STEPS, _STEPS + 1)
     ]
 

@@ -40,7 +40,7 @@ def saved(frame, path, **options):
 
 def listing(paths):
     if paths[0].suffix == ".xlsx":
-        book = pd.read_excel(paths[0], sheet_name=None)
+        book = pd.read_excel(paths[0], sheet_name=None, engine="openpyxl")
         return list(book.values())[-1].dropna(subset="reason")
     return pd.read_csv(paths[1])
 

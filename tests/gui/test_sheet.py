@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QToolButton
 
 from nsom_engine.reading import Sheet
 from nsom_gui.sheet.marks import Mark
@@ -27,11 +28,13 @@ def test_the_legend_leads_from_gap_to_gap_and_round_again(user):
 
 def test_the_keyboard_moves_the_selection_everywhere(user):
     user.open(sheets.funds())
+    user.show_panel(user.workspace.series)
+    user.sheet.setFocus()
     user.press("Right")
     user.press("Down")
     assert user.workspace.series.plot.title.text() == "Birch"
     assert user.workspace.sheet.cell_line.text().startswith("Birch, 2019-02-28")
-    user.press("Ctrl+4")
+    user.press("Ctrl+5")
     assert user.workspace.validation.isVisible()
 
 
@@ -53,8 +56,20 @@ def test_filling_keeps_the_user_s_place(user):
 
 def test_a_newest_first_sheet_keeps_its_order_but_is_drawn_oldest_first(user):
     user.open(sheets.as_csv(sheets.fund_returns()[::-1]))
+    user.show_panel(user.workspace.series)
     assert user.sheet.model().headerData(0, Qt.Orientation.Vertical) == "2022-12-31"
     assert (np.diff(user.workspace.series.plot.item.items[0].getData()[0]) > 0).all()
+
+
+def test_the_bar_gives_way_in_a_narrow_window(user):
+    user.open(sheets.funds())
+    buttons = user.workspace.sheet.bar.findChildren(QToolButton)
+    assert all(each.isVisible() for each in buttons)
+    user.workspace.sheet.setFixedWidth(500)
+    user.settle()
+    shown = [each for each in buttons if each.isVisible()]
+    assert 0 < len(shown) < len(buttons)
+    assert all(each.width() >= each.sizeHint().width() for each in shown)
 
 
 @pytest.fixture
@@ -84,6 +99,7 @@ def test_a_large_sheet_costs_only_the_cells_in_view(user, large, monkeypatch):
 
 def test_long_series_and_crowds_of_points_are_drawn(user, large):
     fill_with_maps(user, large)
+    user.show_panel(user.workspace.series)
     assert user.workspace.series.plot.legend.names == [
         "Reported",
         "Filled",
