@@ -25,15 +25,14 @@ _SECONDS_BETWEEN_THREAD_SWITCHES = 0.0002
 
 def run(file: Path | None) -> int:
     application = create_application()
-    window = create_window(FOLDERS.user_config_path, FOLDERS.user_log_path)
+    window = create_window(FOLDERS.user_config_path, FOLDERS.user_log_path, FOLDERS.user_state_path)
     window.faults.catch_unhandled()
     # Qt's event loop would swallow Ctrl+C in the terminal.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window.show()
     application.processEvents()
     window.prepare_engine()
-    if file is not None:
-        QTimer.singleShot(0, window, lambda: window.opener.open(file))
+    QTimer.singleShot(0, window, lambda: window.begin(file))
     return application.exec()
 
 
@@ -61,5 +60,9 @@ def create_application() -> QApplication:
     return application
 
 
-def create_window(settings_folder: Path, log_folder: Path) -> MainWindow:
-    return MainWindow(Preferences(settings_folder), Faults(log_folder))
+def create_window(
+    settings_folder: Path, log_folder: Path, state_folder: Path | None = None
+) -> MainWindow:
+    return MainWindow(
+        Preferences(settings_folder), Faults(log_folder), state_folder or settings_folder
+    )
