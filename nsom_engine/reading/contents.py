@@ -47,7 +47,7 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
         raise SettingsError(f"A role is given for column {beyond[0]}, but there are only {width}.")
     kinds = np.array(arrangement.take(grid.kinds, Kind.EMPTY))
     codes = arrangement.take(grid.codes, 0)
-    values = arrangement.take(grid.numbers, np.nan).copy()
+    values = arrangement.take(grid.numbers, np.nan).copy(order="F")
     progress.check()
     _apply_chosen_words(arrangement, kinds, options)
     is_word = kinds >= Kind.DATE.value

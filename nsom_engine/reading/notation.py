@@ -15,6 +15,7 @@ from nsom_engine.reading.shapes import Shape
 _SAMPLED = 400
 _SHOWN_DIGITS = 6
 _KEPT_DIGITS = 15
+_EXACT_POWERS = 22
 _STEPS_PER_SPREAD = 30
 """Rounding a fill to a thirtieth of its series' spread adds an error of 1% of that spread."""
 
@@ -55,6 +56,21 @@ class Notation:
             return float(f"{value:.{max(self.decimals, 3)}e}")
         figure = f"{value * self._scale:.{self._decimals_for(value)}f}"
         return float(figure + "e-2" * self.percent)
+
+    def all_rounded(self, values: Floats) -> Floats:
+        """`rounded` for each that is finite."""
+        power = 10.0 ** min(self._decimals_for(0.001) + 2 * self.percent, _EXACT_POWERS)
+        with np.errstate(invalid="ignore", over="ignore"):
+            scaled = values * power
+            results: Floats = np.rint(scaled) / power + 0.0
+            # Near a tie, or with many digits, only the decimal spelling is sure.
+            is_sure = (np.abs(scaled % 1 - 0.5) > 1e-3) & (np.abs(scaled) < 1e12)
+        doubtful = ~is_sure | bool(self.exponent or power == 10.0**_EXACT_POWERS)
+        results[doubtful] = [
+            self.rounded(value) if math.isfinite(value) else value
+            for value in values[doubtful].tolist()
+        ]
+        return results
 
     def _decimals_for(self, value: float) -> int:
         if not value * self._scale % 1:

@@ -1,21 +1,21 @@
 """The completed frame alone, with a mask of its fills, as text or Parquet."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from nsom_engine.arrays import Integers
 from nsom_engine.completion import Completion
 from nsom_engine.progress import Progress
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.sheet import Sheet
+from nsom_engine.reading.waiting import on_every_core
 from nsom_engine.writing.fills import Fills, fills_of
 from nsom_engine.writing.listing import BY_HAND, FILLED
 from nsom_engine.writing.placing import Cells
-from nsom_engine.writing.plain_csv import encoded, guarded
+from nsom_engine.writing.plain_csv import as_file, guarded, heading_line, lines_of
 
-_CELLS_PER_PIECE = 20_000
+_CELLS_PER_PIECE, _FEWEST_ROWS_PER_PIECE = 500_000, 200
 _LARGEST_EXACT = 2.0**53
 
 
@@ -79,7 +79,7 @@ def as_text(fills: Fills, delimiter: str, progress: Progress) -> tuple[bytes, by
     first, second = (
         _delimited(fills.sheet, part, delimiter, ".", progress) for part in (table, mask)
     )
-    return encoded(first), encoded(second)
+    return as_file(first), as_file(second)
 
 
 def as_clipboard_text(
@@ -88,7 +88,7 @@ def as_clipboard_text(
     """Separated by tabs, with the file's own decimal mark, to paste into a spreadsheet."""
     mark = sheet.options.decimal or "."
     table = _printable(fills_of(sheet, completion), mark)
-    return _delimited(sheet, table, "\t", mark, progress or Progress())
+    return b"".join(_delimited(sheet, table, "\t", mark, progress or Progress())).decode()
 
 
 def as_parquet(fills: Fills) -> tuple[bytes, bytes]:
@@ -109,7 +109,7 @@ def _printable(fills: Fills, mark: str) -> pd.DataFrame:
             table.isetitem(at, column.map(guarded, na_action="ignore").array)
             continue
         known = column.dropna().to_numpy()
-        if (np.abs(known) < _LARGEST_EXACT).all() and not (known % 1).any():
+        if (np.abs(known) < _LARGEST_EXACT).all() and (np.rint(known) == known).all():
             column = column.astype("Int64")
         if (rows := np.flatnonzero(sheet.locked[:, at])).size:
             column = column.astype("str").str.replace(".", mark)
@@ -121,17 +121,18 @@ def _printable(fills: Fills, mark: str) -> pd.DataFrame:
 
 def _delimited(
     sheet: Sheet, table: pd.DataFrame, delimiter: str, mark: str, progress: Progress
-) -> str:
-    dates = sheet.arrangement.dates
-    titles = pd.DataFrame([list(map(guarded, titles_of(sheet, table)))])
-    options: dict[str, Any] = {"sep": delimiter, "header": False, "lineterminator": "\n"}
-    pieces = [titles.to_csv(index=False, **options)]
-    if dates is not None:
+) -> list[bytes]:
+    columns = [pa.array(column) for _, column in table.items()]
+    columns = [c.combine_chunks() if isinstance(c, pa.ChunkedArray) else c for c in columns]
+    if (dates := sheet.arrangement.dates) is not None:
         has_time = "%H" in sheet.date_format
-        table = table.set_axis(dates.astype(str) if has_time else dates.strftime("%Y-%m-%d"))
-    step = max(1, _CELLS_PER_PIECE // table.shape[1])
-    for start in range(0, len(table), step):
-        progress.check()
-        rows = table.iloc[start : start + step]
-        pieces.append(rows.to_csv(index=dates is not None, decimal=mark, **options))
-    return "".join(pieces)
+        columns.insert(
+            0, pa.array(list(dates.astype(str) if has_time else dates.strftime("%Y-%m-%d")))
+        )
+    step = max(_FEWEST_ROWS_PER_PIECE, _CELLS_PER_PIECE // table.shape[1])
+
+    def lines(start: int) -> bytes:
+        return lines_of([column[start : start + step] for column in columns], delimiter, mark=mark)
+
+    heading = heading_line(titles_of(sheet, table), delimiter)
+    return [heading, *on_every_core(lines, range(0, len(table), step), progress)]

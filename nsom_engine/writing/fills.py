@@ -1,27 +1,23 @@
 """The cells that a run has filled, and nothing else of its result."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
+from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.cells import Status
 from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.errors import WriteError
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.progress import Progress
+from nsom_engine.reading.grid import Texts
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.writing.spelling import written_in_full
 
-T = TypeVar("T")
 Value = float | str
-
-_BETWEEN_CHECKS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +32,12 @@ class Fills:
     columns: Integers
     is_added: Mask
     """The fills that belong in the new series beside their column, which they are written like."""
-    values: list[Value]
-    lower: list[float]
-    upper: list[float]
+    numbers: Floats
+    """NaN for a category."""
+    words: Texts
+    """None for a number."""
+    lower: Floats
+    upper: Floats
     """NaN where there is no interval."""
 
     @cached_property
@@ -54,27 +53,38 @@ class Fills:
         rows, columns = np.array(cells, np.intp).reshape(-1, 2).T
         return rows, columns
 
+    def value(self, at: int) -> Value:
+        word: str | None = self.words[at]
+        return float(self.numbers[at]) if word is None else word
+
     def text(self, at: int) -> str:
         """A fill in its column's own notation."""
-        if isinstance(value := self.values[at], str):
-            return value
-        notation = self.sheet.notation(self.columns[at])
-        return written_in_full(notation, value) if self.by_hand[at] else notation.write(value)
+        return self.texts(np.array([at]))[0]
+
+    def texts(self, places: Integers) -> list[str]:
+        """Of fills that are all in one column."""
+        if self.words[places[0]] is not None:
+            return list(self.words[places])
+        notation, numbers = self.sheet.notation(self.columns[places[0]]), self.numbers[places]
+        texts = list(map(notation.write, numbers.tolist()))
+        for at in np.flatnonzero(self.by_hand[places]).tolist():
+            texts[at] = written_in_full(notation, numbers[at])
+        return texts
+
+    def all_texts(self, places: Integers) -> Texts:
+        texts = np.empty(len(places), object)
+        for _, own in grouped(self.columns[places]):
+            texts[own] = self.texts(places[own])
+        return texts
 
     def as_written(self, progress: Progress) -> "Fills":
         """With each number rounded as `text` rounds it."""
-        notation, columns = self.sheet.notation, self.columns.tolist()
-
-        def rounded(values: list[T]) -> list[T | float]:
-            return [
-                notation(j).rounded(v) if isinstance(v, float) and math.isfinite(v) else v
-                for j, v in checked(zip(columns, values, strict=True), progress)
-            ]
-
-        values = rounded(self.values)
-        for at in np.flatnonzero(self.by_hand).tolist():
-            values[at] = self.values[at]
-        return replace(self, values=values, lower=rounded(self.lower), upper=rounded(self.upper))
+        rounded = np.array((self.numbers, self.lower, self.upper))
+        for column, own in grouped(self.columns):
+            progress.check()
+            rounded[:, own] = self.sheet.notation(column).all_rounded(rounded[:, own])
+        rounded[0, self.by_hand] = self.numbers[self.by_hand]
+        return replace(self, numbers=rounded[0], lower=rounded[1], upper=rounded[2])
 
 
 def fills_of(sheet: Sheet, completion: Completion) -> Fills:
@@ -88,36 +98,31 @@ def fills_of(sheet: Sheet, completion: Completion) -> Fills:
     monthly = {at: completion.added[at] for at in sorted(completion.added)}
     names = distinct([*map(str, frame.columns), *(str(new.name) for new in monthly.values())])
 
-    pieces = [_numbered(np.empty(0, np.intp), 0, False, np.empty((3, 0), object))]
-    for column in np.flatnonzero(filled.any(axis=0)).tolist():
-        rows = np.flatnonzero(filled[:, column])
-        kind = str if column in sheet.contents.texts else float
-        values = frame.iloc[:, column].take(rows).astype(kind).tolist()
-        ends = [end[rows] for end in completion.intervals(column)]
-        pieces.append(_numbered(rows, column, False, np.array([values, *ends], object)))
+    rows, columns = np.nonzero(filled)
+    is_added = np.zeros(len(rows), bool)
     for column, series in monthly.items():
-        rows = np.flatnonzero(series.notna())
-        cells = np.full((3, len(rows)), np.nan)
-        cells[0] = numbers_in(series)[rows]
-        pieces.append(_numbered(rows, column, True, cells.astype(object)))
-    places, contents = (np.hstack(part) for part in zip(*pieces, strict=True))
-    order = np.lexsort(places[::-1])
-    rows, columns, is_added = places[:, order]
+        own = np.flatnonzero(series.notna())
+        places = np.searchsorted(rows * frame.shape[1] + columns, own * frame.shape[1] + column + 1)
+        rows, columns = np.insert(rows, places, own), np.insert(columns, places, column)
+        is_added = np.insert(is_added, places, True)
+    numbers, lower, upper = np.full((3, len(rows)), np.nan)
+    words = np.full(len(rows), None)
+    for column, places in grouped(columns):
+        new, own = places[is_added[places]], places[~is_added[places]]
+        if new.size:
+            numbers[new] = numbers_in(monthly[column])[rows[new]]
+        cells = frame.iloc[:, column].take(rows[own])
+        if column in sheet.contents.texts:
+            words[own] = cells.astype(str).to_numpy(object)
+        else:
+            numbers[own] = cells.to_numpy(float)
+        lower[own], upper[own] = (end[rows[own]] for end in completion.intervals(column))
     added = dict(zip(monthly, names[frame.shape[1] :], strict=True))
-    return Fills(
-        sheet, completion, added, rows, columns, is_added > 0, *contents[:, order].tolist()
-    )
+    return Fills(sheet, completion, added, rows, columns, is_added, numbers, words, lower, upper)
 
 
-def _numbered(
-    rows: Integers, column: int, is_added: bool, contents: np.ndarray
-) -> tuple[Integers, np.ndarray]:
-    return np.stack(np.broadcast_arrays(rows, column, is_added)).astype(np.intp), contents
-
-
-def checked(items: "Iterator[T]", progress: Progress) -> Iterator[T]:
-    """The same items, with a look at the cancel flag now and then."""
-    for count, item in enumerate(items):
-        if not count % _BETWEEN_CHECKS:
-            progress.check()
-        yield item
+def grouped(keys: Integers) -> Iterator[tuple[int, Integers]]:
+    """Each key, from the least, with the positions that have it."""
+    order = np.argsort(keys, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1))
+    return zip(keys[order[starts]].tolist(), np.split(order, starts[1:]), strict=False)

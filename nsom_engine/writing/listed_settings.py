@@ -22,7 +22,7 @@ def listed_settings(fills: Fills, table_sheet: str) -> list[tuple[str, Value]]:
         ("source", sheet.name),
         ("read as", sheet.summary),
         ("completed sheet", table_sheet),
-        ("cells filled", len(fills.values) - (by_hand := int(fills.by_hand.sum()))),
+        ("cells filled", len(fills.rows) - (by_hand := int(fills.by_hand.sum()))),
     ]
     if completion.corrections:
         about += [

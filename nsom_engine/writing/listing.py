@@ -1,21 +1,21 @@
 """The record that goes with every export: each fill, and the settings that made them."""
 
-import csv
-import io
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, zip_longest
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from nsom_engine.cells import Status
 from nsom_engine.progress import Progress
-from nsom_engine.reading.addresses import address
-from nsom_engine.writing.fills import Fills, Value, checked
+from nsom_engine.reading.addresses import column_letters
+from nsom_engine.writing.fills import Fills, Value
 from nsom_engine.writing.listed_settings import listed_settings
 from nsom_engine.writing.placing import Cells
-from nsom_engine.writing.plain_csv import encoded, guarded_unless_figure
+from nsom_engine.writing.plain_csv import as_file, guarded_unless_figure, heading_line, lines_of
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 FILLED, BY_HAND = 1, 2
@@ -58,64 +58,83 @@ def entries(
 
     `formulas` are those that fills have replaced, by position in `fills`.
     """
-    fills = _with_rejected(fills)
-    sheet, dates = fills.sheet, fills.sheet.arrangement.dates
-    labels = None if dates is None else list(dates.strftime(sheet.date_format))
-    names = [str(name) for name in sheet.frame.columns]
-    reasons, seeds = {status.value: status.reason for status in Status}, _draw_seeds(fills)
-    for start in range(0, len(fills.values), _FILLS_PER_PIECE):
-        piece = slice(start, start + _FILLS_PER_PIECE)
-        rows, columns = fills.rows[piece], fills.columns[piece]
-        statuses, before = (
-            fills.completion.status[rows, columns],
-            sheet.arrangement.texts(rows, columns),
-        )
-        places = cells[0][piece], cells[1][piece]
-        arrays = (rows, columns, *places, statuses, before, fills.is_added[piece])
-        lists = zip(*(array.tolist() for array in arrays), strict=True)
-        for at, (row, column, down, across, status, was, is_added) in enumerate(
-            checked(lists, progress), start
-        ):
+    fills, were, at = _with_rejected(fills), fills.completion.survey.status, 0
+    for piece in _pieces(fills, cells, progress):
+        lists = (column.to_pylist() for column in piece)
+        for cell, row, name, number, word, reason, was, *rest in zip(*lists, strict=True):
             if formulas and (formula := formulas.get(at)):
-                is_reported = (
-                    fills.completion.survey.status[row, column] == Status.FILLED_DISTRUSTED
-                )
+                is_reported = were[fills.rows[at], fills.columns[at]] == Status.FILLED_DISTRUSTED
                 was = f"{was} ({formula})" if is_reported else formula
-            yield (
-                address(down, across) if min(down, across) >= 0 else "",
-                row + 1 if labels is None else labels[row],
-                fills.added[column] if is_added else names[column],
-                fills.values[at],
-                _ADDED_REASON if is_added else reasons[status],
-                "" if is_added else was,
-                *(end if math.isfinite(end) else "" for end in (fills.lower[at], fills.upper[at])),
-                *seeds,
-            )
+            entry = cell, row, name, word if number is None else number, reason, was, *rest
+            yield tuple("" if part is None else part for part in entry)
+            at += 1
+            progress.check()
+
+
+def listing_csv(fills: Fills, cells: Cells, progress: Progress) -> bytes:
+    return as_file([heading_line(headings(fills), ","), *listing_lines(fills, cells, progress)])
+
+
+def listing_lines(
+    fills: Fills, cells: Cells, progress: Progress, rows_before: int = 0
+) -> Iterator[bytes]:
+    """`rows_before` are those of a table that came before this part of it."""
+    for piece in _pieces(_with_rejected(fills), cells, progress, rows_before):
+        numbers, words = piece[3:5]
+        has_words = words.null_count < len(words)
+        piece[3:5] = [pc.coalesce(numbers.cast(pa.string()), words) if has_words else numbers]
+        yield lines_of(piece, ",", guarded_unless_figure)
+
+
+def _pieces(
+    fills: Fills, cells: Cells, progress: Progress, rows_before: int = 0
+) -> Iterator[list[Any]]:
+    """Arrow arrays for the headings, but with the value as a number and then as a word."""
+    sheet, dates = fills.sheet, fills.sheet.arrangement.dates
+    labels = None if dates is None else pa.array(list(dates.strftime(sheet.date_format)))
+    own_names = [str(name) for name in sheet.frame.columns]
+    names = pa.array(own_names + [fills.added.get(at, "") for at in range(len(own_names))])
+    letters = pa.array(map(column_letters, range(cells[1].max(initial=0) + 1)), pa.string())
+    by_code = {status.value: status.reason for status in Status}
+    reasons = pa.array([*map(by_code.get, range(max(Status) + 1)), _ADDED_REASON])
+    for start in range(0, len(fills.rows), _FILLS_PER_PIECE):
+        progress.check()
+        piece = slice(start, start + _FILLS_PER_PIECE)
+        rows, columns, is_added = fills.rows[piece], fills.columns[piece], fills.is_added[piece]
+        down, across = cells[0][piece], cells[1][piece]
+        numbered = pa.array(down + 1, mask=np.minimum(down, across) < 0).cast(pa.string())
+        statuses = np.where(is_added, len(reasons) - 1, fills.completion.status[rows, columns])
+        yield [
+            pc.binary_join_element_wise(letters.take(across.clip(0)), numbered, ""),
+            pa.array(rows + 1 + rows_before) if labels is None else labels.take(rows),
+            names.take(columns + len(own_names) * is_added),
+            pa.array(fills.numbers[piece], from_pandas=True),
+            pa.array(fills.words[piece], pa.string()),
+            reasons.take(statuses),
+            pa.array(sheet.arrangement.texts(rows, columns), pa.string(), mask=is_added),
+            *(pa.array(e[piece], mask=~np.isfinite(e[piece])) for e in (fills.lower, fills.upper)),
+            *(
+                pa.repeat(str(seed) if seed >= 2**53 else seed, len(rows))
+                for seed in _draw_seeds(fills)
+            ),
+        ]
 
 
 def _with_rejected(fills: Fills) -> Fills:
     rows, columns = fills.rejected
     if not len(rows):
         return fills
-    no_ends = [math.nan] * len(rows)
+    nothing = np.full(len(rows), np.nan)
     return replace(
         fills,
         rows=np.append(fills.rows, rows),
         columns=np.append(fills.columns, columns),
         is_added=np.append(fills.is_added, np.zeros(len(rows), bool)),
-        values=[*fills.values, *[""] * len(rows)],
-        lower=fills.lower + no_ends,
-        upper=fills.upper + no_ends,
+        words=np.append(fills.words, np.full(len(rows), None)),
+        numbers=np.append(fills.numbers, nothing),
+        lower=np.append(fills.lower, nothing),
+        upper=np.append(fills.upper, nothing),
     )
-
-
-def listing_csv(fills: Fills, cells: Cells, progress: Progress) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(headings(fills))
-    for entry in entries(fills, cells, progress):
-        writer.writerow([guarded_unless_figure(it) if isinstance(it, str) else it for it in entry])
-    return encoded(text.getvalue())
 
 
 def listing_pages(
@@ -130,5 +149,5 @@ def listing_pages(
         for entry, setting in zip_longest(islice(listed, SHEET_ROWS - 1), beside):
             yield (*(entry or [""] * len(titles)), "", *setting) if setting else entry
 
-    for start in range(0, max(1, len(fills.values) + len(fills.rejected[0])), SHEET_ROWS - 1):
+    for start in range(0, max(1, len(fills.rows) + len(fills.rejected[0])), SHEET_ROWS - 1):
         yield page([] if start else about)

@@ -1,7 +1,6 @@
 """A copy of a Parquet file with its own columns, types and order."""
 
 import json
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +14,7 @@ from nsom_engine.progress import Progress
 from nsom_engine.reading.parquet import holds_numbers, parquet_table
 from nsom_engine.writing.added_series import NewField
 from nsom_engine.writing.date_spelling import DateSpelling
+from nsom_engine.writing.fills import grouped
 from nsom_engine.writing.placing import NewLine, Placement
 
 _SAVE_CLEAN = "Save a clean table instead."
@@ -26,9 +26,7 @@ def parquet_copy(placement: Placement, progress: Progress) -> bytes:
         raise WriteError(f"Periods cannot be added to {fills.sheet.name} as columns. {_SAVE_CLEAN}")
     table, shown = parquet_table(fills.sheet.source)
     rows, columns = placement.cells
-    by_column = defaultdict(list)
-    for at in np.flatnonzero(placement.lines >= 0).tolist():
-        by_column[int(columns[at])].append(at)
+    placed = np.flatnonzero(placement.lines >= 0)
     try:
         if placement.new_lines:
             table = _with_new_rows(table, shown, placement)
@@ -36,17 +34,19 @@ def parquet_copy(placement: Placement, progress: Progress) -> bytes:
             table = _with_series_rows(table, shown, placement)
         elif placement.new_fields:
             table, shown = _with_series_columns(table, shown, placement)
-        for place, cells in by_column.items():
+        for place, own in grouped(columns[placed]):
             progress.check()
-            position = shown[place]
+            position, cells = shown[place], placed[own]
             column = table.column(position).combine_chunks()
             if holds_numbers(column.type) or pa.types.is_null(column.type):
-                new = pa.array([fills.values[at] for at in cells])
+                new = pa.array(
+                    fills.words[cells] if fills.words[cells].any() else fills.numbers[cells]
+                )
                 # A column of whole numbers or fixed decimals is widened only if it has to be.
                 if not pa.types.is_floating(column.type) and not _fits(new, column.type):
                     column = column.cast(pa.float64())
             else:
-                new = pa.array([fills.text(at) for at in cells])
+                new = pa.array(fills.all_texts(cells), pa.string())
             column = _replaced(column, rows[cells] - 1, new)
             table = table.set_column(position, table.field(position).with_type(column.type), column)
     except pa.ArrowException as error:

@@ -11,7 +11,7 @@ from nsom_engine.arrays import Integers
 from nsom_engine.reading.arrangement import ABSENT, NOWHERE, Arrangement
 from nsom_engine.reading.options import Layout
 from nsom_engine.writing.added_series import NewField, has_own_lines, line_labels, new_field
-from nsom_engine.writing.fills import Fills
+from nsom_engine.writing.fills import Fills, grouped
 
 Cells = tuple[Integers, Integers]
 """Rows and columns of a file, from 0. Negative for a cell that the file has no place for."""
@@ -82,10 +82,7 @@ class Placement:
     def by_row(self) -> dict[int, Integers]:
         """The fills in each row of the copy, as positions in `fills`."""
         placed = np.flatnonzero(self.lines >= 0)
-        rows = self.cells[0][placed]
-        order = np.argsort(rows, kind="stable")
-        distinct, starts = np.unique(rows[order], return_index=True)
-        return dict(zip(distinct.tolist(), np.split(placed[order], starts[1:]), strict=False))
+        return {row: placed[own] for row, own in grouped(self.cells[0][placed])}
 
 
 def _moved(lines: Integers, new_lines: Sequence[NewLine | NewField]) -> Integers:

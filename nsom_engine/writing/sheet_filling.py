@@ -195,7 +195,7 @@ class SheetFiller:
     def _put_fills(self, cells: Row, row: int, positions: list[int]) -> None:
         fills, columns = self._placement.fills, self._placement.cells[1]
         for at in positions:
-            column, series, value = int(columns[at]), int(fills.columns[at]), fills.values[at]
+            column, series, value = int(columns[at]), int(fills.columns[at]), fills.value(at)
             example = self._examples(series).get(value) if isinstance(value, str) else None
             usual = style_of(example) if example else self._series_style(series)
             own, kind = style_of(cells.get(column, b"")), BY_HAND if fills.by_hand[at] else FILLED

@@ -1,5 +1,6 @@
 """A copy of a text file in which every byte outside the filled cells is unchanged."""
 
+import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -9,17 +10,21 @@ from itertools import chain
 
 import numpy as np
 
+from nsom_engine.arrays import Integers
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.delimited import Fields
+from nsom_engine.reading.grid import Texts
 from nsom_engine.writing.added_series import NewField
 from nsom_engine.writing.date_spelling import DateSpelling
+from nsom_engine.writing.fills import grouped
 from nsom_engine.writing.placing import NewLine, Placement
-from nsom_engine.writing.plain_csv import guarded, guarded_unless_figure
+from nsom_engine.writing.plain_csv import guarded, guarded_unless_figure, needs_quotes, quoted
 
 _Insertions = Mapping[int, NewLine | NewField]
 
 _SAMPLED = 25
+_FILLS_AT_ONCE = 100_000
 _PADDED = re.compile(rb"([ \t]*)(.*?)([ \t]*)", re.S)
 
 
@@ -38,22 +43,25 @@ class _Look:
         parts = [match.groups() for match in map(_PADDED.fullmatch, cells) if match]
         if not parts:
             return cls()
-        quoted = all(text.startswith(b'"') for _, text, _ in parts)
+        are_quoted = all(text.startswith(b'"') for _, text, _ in parts)
         before, after = (min((part[side] for part in parts), key=len) for side in (0, 2))
         width, alike = Counter(map(len, cells)).most_common(1)[0]
         leads, trails = ({part[side] for part in parts} for side in (0, 2))
         is_even = len(leads) == len(trails) == 1 and max(len(before), len(after)) < 2
         if is_even or alike < 0.8 * len(cells):
-            return cls(quoted, before, after)
+            return cls(are_quoted, before, after)
         if len(trails) > 1 or len(after) > len(before) + 1:
-            return cls(quoted, before, b"", -width)
-        return cls(quoted, b"", after, width)
+            return cls(are_quoted, before, b"", -width)
+        return cls(are_quoted, b"", after, width)
 
     def dress(self, text: str, delimiter: str) -> bytes:
-        if self.quoted or any(mark in text for mark in (delimiter, '"', "\n", "\r")):
-            text = '"' + text.replace('"', '""') + '"'
-        cell = self.before + text.encode() + self.after
-        return cell.rjust(self.width).ljust(-self.width)
+        cell = quoted(text) if self.quoted or needs_quotes(text, delimiter) else text
+        return (self.before + cell.encode() + self.after).rjust(self.width).ljust(-self.width)
+
+    def dress_all(self, texts: list[str], delimiter: str) -> list[bytes]:
+        if self == _Look() and not needs_quotes("".join(texts), delimiter):
+            return list(map(str.encode, texts))
+        return [self.dress(text, delimiter) for text in texts]
 
 
 def text_copy(placement: Placement, progress: Progress) -> bytes:
@@ -79,6 +87,26 @@ class _Copy:
             self._spelling = DateSpelling(placement.arrangement)
 
     def text(self, progress: Progress) -> bytes:
+        placement, fields = self._placement, self._fields
+        placed = np.flatnonzero(placement.lines >= 0)
+        rows, columns = (each[placed] for each in placement.cells)
+        if placement.new_lines or placement.new_fields or (columns >= fields.lengths[rows]).any():
+            return self._rebuilt(progress)
+        numbers = fields.firsts[rows] + columns
+        order, copy, done = np.argsort(numbers, kind="stable"), io.BytesIO(), 0
+        for first in range(0, len(order), _FILLS_AT_ONCE):
+            progress.check()
+            own = order[first : first + _FILLS_AT_ONCE]
+            starts, stops = (ends.tolist() for ends in fields.spans(numbers[own]))
+            kept = map(fields.text.__getitem__, map(slice, [done, *stops], starts))
+            pairs = zip(kept, self._dressed(placed[own]), strict=True)
+            copy.write(b"".join(chain.from_iterable(pairs)))
+            done = stops[-1]
+        copy.write(memoryview(fields.text)[done:])
+        return copy.getvalue()
+
+    def _rebuilt(self, progress: Progress) -> bytes:
+        """Line by line, for a copy that has cells which the file lacks."""
         placement, source = self._placement, self._fields.text
         by_row, height = placement.by_row(), len(self._stops)
         added: _Insertions
@@ -90,7 +118,7 @@ class _Copy:
             added, inserted = placement.inserted, placement.inserted_fields
             moved = placement.moved(height)
         new_columns = self._new_columns(inserted)
-        pieces, done = [], 0
+        pieces, done, dressed = [], 0, self._dressed(np.arange(len(placement.lines)))
         for row in sorted({*by_row, *added, *moved[list(new_columns)].tolist()}):
             progress.check()
             if line := added.get(row):
@@ -108,7 +136,10 @@ class _Copy:
                 cells += [self._blank] * (column - len(cells))
                 cells.insert(column, cell)
             if row in by_row:
-                self._put(cells, self._filled_cells(by_row[row].tolist()))
+                own_fills = by_row[row]
+                self._put(
+                    cells, dict(zip(placement.cells[1][own_fills], dressed[own_fills], strict=True))
+                )
             text = self._join(cells, marks)
             if line:
                 is_open_ended = start == len(source) and source[-1:] not in b"\r\n"
@@ -156,12 +187,16 @@ class _Copy:
         lines, columns = sheet.arrangement.places(rows[:: max(1, len(rows) // _SAMPLED)], series)
         return _Look.of(list(map(self._raw, lines, columns)))
 
-    def _filled_cells(self, positions: list[int]) -> dict[int, bytes]:
-        fills, columns, cells = self._placement.fills, self._placement.cells[1], {}
-        for at in positions:
-            value = fills.values[at]
-            text = guarded_unless_figure(value) if isinstance(value, str) else fills.text(at)
-            cells[columns[at]] = self._look(fills.columns[at]).dress(text, self._fields.delimiter)
+    def _dressed(self, places: Integers) -> Texts:
+        """The bytes of these fills."""
+        fills, cells = self._placement.fills, np.empty(len(places), object)
+        for column, own in grouped(fills.columns[places]):
+            texts = fills.texts(places[own])
+            if column in fills.sheet.contents.texts:
+                texts = list(map(guarded_unless_figure, texts))
+            cells[own] = np.array(
+                self._look(column).dress_all(texts, self._fields.delimiter), object
+            )
         return cells
 
     def _like(self, text: str, line: int, column: int) -> bytes:

@@ -113,7 +113,7 @@ def _verify(copy: bytes, name: str, placement: Placement, progress: Progress) ->
     # Numbers kept as text are rounded and may be in percent, so for them any number will do.
     placed = np.flatnonzero(placement.lines >= 0)
     cells = placement.lines[placed], placement.columns[placed]
-    values = np.array([np.nan if isinstance(v, str) else v for v in fills.values])[placed]
+    values = fills.numbers[placed]
     is_text = np.array([fills.sheet.notation(j).is_text for j in range(fills.sheet.frame.shape[1])])
     is_loose = np.isnan(values) | (is_text[fills.columns[placed]] & ~np.isnan(found[cells]))
     expected[cells] = np.where(is_loose, found[cells], values)

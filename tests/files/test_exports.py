@@ -75,7 +75,7 @@ def test_the_list_of_fills(tmp_path):
     assert [line.rsplit(",", 2)[0] for line in lines] == [
         "cell,date,series,value,reason,was",
         "B3,2020-02-29,A,1.29,gap,n/a",
-        "C4,2020-03-31,B,2.0,assumed late,",
+        "C4,2020-03-31,B,2,assumed late,",
     ]
 
 
