@@ -1,5 +1,6 @@
 """The result of a run."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -131,7 +132,13 @@ class Completion:
 
     @cached_property
     def counts(self) -> dict[Status, int]:
-        return count_statuses(self.status)
+        if self._before is None:
+            return count_statuses(self.status)
+        cells = tuple(np.array(list(self.corrections)).T)
+        counts = Counter(self._before.counts)
+        counts.subtract(count_statuses(self._before.status[cells]))
+        counts.update(count_statuses(self.status[cells]))
+        return dict(sorted((+counts).items()))
 
     def _ends(self, end: int) -> pd.DataFrame:
         values = np.empty(self.status.shape, order="F")

@@ -18,11 +18,12 @@ class Decoder:
         self._coding, self.limits = coding, limits.for_columns(places.columns)
         self._varies = np.isin(np.arange(len(coding.lowest)), coding.sources)[places.columns]
         job_columns = np.searchsorted(coding.sources, np.arange(len(coding.lowest)))
-        numbered = np.cumsum(job.wanted, axis=None)
         cells = surveyed.places_in_rows[places.rows] * len(coding.sources)
         cells += job_columns[places.columns]
         self._firsts = np.zeros(len(cells), np.intp)
-        self._firsts[self._varies] = numbered[cells[self._varies]] - 1
+        self._firsts[self._varies] = np.searchsorted(
+            np.flatnonzero(job.wanted), cells[self._varies]
+        )
         self._categories = np.unique(coding.sources[coding.indicators]).tolist()
 
     def values(self, numbers: Floats, random: np.random.Generator | None = None) -> Floats:

@@ -6,10 +6,10 @@ from scipy.special import ndtr
 from nsom_engine.arrays import Floats
 from nsom_engine.fills import Spread
 from nsom_engine.job import Job
-from nsom_engine.methods.auto.groups import Group, groups_of
+from nsom_engine.methods.auto.patches import Patch, patches_of
 from nsom_engine.methods.auto.regressions import SharedFit
 from nsom_engine.parallel import Context
-from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.preparing.wild import tamed
 from nsom_engine.regression.chain import Chain
 from nsom_engine.regression.shrinkage import sparse
 from nsom_engine.validation.intervals import quantiles_of
@@ -30,12 +30,13 @@ class Noise:
         """A value for each of the cells. A category's columns keep their chances."""
         job, columns = self._job, self._cells[1]
         steps, spreads = np.zeros((2, len(columns)))
-        for number, (group, chain) in enumerate(self._fits):
-            context.progress.check()
-            places, cells = group.within(self._cells, len(job.paths))
-            drawn, variances = chain.drawn(context.branch(number).random())
-            steps[places], spreads[places] = drawn[cells], np.sqrt(variances[cells])
 
+        def draw_in(fit: tuple[Patch, Chain], inner: Context) -> None:
+            (patch, chain), places = fit, fit[0].places
+            drawn, variances = chain.drawn(inner.random())
+            steps[places], spreads[places] = drawn[patch.cells], np.sqrt(variances[patch.cells])
+
+        list(context.each(draw_in, self._fits))
         chances = ndtr(steps / spreads)
         shape = quantiles_of(self._shape, np.linspace(_RAREST, 1 - _RAREST, 1000))
         noise = quantiles_of(self._shape, chances.clip(_RAREST, 1 - _RAREST)) - shape.mean()
@@ -53,14 +54,14 @@ class Noise:
         values = np.where(job.yes_no[columns], 1 - chances < self._fills, values)
         return np.where(job.indicators[columns], self._fills, values)
 
-    def _fitted(self, context: Context) -> list[tuple[Group, Chain]]:
+    def _fitted(self, context: Context) -> list[tuple[Patch, Chain]]:
         job = self._job
-        values = np.where(wild_cells(job.values, job.paths), np.nan, job.values)
+        values = tamed(job.values, job.paths)
 
-        def fit(group: Group, inner: Context) -> tuple[Group, Chain]:
-            own, paths = np.ascontiguousarray(values[:, group.columns]), job.paths[group.columns]
-            shared = SharedFit(own, paths, paths, inner)
+        def fit(patch: Patch, inner: Context) -> tuple[Patch, Chain]:
+            paths = job.paths[patch.columns]
+            shared = SharedFit(patch.values, paths, paths, inner)
             # The shrinkage that suits a best estimate would loosen the errors' ties to each other.
-            return group, shared.improved(shared.chain, sparse(0.03, fading=0), 4)
+            return patch, shared.improved(shared.chain, sparse(0.03, fading=0), 4).for_drawing()
 
-        return list(context.each(fit, groups_of(values, job.paths)))
+        return list(context.each(fit, patches_of(values, self._cells, job.paths, context)))

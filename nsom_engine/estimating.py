@@ -29,7 +29,7 @@ def job_for(
     surveyed: Survey, cells: Floats, coding: Coding, settings: Settings, context: Context
 ) -> Job:
     sources = coding.sources
-    wanted = np.ascontiguousarray(filled_cells(surveyed.status[surveyed.rows])[:, sources])
+    wanted = filled_cells(surveyed.status[surveyed.rows]).take(sources, axis=1)
     quantities = coding.quantities(surveyed.filled_as)
     values = coding.encode(cells)
     return Job(
@@ -59,7 +59,7 @@ def fills_from(
     estimate = method(job)
     context.progress.begin("Measuring the uncertainty", until=1)
     evidence = placed_evidence(surveyed, job, estimate)
-    centres = estimate.values[job.gaps]
+    centres = estimate.fills
     errors, scales = _errors(job, estimate, job.gaps)
     context.progress.check()
     estimates = decoder.values(centres)
@@ -109,16 +109,16 @@ def _prepared(
 def _errors(job: Job, estimate: Estimate, wanted: Cells) -> tuple[ErrorModel, Floats]:
     """The model of the errors, and each wanted cell's scale in it."""
     paths, trial, hints = job.paths if job.is_panel else None, estimate.trial, estimate.hints
-    job.context.progress.check()
+    progress = job.context.progress
     if hints is None:
-        hints = hints_for(job.values, wanted, estimate.values[wanted], paths)
+        hints = hints_for(job.values, wanted, estimate.fills, paths, progress)
     cells, tested, errors = (wanted[0][:0], wanted[1][:0]), hints[:0], np.empty(0)
-    job.context.progress.check()
+    progress.check()
     if trial:
         cells, made = trial.cells, trial.estimates[job.title]
         errors = job.values[cells] - made
         if trial.hints is None:
-            tested = hints_for(without(job.values, cells), cells, made, paths)
+            tested = hints_for(without(job.values, cells), cells, made, paths, progress)
         else:
             tested = trial.hints
     kept = ~job.yes_no[cells[1]]

@@ -19,7 +19,7 @@ from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.limits import Limits
 from nsom_engine.preparing.restoring import whole_types, with_fills
 from nsom_engine.preparing.survey import survey
-from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.preparing.wild import tamed
 from nsom_engine.progress import Progress
 from nsom_engine.settings import Role, Settings
 
@@ -72,7 +72,7 @@ def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = Non
     with running(settings.seed, settings.threads, progress) as context:
         job = job_for(surveyed, cells, coding, settings, context)
         model = method(_with_a_gap_in_each_column(job)).model if coding.sources.size else None
-    tame = np.where(wild_cells(job.values, job.paths), np.nan, job.values)
+    tame = tamed(job.values, job.paths)
     lowest, highest = np.nanmin(tame, axis=0), np.nanmax(tame, axis=0)
     margin = _WILD_RANGES * (highest - lowest)
     has_role = np.array([role in (Role.NUMBER, Role.CATEGORY) for role in surveyed.roles], bool)

@@ -88,14 +88,14 @@ class RowModel(Protocol):
 class Estimate:
     """Positions here are the job's; `placing` moves them to the frame's."""
 
-    values: Floats
-    """In the sheet's units. Only the wanted cells are read."""
+    fills: Floats
+    """For the job's `gaps`, in the sheet's units."""
     trial: Trial | None = None
     evidence: Evidence = field(default_factory=Evidence)
     notes: tuple[str, ...] = ()
     model: RowModel | None = None
     hints: Floats | None = None
-    """Like the trial's, for the wanted cells, row by row."""
+    """Like the trial's, for the same cells."""
 
 
 def without(values: Floats, cells: Cells) -> Floats:

@@ -62,6 +62,16 @@ def repeat(_: Any, number: Any) -> Any:
     return _LANES(types.float32), generate
 
 
+@intrinsic
+def if_above(_: Any, left: Any, right: Any, if_so: Any, if_not: Any) -> Any:
+    """`if_so` in the lanes where `left > right`, and `if_not` in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
+
+    return _LANES(_LANES, _LANES, _LANES, _LANES), generate
+
+
 def _define(symbol: Any, instruction: str) -> None:
     @type_callable(symbol)
     def result_type(_: Any) -> Any:

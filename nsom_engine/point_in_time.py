@@ -169,7 +169,7 @@ def _tested(
     job = job_for(surveyed, values, Coding.of(values, ()), settings, context)
     observed, random = job.known_numbers(), context.branch("test").random()
     observed &= observed.cumsum(axis=0) > SHORTEST_HISTORY
-    if not (job.wanted.any() and can_validate(np.where(observed, job.values, np.nan))):
+    if not (job.wanted.any() and can_validate(observed)):
         return Evidence()
     cells = TwinHider(job, observed).widened(
         panel_folds(observed, job.wanted, 1, random)[0], random
@@ -181,4 +181,4 @@ def _tested(
         forecasts = _forecasts(rival, visible, parts, context, float(rival is method))
         made = [part.limits.bounded(f.estimates) for part, f in zip(parts, forecasts, strict=True)]
         estimates[title] = np.vstack([visible[:1], *made])[places]
-    return placed_evidence(surveyed, job, Estimate(job.values, Trial(cells, estimates)))
+    return placed_evidence(surveyed, job, Estimate(np.empty(0), Trial(cells, estimates)))

@@ -74,7 +74,7 @@ def add_cluster_flags(parser: ArgumentParser) -> None:
 
 
 def clusters_from(
-    arguments: Namespace, names: Sequence[str], earlier_target: int | None
+    arguments: Namespace, names: Sequence[str], earlier_target: int | None = None
 ) -> ClusterSettings:
     target = earlier_target
     if arguments.target is not None or earlier_target is None:

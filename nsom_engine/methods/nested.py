@@ -37,7 +37,7 @@ DEFAULTS = MapDefaults("online", epochs=10, resamples=20, candidates=10)
 PAPER_FOLDS = 20
 # The paper's 20 folds of 120 × 120. A larger sheet hides as many cells in fewer folds.
 _CELLS_IN_ALL_FOLDS = PAPER_FOLDS * 120 * 120
-_MOST_ROWS_SEARCHED = 3000
+_MOST_ROWS_SEARCHED, _MOST_CELLS_READ = 3000, 1_000_000
 
 SideChoice = Callable[[SizeSearch], dict[Axis, int]]
 
@@ -86,11 +86,10 @@ def _run(job: Job, choose: SideChoice, take: Callable[[Reconstruction], Floats])
     scaling = Scaling.of(job.values)
     standard = scaling.standardise(job.values)
     pair = robust_pair(standard, sides, trainer, job.context.branch("final"), share=1)
-    values = np.full(job.values.shape, np.nan)
-    values[job.gaps] = take(read_pair(pair, scaling, job.gaps))
+    fills = take(read_pair(pair, scaling, job.gaps))
     evidence = replace(map_evidence(pair, scaling), search=search, map_errors=errors)
     model = _RowMap(scaling, pair[Axis.X].chosen)
-    return Estimate(values, trial, evidence, model=model)
+    return Estimate(fills, trial, evidence, model=model)
 
 
 def _search_sizes(job: Job, learning: Floats, trainer: Trainer) -> SizeSearch:
@@ -101,7 +100,7 @@ def _search_sizes(job: Job, learning: Floats, trainer: Trainer) -> SizeSearch:
         count = ceil(count * _MOST_ROWS_SEARCHED / len(learning))
         rows = random.choice(len(learning), _MOST_ROWS_SEARCHED, replace=False)
         sample = learning[np.sort(rows)]
-        learning = sample if can_validate(sample) else learning
+        learning = sample if can_validate(~np.isnan(sample)) else learning
     observed = ~np.isnan(learning)
     folds = []
     for _ in range(maps.folds or min(ceil(_CELLS_IN_ALL_FOLDS / learning.size), PAPER_FOLDS)):
@@ -117,25 +116,29 @@ def _test(
     """The paper's table 1: each method at its own best size, on cells that chose nothing."""
     fold, context = Fold.of(job.values, test), job.context.branch("test")
     single_sides, pair_sides = best_alone(search), best_pair(search)
+    visible = without(job.values, test)
+    # The learning error of a large sheet is that of evenly spaced rows.
+    step = ceil(visible.size / _MOST_CELLS_READ)
+    learnt = np.nonzero(~np.isnan(visible[::step]))
+    cells = np.append(test[0], step * learnt[0]), np.append(test[1], learnt[1])
     single, paired = (
         read_pair(
             robust_pair(fold.standard, sides, trainer, context, share=0.5),
             fold.scaling,
-            every_cell(job.values.shape),
+            cells,
         )
         for sides in (single_sides, pair_sides)
     )
-    visible = without(job.values, test)
-    estimates = baseline_estimates(visible, job.days, test)
+    estimates, tested = baseline_estimates(visible, job.days, test), len(test[0])
     errors = []
     for method, made, sides, validation in (
         ("l-som", single.l_som, [single_sides[Axis.L]], search.l_errors),
         ("x-som", single.x_som, [single_sides[Axis.X]], search.x_errors),
         ("nested-som", paired.nested, list(pair_sides.values()), search.surface),
     ):
-        squares = ((made - job.values) / fold.scaling.spread) ** 2
-        learning_error, test_error = squares[~np.isnan(visible)].mean(), squares[test].mean()
+        squares = ((made - job.values[cells]) / fold.scaling.spread[cells[1]]) ** 2
+        learning_error, test_error = squares[tested:].mean(), squares[:tested].mean()
         title = METHODS[method].title
-        estimates[title] = made[test]
+        estimates[title] = made[:tested]
         errors.append(MapErrors(title, tuple(sides), learning_error, validation.min(), test_error))
     return Trial(test, estimates), tuple(errors)

@@ -12,7 +12,7 @@ from nsom_engine.methods.auto.regressions import SharedFit
 from nsom_engine.parallel import Context
 from nsom_engine.preparing.gaps import SHORTEST_HISTORY
 from nsom_engine.preparing.lines import rows_since_known
-from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.preparing.wild import tamed
 from nsom_engine.regression.chain import Chain
 from nsom_engine.regression.filtering import filtered
 
@@ -53,7 +53,7 @@ def fill(stretch: Stretch, context: Context) -> Forecast:
     estimates = np.where(last.spreads < mean.spreads, last.estimates, mean.estimates)
     forecast = Forecast(estimates, np.fmin(mean.spreads, last.spreads))
     history = stretch.values[max(stretch.start - _LONGEST_HISTORY, 0) : stretch.start]
-    history = np.where(wild_cells(history, stretch.paths), np.nan, history)
+    history = tamed(history, stretch.paths)
     varies = np.fmax.reduce(history, axis=0) > np.fmin.reduce(history, axis=0)
     active = np.flatnonzero(varies & ((~np.isnan(history)).sum(axis=0) >= SHORTEST_HISTORY))
     for group in groups_of(history[:, active], stretch.paths[active]) if active.size else ():

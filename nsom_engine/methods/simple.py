@@ -8,7 +8,7 @@ from nsom_engine.arrays import Floats
 from nsom_engine.job import Estimate, Job, Trial, without
 from nsom_engine.parallel import Context
 from nsom_engine.scaling import column_means
-from nsom_engine.validation.baselines import baseline_estimates, by_line, by_mean
+from nsom_engine.validation.baselines import baseline_estimates, by_line
 from nsom_engine.validation.held_out import held_out_cells
 
 
@@ -21,11 +21,12 @@ class _Means:
 
 
 def fill_with_mean(job: Job) -> Estimate:
-    return Estimate(by_mean(job.values), _trial(job), model=_Means(column_means(job.values)))
+    means = column_means(job.values)
+    return Estimate(means[job.gaps[1]], _trial(job), model=_Means(means))
 
 
 def fill_with_line(job: Job) -> Estimate:
-    return Estimate(by_line(job.values, job.days), _trial(job))
+    return Estimate(by_line(job.values, job.days, job.gaps), _trial(job))
 
 
 def _trial(job: Job) -> Trial | None:

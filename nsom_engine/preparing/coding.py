@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.blocks import blocks
 from nsom_engine.settings import Quantity
 
 _MOST_INDICATORS = 24
@@ -46,7 +47,9 @@ class Coding:
         return tuple(Quantity.YES_NO if code else of_frame[source] for source, code in pairs)
 
     def encode(self, cells: Floats) -> Floats:
-        values = np.ascontiguousarray(cells[:, self.sources])
+        values = np.empty((len(cells), len(self.sources)))
+        for rows in blocks(*values.shape):
+            values[rows] = cells[rows][:, self.sources]
         codes = values[:, self.indicators]
         values[:, self.indicators] = np.where(
             np.isnan(codes), np.nan, codes == self.codes[self.indicators]

@@ -21,6 +21,19 @@ def rows_since_known(known: Mask) -> Integers:
     return since
 
 
+def rows_to_known(known: Mask, cells: tuple[Integers, Integers]) -> tuple[Integers, Integers]:
+    """From unknown cells, up and down their columns; more than the number of rows past an end."""
+    length, (rows, columns) = len(known), cells
+    # With a row of padding, no run of gaps goes on from one column into the next.
+    gaps = np.zeros((known.shape[1], length + 1), bool)
+    np.logical_not(known.T, out=gaps[:, :-1])
+    changes = np.flatnonzero(np.diff(gaps.ravel(), prepend=False))
+    places = columns * (length + 1) + rows
+    run = np.searchsorted(changes[::2], places, side="right") - 1
+    before, after = places - changes[::2][run] + 1, changes[1::2][run] - places
+    return before + length * (before > rows), after + length * (rows + after >= length)
+
+
 def persistence(standard: Floats, known: Mask) -> Floats:
     """Each centred column's correlation with itself one row earlier, where both are known."""
     both = known[1:] & known[:-1]

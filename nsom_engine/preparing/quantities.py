@@ -25,10 +25,12 @@ def guess_quantities(values: Floats, is_panel: bool) -> list[Quantity]:
 
     No guess here depends on a continuous column's unit.
     """
-    columns = [column[np.isfinite(column)] for column in values.T]
-    quantities = [_guess(present, is_panel) for present in columns]
+    quantities, movements = [], []
+    for column in values.T:
+        quantities.append(_guess(present := column[np.isfinite(column)], is_panel))
+        movements += [_movement(present)] if is_panel else []
     if is_panel:
-        for j in np.flatnonzero(_levels(columns, quantities.count(Quantity.RETURN))):
+        for j in np.flatnonzero(_levels(movements, quantities.count(Quantity.RETURN))):
             quantities[j] = Quantity.LEVEL
     return quantities
 
@@ -64,15 +66,15 @@ def _guess(present: Floats, is_panel: bool) -> Quantity:
 
 
 def _is_count(present: Floats) -> bool:
-    if present.min() < 0 or present.max() > 2**53 or (present % 1).any():
+    if present.min() < 0 or present.max() > 2**53 or (np.rint(present) != present).any():
         return False
     # Measurements in a finer unit are whole too, but are all multiples of ten.
-    return len(np.unique(present)) < 10 or bool((present % 10).any())
+    return bool((present % 10).any()) or len(np.unique(present)) < 10
 
 
-def _levels(columns: list[Floats], returns: int) -> Mask:
+def _levels(movements: list[tuple[float, float]], returns: int) -> Mask:
     """A doubtful column is taken to be like most others of its sheet."""
-    step, wandering = np.array([_movement(present) for present in columns]).reshape(-1, 2).T
+    step, wandering = np.array(movements).reshape(-1, 2).T
     usual_step = _USUAL_STEP_AMONG_RETURNS if returns else _USUAL_STEP
     clear: Mask = (wandering >= _LEAST_WANDERING) & (step <= usual_step * wandering**1.5)
     if 2 * clear.sum() > np.count_nonzero(wandering) + returns:

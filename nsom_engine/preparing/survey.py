@@ -83,7 +83,12 @@ class Survey:
         return np.arange(len(self.rows), dtype=float) if self.is_panel else None
 
     def cells(self, covers: Mapping[int, int]) -> Floats:
-        """What a method may learn from, in `rows`: numbers and codes, but no quarter's return."""
+        """What a method may learn from, in `rows`: numbers and codes, but no quarter's return.
+
+        It may be `values` itself, and must not be changed.
+        """
+        if not (self.codes or self.quarterly) and _is_in_order(self.rows, self.values):
+            return self.values
         cells = self.values[self.rows]
         for j, codes in self.codes.items():
             cells[:, j] = codes[self.rows]
@@ -116,20 +121,14 @@ def survey(
     frequency = None if dates is None else frequency_of(dates)
 
     distrusted = _distrusted(settings, frame.shape)
-    values = np.full(frame.shape, np.nan, order="F")
-    for j, role in enumerate(roles):
-        if role in _NUMERIC_ROLES:
-            values[:, j] = numbers_in(columns[j])
-    values[distrusted] = np.nan
-    infinite = np.isinf(values)
-    values[infinite] = np.nan
+    values, infinite = _finite_numbers(frame, roles, distrusted)
     texts = {
         j: columns[j].mask(distrusted[:, j]) for j, r in enumerate(roles) if r == Role.CATEGORY
     }
     categories = {j: Categories.of(column) for j, column in texts.items()}
     codes = {j: categories[j].codes(column) for j, column in texts.items()}
 
-    ordered = np.asfortranarray(values[order]) if is_panel else values
+    ordered = values if _is_in_order(order, values) else values.T.take(order, axis=1).T
     progress.check()
     guessed = guess_quantities(ordered, is_panel)
     quantities, filled_as = (
@@ -170,6 +169,29 @@ def survey(
     status[present & (status != Status.FILLED_DISTRUSTED)] = Status.OBSERVED
     contents = values, infinite, status, categories, codes, stretches
     return Survey(is_panel, dates, frequency, order, roles, quantities, filled_as, *contents)
+
+
+def _finite_numbers(
+    frame: pd.DataFrame, roles: tuple[Role, ...], distrusted: Mask
+) -> tuple[Floats, Mask]:
+    """Also where the infinite ones were. A frame of clean numbers is not copied."""
+    is_numeric = np.array([role in _NUMERIC_ROLES for role in roles], bool)
+    if is_numeric.all() and (frame.dtypes == np.float64).all():
+        values = np.asfortranarray(frame.to_numpy())
+    else:
+        values = np.full(frame.shape, np.nan, order="F")
+        for j in np.flatnonzero(is_numeric).tolist():
+            values[:, j] = numbers_in(frame.iloc[:, j])
+    infinite = np.isinf(values) & ~distrusted
+    if infinite.any() or distrusted.any():
+        values = values.copy(order="F")
+        values[infinite | distrusted] = np.nan
+    values.flags.writeable = False
+    return values, infinite
+
+
+def _is_in_order(rows: Integers, values: Floats) -> bool:
+    return np.array_equal(rows, np.arange(len(values)))
 
 
 def _classify(

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from nsom_engine.arrays import Floats, Mask
+from nsom_engine.blocks import blocks, by_columns
 from nsom_engine.scaling import column_quantiles
 
 _FEWEST_VALUES = 6
@@ -14,13 +15,15 @@ _TIMES_ITS_NEIGHBOURS = 30
 
 def wild_cells(values: Floats, levels: Mask) -> Mask:
     """`levels` marks the columns that are judged against the rows on either side."""
-    deviations = np.abs(values - column_quantiles(values, 0.5))
-    ratios = np.where(levels, np.nan, deviations / _large_deviations(deviations))
+    medians, large = by_columns(_medians_and_large_deviations, values)
+    large[levels] = np.nan
     wild = np.zeros(values.shape, bool)
-    for row in np.flatnonzero((ratios > _TIMES_ALONE).any(axis=1)):
-        others = np.sort(np.append(ratios[row][~np.isnan(ratios[row])], 0))[:-1]
-        nearest, usual = np.maximum((others[-1], np.median(others)), 1)
-        wild[row] = ratios[row] > min(_TIMES_ALONE * nearest, _TIMES_IN_COMPANY * usual)
+    for rows in blocks(*values.shape):
+        ratios = np.abs(values[rows] - medians) / large
+        for row in np.flatnonzero((ratios > _TIMES_ALONE).any(axis=1)):
+            others = np.sort(np.append(ratios[row][~np.isnan(ratios[row])], 0))[:-1]
+            nearest, usual = np.maximum((others[-1], np.median(others)), 1)
+            wild[rows][row] = ratios[row] > min(_TIMES_ALONE * nearest, _TIMES_IN_COMPANY * usual)
     for j in np.flatnonzero(levels):
         rows = np.flatnonzero(values[:, j] > 0)
         if len(rows) >= _FEWEST_VALUES:
@@ -30,10 +33,18 @@ def wild_cells(values: Floats, levels: Mask) -> Mask:
     return wild
 
 
-def _large_deviations(deviations: Floats) -> Floats:
+def tamed(values: Floats, levels: Mask) -> Floats:
+    """With NaN for the wild cells. If there are none, `values` itself."""
+    wild = wild_cells(values, levels)
+    return np.where(wild, np.nan, values) if wild.any() else values
+
+
+def _medians_and_large_deviations(values: Floats) -> Floats:
     """What is large but not unique in each column. Repeats of the median say nothing."""
+    medians = column_quantiles(values, 0.5)
+    deviations = np.abs(values - medians)
     counts = (deviations > 0).sum(axis=0)
     passed = np.maximum(np.ceil(_LARGE_SHARE * counts), 1 + (counts >= 2 * _FEWEST_VALUES))
     places = np.maximum((~np.isnan(deviations)).sum(axis=0) - 1 - passed.astype(int), 0)
     large = np.sort(deviations, axis=0)[places, np.arange(len(counts))]
-    return np.where(counts >= _FEWEST_VALUES, large, np.inf)
+    return np.array((medians, np.where(counts >= _FEWEST_VALUES, large, np.inf)))

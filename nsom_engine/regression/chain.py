@@ -14,6 +14,8 @@ from scipy.linalg import lapack
 from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.progress import Progress
 from nsom_engine.regression.conditioning import condition_chain
+from nsom_engine.regression.eras import Eras, Stretches
+from nsom_engine.regression.lifetimes import Lifetimes
 
 Shrinkage = Callable[[Floats], Floats]
 """From a sample's correlation matrix to a steadier one."""
@@ -27,23 +29,18 @@ _SETTLED, _FEW_GAPS = 0.03, 5
 
 
 @dataclass(frozen=True)
-class Eras:
-    """Stretches of rows, each with its own covariance, learnt mostly from those near it."""
+class _Gaps:
+    """Row t lacks `columns[starts[t]:starts[t + 1]]`."""
 
-    of_row: Integers
-    edges: Integers
-    sharing: Floats
+    starts: Integers
+    columns: Integers
+    places: Integers
+    """In the flattened rows."""
 
     @classmethod
-    def split(cls, rows: int, count: int = 1, reach: float = 1) -> "Eras":
-        """An era's weight in another falls by a factor of e over the share `reach` of the rows."""
-        edges = np.linspace(0, rows, count + 1).astype(np.intp)
-        apart = np.abs(np.subtract.outer(np.arange(count), np.arange(count))) / count
-        sharing = 0.05 + 0.95 * np.exp(-apart / reach)
-        return cls(np.repeat(np.arange(count), np.diff(edges)), edges, sharing)
-
-    def rows(self) -> list[slice]:
-        return [slice(*ends) for ends in zip(self.edges[:-1], self.edges[1:], strict=True)]
+    def of(cls, missing: Mask) -> "_Gaps":
+        places, (length, width) = np.flatnonzero(missing), missing.shape
+        return cls(np.searchsorted(places, np.arange(length + 1) * width), places % width, places)
 
 
 @dataclass(frozen=True)
@@ -53,8 +50,6 @@ class Chain:
     values: Floats
     """With the present fills."""
     missing: Mask
-    starts: Integers
-    gaps: Integers
     carry: Floats
     weights: Floats
     """Each row's weight: low where its shock is large, as the Student-t has it."""
@@ -65,17 +60,16 @@ class Chain:
     pull: Floats = field(default_factory=partial(np.empty, 0))
     """Each row's shock times its precision matrix."""
     variances: Floats = field(default_factory=partial(np.empty, 0))
-    """Of each fill, given the observed cells."""
+    """Of each fill that was solved for, given the observed cells."""
+    covariances: Floats = field(default_factory=partial(np.empty, 0))
 
     @classmethod
     def start(cls, guess: Floats, missing: Mask, paths: Mask) -> "Chain":
         """`guess` has first fills in its `missing` cells, and shocks of about unit variance."""
         values, missing = np.vstack((guess[:1] * paths, guess)), np.vstack((paths, missing))
-        starts = np.concatenate(([0], np.cumsum(missing.sum(axis=1))))
         weights = np.minimum(np.arange(len(values)), 1.0)
         doubt = np.diag(_FIRST_DOUBT * missing.sum(axis=0))[None]
-        gaps, eras = np.flatnonzero(missing) % len(paths), Eras.split(len(values))
-        return cls(values, missing, starts, gaps, paths.astype(float), weights, eras, doubt)
+        return cls(values, missing, paths.astype(float), weights, Eras.split(len(values)), doubt)
 
     @property
     def fills(self) -> Floats:
@@ -87,9 +81,7 @@ class Chain:
         return mean
 
     def shocks(self) -> Floats:
-        shocks = self.values - self.mean_shock()
-        shocks[1:] -= self.carry * self.values[:-1]
-        return shocks
+        return self._without_carry(self.values) - self.mean_shock()
 
     def in_eras(self, eras: Eras) -> "Chain":
         shares = np.diff(eras.edges) / len(self.values)
@@ -116,6 +108,8 @@ class Chain:
         It stops before `rounds` if the fills have settled.
         """
         chain, earlier = self, self.values
+        lives = Lifetimes.of(self.missing, self.carry, self.eras)
+        gaps = _Gaps.of(lives.gaps if lives else self.missing)
         for done in range(rounds):
             progress.check()
             latest = chain.values
@@ -124,17 +118,19 @@ class Chain:
             earlier = latest
             shocks = chain.shocks()
             correlations, spreads = chain.correlations(shocks)
-            precisions = np.stack([inverse(shrink(matrix)) for matrix in correlations])
-            precisions /= spreads[:, :, None] * spreads[:, None, :]
-            chain = chain._conditioned(shocks, precisions)
+            steadied, inverses = zip(
+                *(inverted(shrink(each)) for each in correlations), strict=True
+            )
+            sizes = spreads[:, :, None] * spreads[:, None, :]
+            chain = replace(chain, covariances=steadied * sizes, precisions=inverses / sizes)
+            chain = chain._conditioned(shocks, gaps, lives)
             if chain._moved_from(latest) < _SETTLED:
                 break
         return chain
 
     def _moved_from(self, values: Floats) -> float:
         """The root mean square change of a filled shock, in the column where it is largest."""
-        change = self.values - values
-        change[1:] -= self.carry * change[:-1]
+        change = self._without_carry(self.values - values)
         squares = np.einsum("tj,tj->j", change[1:], change[1:])
         return float(np.sqrt(np.max(squares / self.missing.sum(axis=0).clip(_FEW_GAPS))))
 
@@ -142,42 +138,69 @@ class Chain:
         """Other rows, with NaN for gaps, under the same model. For one era and no carry."""
         missing, mean = np.isnan(values), self.mean_shock()
         other = Chain.start(np.where(missing, mean, values), missing, self.carry > 0)
-        return other._conditioned(other.values - mean, self.precisions)
+        other = replace(other, precisions=self.precisions)
+        return other._conditioned(other.values - mean, _Gaps.of(other.missing), None)
+
+    def fill_variances(self) -> Floats:
+        """Of every fill of a chain that has been improved."""
+        if (lives := Lifetimes.of(self.missing, self.carry, self.eras)) is None:
+            return self.variances[1:]
+        return (self.variances + lives.variances(self.covariances, self.weights, self.carry))[1:]
+
+    def for_drawing(self) -> "Chain":
+        """Without the large arrays that `drawn` does not need."""
+        nothing = np.empty(0)
+        return replace(self, values=nothing, pull=nothing, variances=nothing)
 
     def drawn(self, random: np.random.Generator) -> tuple[Floats, Floats]:
         """Errors that the fills could have together, and each one's variance. For a single era."""
         # A random pull with the precision as its covariance moves the gaps as they could move.
-        pull = random.normal(size=self.values.shape) @ np.linalg.cholesky(self.precisions[0]).T
-        steps, variances, _ = self._solved(np.sqrt(self.weights)[:, None] * pull, self.precisions)
+        pull = random.normal(size=self.missing.shape) @ np.linalg.cholesky(self.precisions[0]).T
+        pull *= np.sqrt(self.weights)[:, None]
+        steps, variances, _ = self._solved(pull, self.precisions, self.eras, _Gaps.of(self.missing))
         return steps[1:], variances[1:]
 
-    def _solved(self, pressure: Floats, precisions: Floats) -> tuple[Floats, Floats, Floats]:
+    def _solved(
+        self, pressure: Floats, precisions: Floats, stretches: Stretches, gaps: _Gaps
+    ) -> tuple[Floats, Floats, Floats]:
         """From a pressure on the shocks to the gaps' steps and variances, and the new doubt."""
-        pressure[:-1] -= self.carry * pressure[1:]
-        lead = np.sqrt(self.weights)[:, None] * np.ones_like(self.carry)
-        doubt, (steps, variances) = np.zeros_like(precisions), np.zeros((2, *pressure.shape))
-        model = precisions, self.eras.of_row, lead, lead * self.carry
-        steps[self.missing], variances[self.missing] = condition_chain(
-            pressure, *model, self.starts, self.gaps, doubt
+        if self.carry.any():
+            pressure[:-1] -= self.carry * pressure[1:]
+        doubt, (steps, variances) = np.zeros(precisions.shape), np.zeros((2, *pressure.shape))
+        model = precisions, stretches.of_row, self.weights, self.carry
+        steps.ravel()[gaps.places], variances.ravel()[gaps.places] = condition_chain(
+            pressure, *model, gaps.starts, gaps.columns, doubt
         )
         return steps, variances, doubt
 
-    def _conditioned(self, shocks: Floats, precisions: Floats) -> "Chain":
-        pressure = -self.weights[:, None] * self._pull(shocks, precisions)
-        steps, variances, doubt = self._solved(pressure, precisions)
-        shocks = shocks + steps
-        shocks[1:] -= self.carry * steps[:-1]
-        pull = self._pull(shocks, precisions)
-        known = (~self.missing).sum(axis=1)
+    def _conditioned(self, shocks: Floats, gaps: _Gaps, lives: Lifetimes | None) -> "Chain":
+        """Uses `shocks` up."""
+        stretches = lives.stretches if lives else self.eras
+        precisions = lives.precisions(self.covariances) if lives else self.precisions
+        pressure = stretches.product(shocks, precisions)
+        pressure *= -self.weights[:, None]
+        steps, variances, doubt = self._solved(pressure, precisions, stretches, gaps)
+        shocks += self._without_carry(steps)
+        pull = stretches.product(shocks, precisions)
+        if lives:
+            steps += lives.steps(self.eras.product(pull, self.covariances) - shocks, self.carry)
+            doubt = lives.doubt(self.covariances, precisions, doubt)
+        known = len(self.carry) - np.count_nonzero(self.missing, axis=1)
         weights = (_FREEDOM + known) / (_FREEDOM + np.einsum("tj,tj->t", shocks, pull))
         weights[0] = 0
         weights /= weights[1:].mean()
-        moved = replace(self, values=self.values + steps, weights=weights, doubt=doubt)
-        return replace(moved, precisions=precisions, pull=pull, variances=variances)
+        steps += self.values
+        return replace(
+            self, values=steps, weights=weights, doubt=doubt, pull=pull, variances=variances
+        )
 
-    def _pull(self, shocks: Floats, precisions: Floats) -> Floats:
-        by_era = zip(self.eras.rows(), precisions, strict=True)
-        return np.vstack([shocks[rows] @ precision for rows, precision in by_era])
+    def _without_carry(self, values: Floats) -> Floats:
+        """Each row less what it carries over from the one before."""
+        if not self.carry.any():
+            return values
+        rest = values.copy()
+        rest[1:] -= self.carry * values[:-1]
+        return rest
 
     def surprises(self) -> Floats:
         """What each shock has that the other columns' shocks do not explain: `(P x)ⱼ / Pⱼⱼ`."""
@@ -185,13 +208,13 @@ class Chain:
         return surprises[1:]
 
 
-def inverse(correlation: Floats) -> Floats:
-    """A matrix that is not quite positive definite is moved toward the identity until it is."""
+def inverted(correlation: Floats) -> tuple[Floats, Floats]:
+    """The matrix, moved toward the identity until it is positive definite, and its inverse."""
     factor, failed = lapack.dpotrf(correlation.T, lower=True)
     if failed:
         lift = 0.01 - 2 * min(np.linalg.eigvalsh(correlation)[0], 0)
-        return inverse((correlation + lift * np.eye(len(correlation))) / (1 + lift))
+        return inverted((correlation + lift * np.eye(len(correlation))) / (1 + lift))
     lower = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
     full: Floats = np.add(lower, lower.T, order="C")
     np.einsum("ii->i", full)[:] /= 2
-    return full
+    return correlation, full

@@ -4,7 +4,7 @@ import numpy as np
 
 from nsom_engine.arrays import Floats
 from nsom_engine.progress import Progress
-from nsom_engine.regression.chain import inverse
+from nsom_engine.regression.chain import inverted
 
 # In usual sizes, on that date: a shock is held in at the first, and ignored past the second.
 _REACH, _WILD = 6, 40
@@ -41,7 +41,7 @@ def filtered(
         )
         surprise = (row - expected).clip(-_REACH * usual * scales, _REACH * usual * scales)[known]
 
-        precision = inverse(total / np.outer(scales, scales)) / np.outer(scales, scales)
+        precision = inverted(total / np.outer(scales, scales))[1] / np.outer(scales, scales)
         spread = np.linalg.inv(precision[np.ix_(unsure, unsure)])
         link = precision[np.ix_(known, unsure)]
         gain = link @ spread

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
+from nsom_engine.arrays import Floats, Integers, Singles
 
 _NEIGHBOURS = 30
 _UNKNOWN_DIFFERENCE = 0.3
 """The squared difference assumed where a candidate lacks a value that the row has."""
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE, _IN_GROUP = 128, 12
 
 
 class Neighbours:
@@ -27,8 +27,7 @@ class Neighbours:
     def _estimate(self, standard: Floats) -> Floats:
         known, filled = ~np.isnan(standard), np.nan_to_num(standard)
         distances = np.hstack((filled * filled, -2 * filled, known), dtype=np.float32) @ self._terms
-        count = min(_NEIGHBOURS, distances.shape[1])
-        nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
+        nearest = _least(distances, min(_NEIGHBOURS, distances.shape[1]))
         weights = (np.take_along_axis(distances, nearest, axis=1).clip(0) + 1e-3) ** -1.5
         rows, columns = np.nonzero(~known)
         cells = nearest[rows], columns[:, None]
@@ -37,3 +36,17 @@ class Neighbours:
         averages: Floats = (weights / total * self._values[cells]).sum(axis=1)
         averages += 1e-6 / total[:, 0] * self._fallback[columns]
         return averages
+
+
+def _least(distances: Singles, count: int) -> Integers:
+    """Each row's `count` least. They lie in the groups with the least minima, a shorter search."""
+    (length, width), groups = distances.shape, distances.shape[1] // _IN_GROUP
+    if groups <= 2 * count:
+        return np.argpartition(distances, count - 1, axis=1)[:, :count]
+    grouped = groups * _IN_GROUP
+    minima = distances[:, :grouped].reshape(length, _IN_GROUP, groups).min(axis=1)
+    members = _least(minima, count)[:, :, None] + groups * np.arange(_IN_GROUP)
+    rest = np.broadcast_to(np.arange(grouped, width), (length, width - grouped))
+    candidates = np.hstack((members.reshape(length, -1), rest))
+    chosen = np.argpartition(np.take_along_axis(distances, candidates, 1), count - 1, axis=1)
+    return np.take_along_axis(candidates, chosen[:, :count], 1)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nsom_engine.arrays import Floats
+from nsom_engine.progress import Progress
 from nsom_engine.scaling import Scaling
 
 _FEWEST_PAIRS = 3
@@ -17,7 +18,7 @@ def correlation(first: Floats, second: Floats) -> float:
     return float(first @ second / np.sqrt((first @ first) * (second @ second)))
 
 
-def pairwise_correlations(values: Floats) -> Floats:
+def pairwise_correlations(values: Floats, progress: Progress) -> Floats:
     """NaN for a pair that shares too few rows, or of which one does not vary on them."""
     scaling, known = Scaling.of(values), (~np.isnan(values)).astype(float)
     standard = np.nan_to_num((values - scaling.centre) / scaling.spread, copy=False)
@@ -25,6 +26,7 @@ def pairwise_correlations(values: Floats) -> Floats:
     width = values.shape[1]
     found = np.empty((width, width))
     for start in range(0, width, _COLUMNS_AT_ONCE):
+        progress.check()
         own, other = np.s_[:, start : start + _COLUMNS_AT_ONCE], np.s_[:, start:]
         counts = (known[own].T @ known[other]).clip(1)
         own_mean = standard[own].T @ known[other] / counts

@@ -12,6 +12,7 @@ from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.preparing.calendar import DAILY
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.survey import Survey
+from nsom_engine.progress import Progress
 from nsom_engine.risk.clock import Clock, clock_of
 from nsom_engine.risk.correlating import pairwise_correlations
 from nsom_engine.risk.history import History
@@ -35,17 +36,21 @@ class Risk:
     returns: Floats = field(repr=False)
     """Of single periods, oldest first; NaN where unknown."""
 
-    def correlations(self) -> Floats:
-        return pairwise_correlations(self.returns)
+    def correlations(self, progress: Progress | None = None) -> Floats:
+        return pairwise_correlations(self.returns, progress or Progress())
 
 
 def risk_of(
-    survey: Survey, completion: Completion | None = None, percent: Collection[int] = frozenset()
+    survey: Survey,
+    completion: Completion | None = None,
+    percent: Collection[int] = frozenset(),
+    progress: Progress | None = None,
 ) -> Risk:
     """From the reported cells, with the fills of `completion` if there is one.
 
     `percent` holds the positions of the columns in which 1.2 stands for 1.2%.
     """
+    progress = progress or Progress()
     are_returns, are_navs = returns_and_navs(survey)
     columns = np.flatnonzero(are_returns | are_navs)
     values, filled, quarters = _cells(survey, completion, columns)
@@ -55,6 +60,7 @@ def risk_of(
     figures = np.full((4, len(columns)), np.nan)
     returns = np.full(values.shape, np.nan, order="F")
     for place, column in enumerate(columns.tolist()):
+        progress.check()
         series = values[:, place]
         if are_navs[column]:
             history = History.of_navs(series, clock)

@@ -54,7 +54,7 @@ def by_share_hidden(
     study = Study.of(frame, settings, target)
     chosen = _columns_to_hide(study, columns)
     truth = study.numbers(study.frame, chosen)
-    if not can_validate(truth):
+    if not can_validate(~np.isnan(truth)):
         raise SettingsError("There are too few known numbers to hide some of them.")
     truth[wild_cells(truth, np.zeros(len(chosen), bool))] = np.nan
     contest = None if target is None else Contest(study, methods, _FOLDS)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.job import Cells
-from nsom_engine.preparing.lines import rows_since_known
+from nsom_engine.preparing.lines import rows_to_known
 
 _DISTANCES = (1, 2, 5)
 _KINDS = 3 * (len(_DISTANCES) + 1)
@@ -51,7 +51,7 @@ class Opinions:
 
 def gap_kinds(known: Mask, cells: Cells, paths: Mask) -> Integers:
     """By the distance to the series' nearest value and, for a path, whether both ends are known."""
-    before, after = rows_since_known(known)[cells], rows_since_known(known[::-1])[::-1][cells]
+    before, after = rows_to_known(known, cells)
     sort = paths[cells[1]] * (1 + (np.maximum(before, after) > len(known)))
     kinds: Integers = np.searchsorted(_DISTANCES, np.minimum(before, after))
     kinds += (len(_DISTANCES) + 1) * sort

@@ -1,20 +1,21 @@
 """The cells on which a method that makes one test is tested."""
 
-import numpy as np
-
 from nsom_engine.job import Cells, Job
 from nsom_engine.validation.masks import can_validate, hide_at_random, share_of
 from nsom_engine.validation.shaped_masks import panel_folds
 from nsom_engine.validation.twin_masks import TwinHider
 
+_MOST_HIDDEN = 200_000
+
 
 def held_out_cells(job: Job) -> Cells | None:
     """Scattered, as in the paper, unless a NAV's errors depend on the length of its gaps."""
     observed, random = job.known_numbers(), job.context.branch("test").random()
-    if not can_validate(np.where(observed, job.values, np.nan)):
+    if not can_validate(observed):
         return None
     if job.paths.any():
         cells = panel_folds(observed, job.wanted, 1, random)[0]
     else:
-        cells = hide_at_random(observed, share_of(observed, job.settings.maps.test_share), random)
+        count = min(share_of(observed, job.settings.maps.test_share), _MOST_HIDDEN)
+        cells = hide_at_random(observed, count, random)
     return TwinHider(job, observed).widened(cells, random)

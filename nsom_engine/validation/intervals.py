@@ -47,7 +47,7 @@ class ErrorModel:
         return cls(slopes, by_column, np.sort(np.append(shape, USUAL_SHAPE)))
 
     def scales(self, hints: Floats, columns: Integers) -> Floats:
-        scales: Floats = np.exp(hints[:, 0] + _features(hints) @ self.slopes)
+        scales: Floats = np.exp(hints @ np.append(1, self.slopes[1:]) + self.slopes[0])
         return scales * self.by_column[columns]
 
     def quantiles(self, shares: Floats) -> Floats:

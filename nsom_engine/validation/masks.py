@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
+from nsom_engine.arrays import Mask
 from nsom_engine.job import Cells
 
 KEPT_PER_COLUMN = 3
@@ -10,8 +10,8 @@ KEPT_PER_COLUMN = 3
 _FEWEST_SPARE_CELLS = 40
 
 
-def can_validate(values: Floats) -> bool:
-    spare = np.maximum((~np.isnan(values)).sum(axis=0) - KEPT_PER_COLUMN, 0)
+def can_validate(observed: Mask) -> bool:
+    spare = np.maximum(observed.sum(axis=0) - KEPT_PER_COLUMN, 0)
     return bool(spare.sum() >= _FEWEST_SPARE_CELLS)
 
 

@@ -4,11 +4,20 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_t
 from sklearn.covariance import graphical_lasso as reference_lasso
+from sklearn.ensemble import ExtraTreesRegressor
 
+from nsom_engine.parallel import Context
+from nsom_engine.progress import Progress
+from nsom_engine.regression.chain import Chain
 from nsom_engine.regression.conditioning import condition_chain
+from nsom_engine.regression.eras import Eras
 from nsom_engine.regression.history import nearby_sums
+from nsom_engine.regression.lifetimes import Lifetimes
 from nsom_engine.regression.mixture import Mixture, Prior, Rows
+from nsom_engine.regression.neighbours import _least
+from nsom_engine.regression.shrinkage import toward_identity
 from nsom_engine.regression.sparse import graphical_lasso
+from nsom_engine.regression.trees import Forest, TreeShape
 
 
 def covariances(random, count, width):
@@ -19,20 +28,43 @@ def covariances(random, count, width):
 def test_the_chain_equals_one_large_gaussian():
     random, length, width = np.random.default_rng(0), 9, 4
     precisions, eras = covariances(random, 2, width), (np.arange(length) > 4).astype(np.intp)
-    lead = random.uniform(0.5, 1.5, (length, width))
-    carry = lead * [0, 0.5, 1, 1] * (np.arange(length) > 0)[:, None]
+    weights, carry = random.uniform(0.5, 1.5, length), np.array([0, 0.5, 1, 1])
+    lead = np.sqrt(weights)[:, None] * np.ones(width)
     missing, pressure = random.random(lead.shape) < 0.45, random.normal(size=lead.shape)
     starts, doubt = np.append(0, missing.sum(axis=1).cumsum()), np.zeros_like(precisions)
     gaps = np.flatnonzero(missing) % width
-    steps, variances = condition_chain(pressure, precisions, eras, lead, carry, starts, gaps, doubt)
+    model = precisions, eras, weights, carry
+    steps, variances = condition_chain(pressure, *model, starts, gaps, doubt)
 
-    to_shocks = np.diag(lead.ravel()) - np.diag(carry[1:].ravel(), -width)
+    to_shocks = np.diag(lead.ravel()) - np.diag((lead * carry)[1:].ravel(), -width)
     by_row = to_shocks[:, missing.ravel()].reshape(length, width, -1)
     covariance = np.linalg.inv((by_row.transpose(0, 2, 1) @ precisions[eras] @ by_row).sum(axis=0))
     assert steps == pytest.approx(covariance @ pressure[missing])
     assert variances == pytest.approx(covariance.diagonal())
     of_shocks = by_row @ covariance @ by_row.transpose(0, 2, 1)
     assert doubt == pytest.approx(np.stack([of_shocks[eras == era].sum(axis=0) for era in (0, 1)]))
+
+
+@pytest.mark.parametrize("path_share", [0, 0.5, 1])
+@pytest.mark.parametrize("eras", [1, 3])
+def test_leaving_out_series_that_are_not_alive_changes_nothing(path_share, eras, monkeypatch):
+    random, rows = np.random.default_rng(4), np.arange(60)[:, None]
+    paths, launches = random.random(70) < path_share, random.integers(-10, 45, 70)
+    shocks = random.normal(size=(60, 1)) + random.normal(size=(60, 70))
+    missing = (rows < launches) | (rows > launches + 25) | (random.random(shocks.shape) < 0.1)
+    start = Chain.start(np.where(paths, shocks.cumsum(axis=0), shocks), missing, paths)
+    start = start.in_eras(Eras.split(61, eras, 0.3))
+    assert Lifetimes.of(start.missing, start.carry, start.eras).alive.mean() < 0.7
+
+    quick = start.improved(toward_identity(0.3), 3, Progress())
+    variances = quick.fill_variances()
+    monkeypatch.setattr(Lifetimes, "of", lambda *_: None)
+    plain = start.improved(toward_identity(0.3), 3, Progress())
+    for name in ("fills", "doubt", "weights"):
+        assert getattr(quick, name) == pytest.approx(getattr(plain, name), abs=1e-8)
+    assert quick.surprises() == pytest.approx(plain.surprises(), abs=1e-8)
+    ratios = variances[missing] / plain.fill_variances()[missing]
+    assert np.median(ratios) == pytest.approx(1, abs=0.15)
 
 
 def conditional_mean(mixture, row):
@@ -77,3 +109,27 @@ def test_nearby_sums():
     values = np.random.default_rng(3).normal(size=(7, 2))
     apart = np.abs(np.subtract.outer(np.arange(7), np.arange(7)))
     assert nearby_sums(values, 0.6) == pytest.approx((0.6 ** (apart - 1.0) * (apart > 0)) @ values)
+
+
+@pytest.mark.parametrize("shape", [TreeShape(1, 0.6), TreeShape(5, 0.7)])
+@pytest.mark.parametrize("width", [1, 6, 16])
+def test_the_trees_predict_as_scikit_learns_do(shape, width):
+    random = np.random.default_rng(5)
+    features = random.normal(size=(1500, width)).round(2)
+    target = np.sin(2 * features[:, 0]) + features[:, -1] ** 2 + random.normal(0, 0.3, 1500)
+    ours = Forest(features[:1000], target[:1000], shape, 150, Context((0,), Progress()))
+    theirs = ExtraTreesRegressor(
+        150, min_samples_leaf=shape.smallest_leaf, max_features=shape.share_of_features
+    ).set_params(random_state=0)
+    theirs.fit(features[:1000], target[:1000])
+    made, expected = ours.predict(features), theirs.predict(features)
+    for part in (slice(1000), slice(1000, None)):
+        error, their_error = (np.mean((each - target)[part] ** 2) for each in (made, expected))
+        assert 0.85 * their_error - 1e-9 < error < 1.05 * their_error + 1e-9
+
+
+def test_the_short_search_finds_the_same_nearest_rows():
+    distances = np.random.default_rng(6).random((20, 9001), np.float32)
+    distances[:, -1] = 0
+    found = np.take_along_axis(distances, _least(distances, 30), 1)
+    assert np.array_equal(np.sort(found), np.sort(distances)[:, :30])

@@ -22,7 +22,7 @@ class Budget:
 
 _CELLS_IN_ONE_FOLD = 12_000
 BUDGETS: dict[Effort, Budget] = {
-    "quick": Budget(1, 2, trees=8, every_regression=False),
-    "normal": Budget(2, 6, trees=24, every_regression=True),
-    "thorough": Budget(5, 15, trees=120, every_regression=True),
+    "quick": Budget(1, 2, trees=12, every_regression=False),
+    "normal": Budget(2, 6, trees=40, every_regression=True),
+    "thorough": Budget(5, 15, trees=200, every_regression=True),
 }

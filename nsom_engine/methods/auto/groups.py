@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers, Mask, Singles
-from nsom_engine.job import Cells
 from nsom_engine.methods.auto.peers import thinned
 from nsom_engine.methods.auto.regressions import REACH
 from nsom_engine.preparing.shocks import ShockView
@@ -20,13 +19,6 @@ class Group:
     columns: Integers
     own: int
     """The first `own` columns are filled here. The rest are guests, which only help."""
-
-    def within(self, cells: Cells, width: int) -> tuple[Mask, Cells]:
-        """Which of `cells` the group fills, and where they are in its own columns."""
-        local = np.full(width, -1)
-        local[self.columns[: self.own]] = np.arange(self.own)
-        inside = local[cells[1]] >= 0
-        return inside, (cells[0][inside], local[cells[1][inside]])
 
 
 def groups_of(values: Floats, paths: Mask) -> list[Group]:

@@ -22,9 +22,13 @@ class Task:
     values: Floats
     wanted: Cells
     learning: Floats
-    """The rows that members learn from: all of a panel, and a sample of a long table."""
+    """The rows that members learn from: a stretch of a large panel, a sample of a long table."""
     folds: list[Cells]
     """The cells of `learning` to hide in turn."""
+
+    @property
+    def learns_from_all(self) -> bool:
+        return len(self.learning) == len(self.values)
 
     @cached_property
     def hidden(self) -> Cells:

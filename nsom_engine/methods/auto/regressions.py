@@ -10,7 +10,8 @@ from nsom_engine.methods.auto.peers import closeness_on_maps
 from nsom_engine.parallel import Context
 from nsom_engine.preparing.lines import persistence
 from nsom_engine.preparing.shocks import ShockView
-from nsom_engine.regression.chain import Chain, Eras, Shrinkage
+from nsom_engine.regression.chain import Chain, Shrinkage
+from nsom_engine.regression.eras import Eras
 from nsom_engine.regression.history import doubtful_alphas, expected_surprises
 from nsom_engine.regression.shrinkage import (
     beside_a_factor,
@@ -57,7 +58,7 @@ class SharedFit:
     def spreads(self) -> Floats:
         """The standard deviation that the model gives each fill, in the sheet's units."""
         levels = np.where(self.view.logged, self.view.restore(self.chain.fills), 1)
-        spreads: Floats = np.sqrt(self.chain.variances[1:]) * self.view.spread * levels
+        spreads: Floats = np.sqrt(self.chain.fill_variances()) * self.view.spread * levels
         return spreads
 
     def finished(self, chain: Chain, history: bool = True, view: ShockView | None = None) -> Floats:

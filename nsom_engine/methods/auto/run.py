@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.blocks import blocks
 from nsom_engine.evidence import MemberWeight
 from nsom_engine.job import Cells, Estimate, Job, Trial, without
 from nsom_engine.methods import METHODS
@@ -16,11 +17,12 @@ from nsom_engine.methods.auto.regressions import PEERS, QUICK_REGRESSIONS, REGRE
 from nsom_engine.methods.auto.table import BlendedRows, table_votes
 from nsom_engine.methods.auto.weighing import weigh, weigh_equally
 from nsom_engine.placing import Placement
-from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.preparing.wild import tamed
+from nsom_engine.progress import Progress
 from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.hints import hints_for, with_disagreement, with_spreads
 from nsom_engine.validation.masks import can_validate
-from nsom_engine.validation.sampling import learning_rows
+from nsom_engine.validation.sampling import learning_rows, learning_stretch
 from nsom_engine.validation.shaped_masks import panel_folds, table_folds
 from nsom_engine.validation.twin_masks import TwinHider
 
@@ -49,20 +51,22 @@ def fill(job: Job) -> Estimate:
     fitted = list(family.values())
 
     progress.begin("Blending", until=0.98)
-    values = np.full(job.values.shape, np.nan)
     trial = hints = verdict = None
     if study:
-        simple = _simple_votes(job, task)
-        family |= (study.votes(task.wanted) | simple) if job.is_panel else {_MEAN: simple[_MEAN]}
+        simple = _simple_votes(job, task, rows)
+        if job.is_panel and task.learns_from_all:
+            family |= study.votes(task.wanted)
+        family |= simple if job.is_panel else {_MEAN: simple[_MEAN]}
+        progress.check()
         verdict = weigh(task, family, paths)
-        values[task.wanted], ballot = verdict.fills, verdict.ballot
+        fills, ballot = verdict.fills, verdict.ballot
         rivals = {member.title: votes.tested for member, votes in simple.items()} | study.rivals()
         estimates = {title: tested[task.scored] for title, tested in rivals.items()}
         cells = rows[task.hidden[0][task.scored]], task.hidden[1][task.scored]
-        tested_hints, hints = _hints(task, fitted, spreads, paths)
+        tested_hints, hints = _hints(task, fitted, spreads, paths, progress)
         trial = Trial(cells, {**estimates, job.title: verdict.tested}, tested_hints[task.scored])
     else:
-        values[task.wanted], ballot = weigh_equally(task, family)
+        fills, ballot = weigh_equally(task, family)
     shares = np.bincount(ballot.sets) @ ballot.weights / len(ballot.sets)
     weights = [
         MemberWeight(member.title, member.description, float(share))
@@ -71,7 +75,7 @@ def fill(job: Job) -> Estimate:
     weights.sort(key=lambda member: -member.weight)
     model = BlendedRows(models, verdict.weigher if verdict else None) if models else None
     evidence = replace(evidence, weights=tuple(weights), ballot=ballot)
-    return Estimate(values, trial, evidence, (), model, hints)
+    return Estimate(fills, trial, evidence, (), model, hints)
 
 
 def _panel_votes(job: Job, task: Task) -> tuple[Family, Votes]:
@@ -89,21 +93,23 @@ def _panel_votes(job: Job, task: Task) -> tuple[Family, Votes]:
 
 def _task(job: Job) -> tuple[Task, Integers]:
     random = job.context.branch("folds").random()
-    values = np.where(wild_cells(job.values, job.paths), np.nan, job.values)
-    rows = np.arange(len(values)) if job.is_panel else learning_rows(~np.isnan(values), random)
+    values = tamed(job.values, job.paths)
+    known = ~np.isnan(values)
+    rows = learning_stretch(known, job.wanted) if job.is_panel else learning_rows(known, random)
     learning, folds = values[rows], []
     # A panel's gaps move between columns, which would tear a category's apart.
     observed = ~np.isnan(learning) & ~(job.indicators & job.is_panel)
-    if can_validate(np.where(observed, learning, np.nan)) and job.wanted[rows].any():
+    if can_validate(observed) and job.wanted[rows].any():
         count = job.settings.maps.folds or BUDGETS[job.settings.effort].folds(learning.size)
         hide = panel_folds if job.is_panel else table_folds
-        twins = TwinHider(job, observed)
+        twins = TwinHider(job, observed, rows)
         folds = [twins.widened(c, random) for c in hide(observed, job.wanted[rows], count, random)]
     return Task(values, job.gaps, learning, folds), rows
 
 
-def _simple_votes(job: Job, task: Task) -> Family:
-    tested = [baseline_estimates(without(task.learning, c), job.days, c) for c in task.folds]
+def _simple_votes(job: Job, task: Task, rows: Integers) -> Family:
+    days = None if job.days is None else job.days[rows]
+    tested = [baseline_estimates(without(task.learning, c), days, c) for c in task.folds]
     final = baseline_estimates(task.values, job.days, task.wanted)
     return {
         member: Votes(np.concatenate([fold[member.title] for fold in tested]), final[member.title])
@@ -112,18 +118,27 @@ def _simple_votes(job: Job, task: Task) -> Family:
 
 
 def _hints(
-    task: Task, fitted: list[Votes], spreads: Votes | None, paths: Mask | None
+    task: Task, fitted: list[Votes], spreads: Votes | None, paths: Mask | None, progress: Progress
 ) -> tuple[Floats, Floats]:
     """For the hidden cells and for the wanted ones. Where members disagree, errors are large."""
 
-    def of(visible: Floats, cells: Cells, estimates: Floats) -> Floats:
-        return hints_for(visible, cells, np.median(estimates, axis=0), paths)
+    def of(visible: Floats, cells: Cells, votes: list[Floats], deviations: Floats | None) -> Floats:
+        parts = blocks(len(cells[0]), len(votes))
+        medians = np.concatenate([np.median([v[part] for v in votes], axis=0) for part in parts])
+        hints = hints_for(visible, cells, medians, paths, progress)
+        hints = hints if deviations is None else with_spreads(hints, deviations)
+        apart = sum(np.abs(each - medians) / len(votes) for each in votes)
+        return with_disagreement(hints, np.asarray(apart))
 
-    tested, final = np.array([v.tested for v in fitted]), np.array([v.final for v in fitted])
-    ends = np.cumsum([len(rows) for rows, _ in task.folds])[:-1]
-    by_fold = zip(task.folds, np.split(tested, ends, axis=1), strict=True)
-    hidden = np.vstack([of(without(task.learning, cells), cells, made) for cells, made in by_fold])
-    wanted = of(task.values, task.wanted, final)
-    if spreads:
-        hidden, wanted = with_spreads(hidden, spreads.tested), with_spreads(wanted, spreads.final)
-    return with_disagreement(hidden, tested), with_disagreement(wanted, final)
+    hidden, start = [], 0
+    for cells in task.folds:
+        own = slice(start, start := start + len(cells[0]))
+        votes, deviations = (
+            [v.tested[own] for v in fitted],
+            spreads.tested[own] if spreads else None,
+        )
+        hidden.append(of(without(task.learning, cells), cells, votes, deviations))
+    final = [votes.final for votes in fitted]
+    return np.vstack(hidden), of(
+        task.values, task.wanted, final, spreads.final if spreads else None
+    )

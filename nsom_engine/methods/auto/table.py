@@ -13,7 +13,9 @@ from nsom_engine.methods.auto.weighing import Weigher
 from nsom_engine.parallel import Context
 from nsom_engine.validation.sampling import learning_rows
 
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 4096
+# Past this many rows, a second model and a wide search for similar rows cost more than they gain.
+_LONG, _SIMILAR_IF_LONG = 200_000, 3000
 # With many columns to fill, each gets smaller forests: they take most of the time and memory.
 _COLUMNS_IN_FULL, _LEAST_SHARE = 30, 1 / 3
 
@@ -31,10 +33,8 @@ class BlendedRows:
         filled = values.copy()
         filled[rows, columns] = estimates.mean(axis=0)
         if self.weigher:
-            with_mean = np.vstack((estimates, self.weigher.scaling.centre[columns]))
-            filled[rows, columns] = self.weigher.fills((), with_mean, (rows, columns), columns * 0)[
-                0
-            ]
+            votes = [*estimates, self.weigher.scaling.centre[columns]]
+            filled[rows, columns], _ = self.weigher.fills((), votes, (rows, columns), columns * 0)
         return filled
 
 
@@ -42,7 +42,13 @@ def table_votes(
     task: Task, trees: int, context: Context, share: float
 ) -> tuple[Family, list[TableModel]]:
     sheets = [without(task.learning, cells) for cells in task.folds] or [task.learning]
-    models = list(context.branch("model").each(_fitted, sheets, 0.25 * share))
+    is_long = len(task.values) > _LONG
+
+    def fitted(sheet: Floats, inner: Context) -> TableModel:
+        sample = sheet[learning_rows(~np.isnan(sheet), inner.random())]
+        return TableModel(sample, _SIMILAR_IF_LONG if is_long else len(sample), inner)
+
+    models = list(context.branch("model").each(fitted, sheets, 0.25 * share))
     columns = np.unique(np.concatenate([cells[1] for cells in (task.wanted, *task.folds)]))
     trees = ceil(trees * np.clip(_COLUMNS_IN_FULL / len(columns), _LEAST_SHARE, 1) / len(sheets))
     growing = context.branch("trees").each(
@@ -55,13 +61,11 @@ def table_votes(
         estimates_at([model], sheet, cells, context, 0)
         for model, sheet, cells in zip(models, sheets, task.folds, strict=False)
     ]
+    if is_long:
+        del models[1:]
     final = estimates_at(models, task.values, task.wanted, context, 0.25 * share)
     votes = map(Votes, np.hstack([final[:, :0], *tested]), final)
     return dict(zip(models[0].members, votes, strict=True)), models
-
-
-def _fitted(sheet: Floats, context: Context) -> TableModel:
-    return TableModel(sheet[learning_rows(~np.isnan(sheet), context.random())], context)
 
 
 def estimates_at(

@@ -11,7 +11,7 @@ from nsom_engine.parallel import Context
 from nsom_engine.preparing.warping import Warp
 from nsom_engine.progress import Progress
 from nsom_engine.regression.neighbours import Neighbours
-from nsom_engine.regression.trees import Forest, TreeShape
+from nsom_engine.regression.trees import MOST_FEATURES, Forest, TreeShape
 from nsom_engine.scaling import Scaling
 from nsom_engine.validation.sampling import learning_rows
 
@@ -21,7 +21,6 @@ _TREES = {
     Member("Trees on regressions", "Trees that correct the regressions."): TreeShape(2, 0.6),
     Member("Shallow trees", "Coarser trees, which also see the regressions."): TreeShape(5, 0.7),
 }
-_MOST_FEATURES = 16
 # The wider a table, the fewer of its rows the trees and the search for similar rows can afford.
 _CELLS_AFFORDED, _FEWEST_ROWS_AFFORDED = 200_000, 2000
 
@@ -33,14 +32,16 @@ class _ColumnTrees:
 
 
 class TableModel:
-    def __init__(self, values: Floats, context: Context) -> None:
+    def __init__(self, values: Floats, most_similar: int, context: Context) -> None:
+        """Similar rows are looked for among at most `most_similar`."""
         self._warp, self._scaling = Warp.of(values), Scaling.of(values)
         regressions = regressions_of(values, self._warp, context)
         self.members = (*regressions, _NEIGHBOURS, *_TREES)
         self._regressions = list(regressions.values())
         standard = self._warp.apply(values)
         self._most_rows = max(_CELLS_AFFORDED // values.shape[1], _FEWEST_ROWS_AFFORDED)
-        near = learning_rows(~np.isnan(values), context.branch("near").random(), self._most_rows)
+        most_similar = min(most_similar, self._most_rows)
+        near = learning_rows(~np.isnan(values), context.branch("near").random(), most_similar)
         self._neighbours = Neighbours(standard[near], values[near], self._scaling.centre)
         # Trees must learn from estimates that did not see the answer, as they will be given.
         self._guesses = np.mean(
@@ -93,7 +94,7 @@ class TableModel:
     def _features(self, column: int) -> Integers:
         likeness = np.abs(self._completed[:, column] @ self._completed)
         likeness[column] = -1
-        count = min(_MOST_FEATURES, len(likeness) - 1)
+        count = min(MOST_FEATURES - 1, len(likeness) - 1)
         return np.sort(np.argsort(-likeness, kind="stable")[:count])
 
     def _inputs(

@@ -1,11 +1,12 @@
 """Turns the members' votes into fills, and into an honest estimate of the hidden cells."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.blocks import blocks
 from nsom_engine.evidence import Ballot
 from nsom_engine.job import Cells, without
 from nsom_engine.methods.auto.members import Family, Member, Task
@@ -23,14 +24,17 @@ class Weigher:
     blend: Blend
 
     def fills(
-        self, members: Iterable[Member], estimates: Floats, cells: Cells, kinds: Integers
+        self, members: Iterable[Member], estimates: Sequence[Floats], cells: Cells, kinds: Integers
     ) -> tuple[Floats, Ballot]:
-        """`estimates` is members × cells."""
-        opinions = _opinions(estimates, cells[1], kinds, self.scaling)
+        """`estimates` has each member's, for all the cells."""
         weights, sets = self.blend.weights(cells[1], kinds)
-        fills = self.scaling.for_columns(cells[1]).restore(opinions.blended(weights, sets))
-        titles, votes = tuple(m.title for m in members), opinions.estimates.astype(np.float32)
-        return fills, Ballot(titles, *cells, votes, self.scaling, weights, sets)
+        blend, votes = np.empty(len(sets)), np.empty((len(sets), len(estimates)), np.float32)
+        for part in blocks(*votes.shape):
+            own = np.array([each[part] for each in estimates])
+            opinions = _opinions(own, cells[1][part], kinds[part], self.scaling)
+            blend[part], votes[part] = opinions.blended(weights, sets[part]), opinions.estimates
+        ballot = Ballot(tuple(m.title for m in members), *cells, votes, self.scaling, weights, sets)
+        return self.scaling.for_columns(cells[1]).restore(blend), ballot
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ def weigh(task: Task, family: Family, paths: Mask | None) -> Verdict:
     crossed = cross_blended(tested, truth, run_numbers(task.hidden)[task.scored], width, borrowed)
 
     weigher = Weigher(scaling, Blend(tested, truth, width, borrowed))
-    final = np.array([votes.final for votes in family.values()])
+    final = [votes.final for votes in family.values()]
     fills, ballot = weigher.fills(family, final, task.wanted, kinds(task.values, task.wanted))
     return Verdict(fills, ballot, hidden.restore(crossed), weigher)
 

@@ -27,7 +27,7 @@ def hide(
     """Like the gaps that are `wanted`, and a category's columns together. None if too few."""
     _, firsts, owners = np.unique(sources, return_index=True, return_inverse=True)
     known, wanted = known[:, firsts], wanted[:, firsts]
-    if not (wanted.any() and can_validate(np.where(known, 0.0, np.nan))):
+    if not (wanted.any() and can_validate(known)):
         return None
     shaped = panel_folds if in_time else table_folds
 

@@ -15,7 +15,7 @@ from nsom_engine.methods.clusters.learning import Learner
 from nsom_engine.methods.clusters.model import ClusterModel
 from nsom_engine.methods.clusters.plan import Plan
 from nsom_engine.parallel import Context
-from nsom_engine.preparing.wild import wild_cells
+from nsom_engine.preparing.wild import tamed
 from nsom_engine.usefulness.predicting import Target
 from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.sampling import MOST_ROWS, learning_rows
@@ -52,7 +52,7 @@ def fill(job: Job) -> Estimate:
     estimates = model.fill_rows(job.values, np.flatnonzero(job.wanted.any(axis=1)), context, 1)
     evidence = _evidence(job, model, rows, values, search or lengths)
     notes = _notes(job, len(evidence.profiles))
-    return Estimate(estimates, trial, Evidence(clusters=evidence), notes, model)
+    return Estimate(estimates[job.gaps], trial, Evidence(clusters=evidence), notes, model)
 
 
 def _sample(job: Job) -> tuple[Integers, Floats]:
@@ -62,7 +62,7 @@ def _sample(job: Job) -> tuple[Integers, Floats]:
     job.context.progress.check()
     values = job.values[rows]
     paths = job.paths & (len(rows) == len(job.values))
-    return rows, np.where(wild_cells(values, paths), np.nan, values)
+    return rows, tamed(values, paths)
 
 
 def _scorer(
