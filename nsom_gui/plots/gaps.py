@@ -15,7 +15,7 @@ from nsom_engine.corrections import Cell
 from nsom_engine.progress import Progress
 from nsom_engine.wording import counted
 from nsom_gui.plain_text import shortened
-from nsom_gui.plots.gap_picture import Colour, GapGrid, Stretch, picture_of
+from nsom_gui.plots.gap_picture import Colour, GapGrid, Stretch
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import NO_LINE, Style, hand_set_style, rejected_style
 from nsom_gui.sheet.contents import Contents
@@ -38,14 +38,6 @@ def grid_of(contents: Contents, progress: Progress) -> GapGrid:
         progress.check()
         marks[:, column] = contents.marks(slice(None), column)
     return GapGrid.of(marks)
-
-
-def draw_gaps(plot: "GapPlot", contents: Contents) -> None:
-    """All at once, for a plot that already has its size and will not be zoomed."""
-    plot.show_grid(grid := grid_of(contents, Progress()), contents)
-    rows, columns = plot.stretches()
-    plot.show_picture(picture_of(grid, rows, columns, block_inks(), Progress()), rows, columns)
-    plot.fit_to_view()
 
 
 def _styles() -> dict[Mark, Style]:
