@@ -78,7 +78,7 @@ class Commands(QObject):
 
     def _make_ways_out(self) -> None:
         window, exporter, make = self._window, self._window.exporter, self._action
-        self.save = make("&Save project", window.saver.save, _KEYS.Save)
+        self.save = make("&Save project", window.save_project, _KEYS.Save)
         self.save.setIconText("Save")
         self.save.setToolTip(_ABOUT_SAVING)
         self.save_as = make("Save project &as…", window.saver.save_as, "Ctrl+Shift+S")

@@ -15,7 +15,6 @@ from nsom_engine.progress import Progress
 from nsom_gui.dialogs.messages import ask
 from nsom_gui.document import EXPORTING, Document
 from nsom_gui.preferences import Preferences
-from nsom_gui.results import fill_sheet
 
 if TYPE_CHECKING:
     from nsom_engine.completion import Completion
@@ -99,11 +98,8 @@ class Exporter(QObject):
         from nsom_engine.wording import listed
         from nsom_engine.writing import draw_paths, write_draws
 
-        best = self._document.results.best
-        assert best is not None
-
-        def work(sheet: Sheet, _: Completion, progress: Progress) -> list[Path]:
-            return write_draws(sheet, best, path, count, progress=progress)
+        def work(sheet: Sheet, result: Completion, progress: Progress) -> list[Path]:
+            return write_draws(sheet, result, path, count, progress=progress)
 
         write = partial(self._start, work, self._on_written)
         if taken := [each.name for each in draw_paths(path, count) if _exists(each)]:
@@ -157,11 +153,10 @@ class Exporter(QObject):
         on_done: Callable[[Outcome], None],
     ) -> None:
         document = self._document
-        sheet, settings, result = document.sheet, document.settings, document.current
+        sheet, make_result = document.sheet, document.result_to_export()
         document.tasks.start(
             EXPORTING,
-            # With nothing to fill there may have been no run, and this one changes nothing.
-            lambda progress: work(sheet, result or fill_sheet(sheet, settings, progress), progress),
+            lambda progress: work(sheet, make_result(progress), progress),
             on_done,
             partial(document.failed.emit, "The sheet could not be exported"),
         )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QDialog, QLineEdit, QMainWindow, QStackedWidget
 
 from nsom_gui.closing import Closing
 from nsom_gui.commands import Commands
@@ -38,9 +38,7 @@ _NO_RECOVERY = "No copy can be kept in case of a crash, so save your project oft
 
 
 class MainWindow(QMainWindow):
-    def __init__(
-        self, preferences: Preferences, faults: Faults, state_folder: Path | None = None
-    ) -> None:
+    def __init__(self, preferences: Preferences, faults: Faults, state_folder: Path) -> None:
         super().__init__()
         self.preferences, self.faults = preferences, faults
         theme().choose(preferences.text("appearance", "system"))
@@ -52,8 +50,7 @@ class MainWindow(QMainWindow):
         self.exporter = Exporter(self, document, preferences)
         self.reporter = Reporter(self, document, preferences)
         self.next_month = NextMonth(self, document, saver, opener)
-        store = (state_folder or faults.log_path.parent) / "recovery"
-        self.recovery = Recovery(self, document, saver, opener, faults, store)
+        self.recovery = Recovery(self, document, saver, opener, faults, state_folder / "recovery")
         self.closing = Closing(self, document, saver, self.recovery)
         self.commands = Commands(self)
         self.reading_line = ReadingLine(document, opener)
@@ -87,7 +84,11 @@ class MainWindow(QMainWindow):
 
     def begin(self, file: Path | None) -> None:
         """Work that a crash left behind is offered first."""
-        self.recovery.offer(lambda: file and self.opener.open(file))
+        self.recovery.offer(partial(self.opener.open, file) if file else lambda: None)
+
+    def save_project(self) -> None:
+        self._finish_typing()
+        self.saver.save()
 
     def show_panel(self, key: str) -> None:
         if self.workspace is not None:
@@ -128,6 +129,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         # Ignored first, so that a fault in asking never closes the window.
         event.ignore()
+        self._finish_typing()
         if not self.closing.may_close():
             return
         event.accept()
@@ -145,6 +147,12 @@ class MainWindow(QMainWindow):
             runner.cancel()
         for runner in runners:
             runner.wait()
+
+    def _finish_typing(self) -> None:
+        """A field, or a cell being typed over, hands in its value when it loses the focus."""
+        is_typing = isinstance(self.focusWidget(), QLineEdit | QAbstractSpinBox)
+        if is_typing and self.workspace is not None:
+            self.workspace.sheet.view.setFocus()
 
     def _fit_screen(self) -> None:
         room = self.screen().availableSize()

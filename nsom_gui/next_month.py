@@ -68,7 +68,6 @@ class NextMonth(QObject):
             self._dialog = RevisionsDialog(
                 self._window, self._document, self.listing, self._copying
             )
-            self._dialog.finished.connect(self._on_closed)
         if self._dialog is not None:
             self._dialog.show()
             self._dialog.activateWindow()
@@ -103,13 +102,12 @@ class NextMonth(QObject):
             return
         listed, now = self.listing.opened, self._document.opened
         if listed.origin is not now.origin:
-            self.listing = None
+            self._copying.cancel()
             if self._dialog is not None:
                 self._dialog.reject()
+                self._dialog.deleteLater()
+            self.listing = self._dialog = None
             self.changed.emit()
-
-    def _on_closed(self) -> None:
-        self._dialog = None
 
 
 def _carried(

@@ -146,12 +146,11 @@ class Recovery(QObject):
 
     def _on_kept(self, work: Project) -> None:
         self._kept, self._seconds_to_write = work, time.monotonic() - self._started
-        if self._is_after_fault:
-            self._seconds_to_write = 0
         self._follow()
 
     def _on_failed(self, _: Exception) -> None:
         """It is tried again at the next change."""
+        self._remove_if_needless()
         if not self._has_failed:
             self._has_failed = True
             self.unavailable.emit()
@@ -167,16 +166,22 @@ class Recovery(QObject):
         self.tasks.cancel()
         self.tasks.wait()
         self._remove()
-        self._copy, self._offered = copy, None
+        # It was released if the user had to be asked again, after it was read.
+        is_held = self._offered is copy or copy.claim()
+        self._copy, self._offered = copy if is_held else None, None
         self._opener.show_project(reopened)
         project = copy.label.project
         self._saver.note_opened(Path(project) if project else None, is_recovered=True)
-        self._kept = work_in(self._document)
+        self._kept = work_in(self._document) if is_held else None
 
     def _release_later(self) -> None:
         """A copy whose reading failed or was cancelled can be offered again."""
         if self._offered is not None:
-            QTimer.singleShot(0, self, lambda: self._document.tasks.is_busy or self._release())
+            QTimer.singleShot(0, self, self._release_if_idle)
+
+    def _release_if_idle(self) -> None:
+        if not self._document.tasks.is_busy:
+            self._release()
 
     def _release(self) -> None:
         if self._offered is not None:

@@ -29,7 +29,7 @@ from nsom_gui.widgets import (
 )
 
 _MOST_RECENT_SHOWN = 6
-_WIDTH_IN_LETTERS = 108
+_WIDTH_IN_LETTERS = 124
 _ABOUT_APPLYING = (
     "Read and set up a newer file like this project, and see how its fills turned out."
 )
@@ -65,7 +65,7 @@ class StartScreen(QWidget):
         )
         self._drop_target = framed(invitation, "drop")
 
-        examples = column(spacing=0)
+        examples = column(spacing=8)
         self.example_buttons = []
         for name, (title, about) in EXAMPLES.items():
             self.example_buttons.append(button(title, partial(opener.open_example, name), "link"))
@@ -99,7 +99,7 @@ class StartScreen(QWidget):
             self._recent.addWidget(_aside("What you open or save will be listed here."))
 
     def _entry(self, path: Path) -> QWidget:
-        name = shortened(path.name, 24 if is_project(path) else 40)
+        name = shortened(path.name, 30 if is_project(path) else 40)
         link = with_tip(button(name, partial(self._opener.open, path), "link"), str(path))
         line = row(link, STRETCH, spacing=0)
         if is_project(path):

@@ -61,7 +61,7 @@ def _open(
         chosen = (deed for answer, deed in deeds.items() if box.clickedButton() is answer)
         next(chosen, otherwise)()
 
-    box.finished.connect(act)
+    box.finished.connect(act, Qt.ConnectionType.SingleShotConnection)
     box.open()
 
 

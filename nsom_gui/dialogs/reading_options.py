@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QStackedLayout, QTabWidget, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QStackedWidget, QTabWidget, QWidget
 
 from nsom_engine.errors import NsomError
 from nsom_engine.reading.ambiguity import Ambiguous
@@ -102,12 +102,12 @@ class ReadingOptionsDialog(QDialog):
         self._answers = row()
         trouble = column(STRETCH, self.problem, row(self._answers, STRETCH), STRETCH, spacing=12)
         trouble.setContentsMargins(40, 0, 40, 0)
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(framed(column(self.view, below, spacing=0)))
         self._pages.addWidget(framed(trouble, "paper"))
         self.file_view = FileView()
         self.tabs = QTabWidget()
-        self.tabs.addTab(framed(self._pages), "As read")
+        self.tabs.addTab(self._pages, "As read")
         self.tabs.addTab(self.file_view, "The file itself")
         return framed(column(self.summary, self.notes, self.tabs, spacing=4, margins=(6, 6, 0, 0)))
 

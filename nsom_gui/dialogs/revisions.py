@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtCore import QPoint, QSize
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
@@ -24,7 +24,6 @@ class RevisionsDialog(QDialog):
         self, window: QWidget, document: Document, listing: RevisionList, tasks: TaskRunner
     ) -> None:
         super().__init__(window)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(as_window_title(f"Compared with {listing.earlier_name}"))
         self._document, self._listing, self._tasks = document, listing, tasks
         self.summary = emphasised(label(listing.summary, wrap=True))
@@ -68,5 +67,9 @@ class RevisionsDialog(QDialog):
     def _copy(self) -> None:
         on_error = partial(self._document.failed.emit, "The list could not be copied")
         work = partial(self._listing.as_text, self.table.order)
-        self._tasks.start("Copying", work, QApplication.clipboard().setText, on_error)
+        self._tasks.start("Copying", work, self._on_copied, on_error)
+        self.hint.setText("Copying…")
+
+    def _on_copied(self, text: str) -> None:
+        QApplication.clipboard().setText(text)
         self.hint.setText("The list is copied, in the order shown.")

@@ -66,6 +66,26 @@ def test_the_completed_table_goes_to_the_clipboard(user, source):
     assert lines[4][1] != ""
 
 
+@pytest.mark.parametrize("keeps_risk", [False, True])
+def test_a_value_set_by_hand_is_in_every_draw(user, source, keeps_risk):
+    user.document.results.keep_risk(keeps_risk)
+    user.document.correct({(3, 0): 0.0123})
+    user.settle()
+    user.window.exporter.save_draws(user.folder / "out.csv", 2)
+    user.settle()
+    first, second = (pd.read_csv(each) for each in writing.draw_paths(user.folder / "out.csv", 2))
+    assert first["Alder"][3] == second["Alder"][3] == "1.23%"
+    assert first["Alder"][10] != second["Alder"][10]
+
+
+def test_a_value_set_by_hand_is_exported_though_nothing_needed_filling(user):
+    user.open(sheets.as_csv(sheets.fund_returns().iloc[:, 2:]))
+    user.document.correct({(0, 0): 0.0123})
+    user.window.exporter.save(user.folder / "out.csv", clean=False)
+    user.settle()
+    assert pd.read_csv(user.folder / "out.csv")["Cedar"][0] == "1.23%"
+
+
 def test_the_source_is_replaced_only_after_a_yes(user, source):
     export_to(user, source)
     assert "the file that you opened" in user.dialog().text()

@@ -83,6 +83,17 @@ def test_undoing_back_to_what_was_saved_leaves_nothing_unsaved(user, edited):
     assert not user.window.isWindowModified() and user.window.close()
 
 
+def test_a_value_still_being_typed_is_saved_and_asked_about(user):
+    user.open(sheets.funds())
+    path = user.save_project()
+    for row, keys in ((3, "Ctrl+S"), (10, "Ctrl+Q")):
+        user.click_cell(row, 0)
+        user.press("F2")
+        user.type_in(QApplication.focusWidget(), "2")
+        user.press(keys)
+    assert projects.open_project(path).corrections == {GAP: 0.02} and user.is_asked_to_save
+
+
 def test_open_fill_and_export_is_never_asked_about(user):
     user.open(sheets.funds())
     user.click(user.setup.gaps.boxes["edges"])

@@ -38,6 +38,7 @@ from nsom_engine.progress import Progress
 from nsom_engine.reading.options import ReadOptions
 from nsom_gui.loading import load_method
 from nsom_gui.origin import Opened, Origin
+import nsom_gui.project_files, nsom_gui.revision_list, nsom_gui.sheet.following
 
 load_method("mean", Progress())
 example = Origin.example("synthetic_fund_returns.csv")
@@ -60,6 +61,13 @@ def test_the_window_shows_first_then_opens_the_file_and_closes_while_compiling(t
     assert ended.returncode == 0, ended.stderr
     assert ended.stdout.splitlines()[-2:] == ["True []", "(48, 8)"]
     assert [each.name for each in tmp_path.rglob("nsom.*")] == ["nsom.ini"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its user folders cannot be redirected")
+def test_a_project_opens_from_the_command_line(user, tmp_path):
+    user.open(sheets.funds()).unlink()
+    ended = run(tmp_path / "elsewhere", "-c", _WATCH_THE_LAUNCH, user.save_project())
+    assert (ended.returncode, ended.stdout.splitlines()[-1]) == (0, "(48, 8)"), ended.stderr
 
 
 def test_what_a_worker_imports_never_touches_qt(tmp_path):

@@ -2,11 +2,15 @@
 
 import random
 
+import pandas as pd
 import pytest
 from PySide6.QtWidgets import QAbstractButton
 
+from nsom_engine.completion import filled_cells
+from nsom_gui import recovery
 from nsom_gui.panel_list import suitable_panels
 from nsom_gui.widgets import Dropdown
+from nsom_gui.work import is_same_work, work_in
 from tests.gui import sheets
 from tests.gui.test_panels import QUICK_MAPS
 
@@ -41,7 +45,7 @@ def wander(user, files, seed, steps):
         for dialog in user.dialogs():
             dialog.reject()
         if document.current is not None and not document.surveys.is_busy:
-            assert (document.current.status == document.survey.status).all()
+            assert (document.current.uncorrected.status == document.survey.status).all()
     user.settle()
 
 
@@ -54,3 +58,131 @@ def test_no_order_of_clicks_breaks_the_window(user, seed):
     user.document.change(maps=QUICK_MAPS)
     wander(user, files, seed, steps=150)
     assert user.sheet.model().rowCount() == len(user.document.sheet.frame)
+
+
+class Analyst:
+    """Opens, edits, fills, undoes, saves and closes at random, and checks what must hold."""
+
+    def __init__(self, user, launch, files, seed):
+        self.user, self.launch, self.files, self.chance = user, launch, files, random.Random(seed)
+        self.project = user.folder / "work.nsom"
+        self.saved = None
+        self.begin_with(files[0])
+
+    @property
+    def document(self):
+        return self.user.document
+
+    def begin_with(self, path):
+        self.user.window.opener.open(path)
+        self.user.settle()
+        if self.user.is_asked_to_save:
+            self.user.answer("Discard")
+        self.start = work_in(self.document)
+        self.reported = self.start.sheet.frame.copy(deep=True)
+
+    def any_cell(self, among):
+        cells = list(zip(*(each.tolist() for each in among.nonzero()), strict=True))
+        return self.chance.choice([cell for cell in cells if self.document.holds_numbers(cell[1])])
+
+    def open(self):
+        self.cancel()
+        self.begin_with(self.chance.choice(self.files))
+
+    def edit(self):
+        cell = self.any_cell(filled_cells(self.document.survey.status))
+        self.document.correct({cell: self.chance.choice([None, 1.0, 2.0])})
+
+    def distrust(self):
+        self.document.distrust([self.any_cell(self.reported.notna().to_numpy())])
+
+    def change(self):
+        self.document.change(seed=self.chance.randrange(2), edges=self.chance.choice(EDGES))
+
+    def draw(self):
+        self.document.results.keep_risk(not self.document.results.keeps_risk)
+
+    def fill(self):
+        self.user.window.commands.fill.trigger()
+
+    def cancel(self):
+        self.user.window.commands.cancel.trigger()
+
+    def undo(self):
+        self.user.window.commands.sheet.undo.trigger()
+
+    def redo(self):
+        self.user.window.commands.sheet.redo.trigger()
+
+    def wait(self):
+        self.user.settle()
+
+    def undo_all(self):
+        self.cancel()
+        while self.document.history.canUndo():
+            self.undo()
+        now, start = work_in(self.document), self.start
+        assert (now.settings, now.corrections) == (start.settings, start.corrections)
+        assert now.keeps_risk == start.keeps_risk and now.result in (start.result, None)
+
+    def save(self):
+        self.saved = work_in(self.document)
+        self.user.window.saver.save_to(self.project)
+
+    def reopen(self):
+        if self.saved is None:
+            return
+        self.cancel()
+        self.begin_with(self.project)
+        now, saved = self.start, self.saved
+        assert (now.settings, now.corrections) == (saved.settings, saved.corrections)
+        assert (now.options, now.keeps_risk) == (saved.options, saved.keeps_risk)
+        assert (now.result is None) == (saved.result is None)
+        if saved.result is not None:
+            pd.testing.assert_frame_equal(now.result.frame, saved.result.frame)
+            assert now.result.settings == saved.result.settings
+        assert not self.user.window.isWindowModified()
+
+    def close(self):
+        user, window = self.user, self.user.window
+        self.cancel()
+        work = work_in(self.document)
+        would_lose_edits = work.corrections and not is_same_work(work, self.saved or self.start)
+        window.close()
+        user.wait_until(lambda: user.dialogs() or not window.isVisible())
+        assert user.is_asked_to_save or not would_lose_edits or window.saver.is_saved
+        if user.is_asked_to_save:
+            user.answer("Discard")
+        assert not window.isVisible() and not list((user.folder / "home").rglob("work.nsom"))
+        self.user = self.launch()
+        self.document.change(method="mean")
+        self.open()
+
+    def check(self):
+        assert not self.user.dialogs()
+        pd.testing.assert_frame_equal(self.document.sheet.frame, self.reported)
+        if (result := self.document.completion) is not None:
+            is_trusted = self.reported.notna().to_numpy(copy=True)
+            for cell in result.settings.distrusted:
+                is_trusted[cell] = False
+            kept = result.frame.to_numpy(object)[is_trusted]
+            assert kept.tolist() == self.reported.to_numpy(object)[is_trusted].tolist()
+
+
+EDGES = ("late", "all")
+HABITS = {"edit": 6, "distrust": 2, "change": 2, "draw": 1, "fill": 6, "cancel": 1, "wait": 4}
+HABITS |= {"undo": 4, "redo": 3, "undo_all": 1, "save": 3, "reopen": 1.5, "open": 0.5, "close": 0.5}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_order_of_edits_and_saves_alters_or_loses_anything(user, launch, seed, monkeypatch):
+    monkeypatch.setattr(recovery, "_SHORTEST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(recovery, "_PAUSE_PER_SECOND_OF_WRITING", 0)
+    makers = (sheets.funds, sheets.navs, sheets.customers)
+    files = [user.write(make(), f"{make.__name__}.csv") for make in makers]
+    user.document.change(method="mean")
+    analyst = Analyst(user, launch, files, seed)
+    for habit in analyst.chance.choices(list(HABITS), list(HABITS.values()), k=60):
+        getattr(analyst, habit)()
+        user.qtbot.wait(1)
+        analyst.check()
