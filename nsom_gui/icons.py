@@ -21,7 +21,9 @@ def icon(name: str) -> QIcon:
 
 def application_icon() -> QIcon:
     made = QIcon()
-    for size in (16, 24, 32, 48, 64, 128, 256):
+    # The nine cells would blur at the size of a title bar.
+    made.addPixmap(_rendered("nsom-small", 16))
+    for size in (24, 32, 48, 64, 128, 256):
         made.addPixmap(_rendered("nsom", size))
     return made
 

@@ -166,6 +166,10 @@ def _style_sheet(colours: Colours) -> str:
             border: 1px solid {faint}; padding: 3px; }}
         QToolBar {{ border: none; border-bottom: 1px solid {colours.line};
             background: {colours.window}; padding: 2px 6px; spacing: 4px; }}
+        QMenu {{ background: {colours.base}; border: 1px solid {faint}; }}
+        QMenu::item:selected {{ color: {colours.on_accent}; background: {colours.accent}; }}
+        QMenu::item:disabled {{ color: {faint}; background: transparent; }}
+        QMenu::separator {{ height: 1px; margin: 3px 6px; background: {colours.line}; }}
         QStatusBar {{ border-top: 1px solid {colours.line}; }}
         QStatusBar::item {{ border: none; }}
         QSplitter::handle {{ background: {colours.line}; }}

@@ -47,6 +47,7 @@ def test_marks_differ_by_shape_and_not_only_by_colour(qapp):
 def test_the_dark_theme_reaches_the_sheet_and_the_plots_and_is_remembered(launch):
     user = launch()
     user.open(sheets.funds())
+    user.show_panel(user.workspace.series)
     user.window.commands.appearances["dark"].trigger()
     user.settle()
     for widget in (user.sheet.viewport(), user.workspace.series.plot.canvas):
