@@ -27,7 +27,7 @@ _FROM_THE_PAST = {
     "mean": "Fills with each column’s average so far.",
     "interpolate": "Repeats the last reported value.",
 }
-_BEST = "Each fill is the best estimate: the value that is nearest the truth on average."
+_BEST = "Each fill is the method’s best estimate, with no random noise added."
 _DRAWN = (
     "Each fill is the best estimate with its random noise put back (a draw, with the seed {seed}), "
     "so that volatility and correlations stay realistic."
@@ -85,6 +85,7 @@ def what_was_done(subject: Subject, _: Easel) -> Iterator[str]:
             "holds monthly estimates that compound to that figure."
         )
     if weights := sorted(result.evidence.weights, key=lambda member: -member.weight):
+        yield markup.heading("What the fills are made of", 3)
         yield markup.paragraph(
             "The fills blend these estimates. Each weight is an average over the filled cells."
         )

@@ -8,7 +8,7 @@ import numpy as np
 from nsom_engine.evidence import MapEvidence, Ranking
 from nsom_engine.wording import counted
 from nsom_gui.panels.distributions import tally_of
-from nsom_gui.panels.series import _AXIS_NAMES
+from nsom_gui.panels.series import AXIS_NAMES
 from nsom_gui.panels.traces import Trace, trace_of
 from nsom_gui.plots.distribution import draw_shares
 from nsom_gui.plots.gap_picture import Stretch, picture_of
@@ -57,7 +57,7 @@ def draw_series(plot: Plot, subject: Subject, column: int) -> None:
     if (length := len(trace.x)) > _MOST_ROWS_DRAWN:
         trace = _most_filled_stretch(trace)
     values, lower, upper = (unit.scale * each for each in (trace.values, trace.lower, trace.upper))
-    up = unit.name_axis(_AXIS_NAMES.get(survey.quantities[column], "Value"))
+    up = unit.name_axis(AXIS_NAMES.get(survey.quantities[column], "Value"))
     by_date = survey.dates is not None
     plot.begin(subject.name(column), "Date" if by_date else "Row", up, by_date=by_date)
     if len(trace.x) < length:
@@ -75,7 +75,9 @@ def draw_series(plot: Plot, subject: Subject, column: int) -> None:
 
 def _most_filled_stretch(trace: Trace) -> Trace:
     """All of a long series would be a smear of ink."""
-    start = int(np.convolve(trace.is_filled, np.ones(_MOST_ROWS_DRAWN), "valid").argmax())
+    counts = np.convolve(trace.is_filled, np.ones(_MOST_ROWS_DRAWN), "valid")
+    fullest = np.flatnonzero(counts == counts.max())
+    start = int(fullest[len(fullest) // 2])
     rows = slice(start, start + _MOST_ROWS_DRAWN)
     return Trace(*(getattr(trace, each.name)[rows] for each in fields(trace)))
 

@@ -71,7 +71,7 @@ def the_fills(subject: Subject, easel: Easel) -> Iterator[str]:
     for start in range(0, len(tallies), 2):
         yield easel.row(*tallies[start : start + 2], height=200)
     rows = (
-        (subject.name(each), f"{filled[each]:,}", f"{filled[each] / len(survey.status):.0%}", words)
+        (subject.name(each), f"{filled[each]:,}", f"{filled[each] / len(survey.status):.1%}", words)
         for each, verdict in subject.verdicts.items()
         for words in [verdict or "None of its cells was hidden for the test"]
     )
@@ -114,9 +114,8 @@ def groups(subject: Subject, easel: Easel) -> Iterator[str]:
 def risk(subject: Subject, easel: Easel) -> Iterator[str]:
     result, risks = subject.result, []
     for fills in (None, result):
-        easel.progress.check()
         with np.errstate(over="ignore"):
-            risks.append(risk_of(subject.survey, fills, result.settings.percent))
+            risks.append(risk_of(subject.survey, fills, result.settings.percent, easel.progress))
     if not (count := len(risks[0].columns)):
         return
     names = [subject.name(each, 30) for each in risks[0].columns.tolist()]
@@ -137,7 +136,7 @@ def risk(subject: Subject, easel: Easel) -> Iterator[str]:
             draw_correlations,
             title=title,
             explanation="",
-            matrix=replace(each, returns=each.returns[:, kept]).correlations(),
+            matrix=replace(each, returns=each.returns[:, kept]).correlations(easel.progress),
             names=[names[at] for at in kept],
         )
         for each, (title, _) in zip(risks, MATRICES, strict=True)
@@ -158,7 +157,7 @@ def _risk_table(names: Sequence[str], before: Risk, after: Risk, places: Sequenc
         )
 
     rows = (
-        (names[at], f"{after.share_filled[at]:.0%}", *(change(each, at) for each in MEASURES))
+        (names[at], f"{after.share_filled[at]:.1%}", *(change(each, at) for each in MEASURES))
         for at in places
     )
     return markup.table(("Series", "Filled", *(caption for caption, *_ in MEASURES.values())), rows)
