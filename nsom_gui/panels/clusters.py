@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from nsom_engine.cluster_evidence import ClusterEvidence
 from nsom_engine.preparing.survey import Survey
@@ -32,7 +32,7 @@ class ClustersPanel(Panel):
         self.rows.clicked.connect(self._select_row)
         self.profiles.clicked.connect(self._select_column)
         self._profiled: list[int] = []
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(framed(shared_row({self.rows: 1, self.profiles: 1})))
         self._views.addWidget(self.counts)
         self.hold(column(row(self.view, STRETCH), self._views, margins=MARGINS))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from nsom_engine.arrays import Floats
 from nsom_engine.completion import Completion
@@ -57,7 +57,7 @@ class RiskPanel(Panel):
         for plot in (self.before, self.after):
             plot.clicked.connect(self._select_pair)
         document.selection_changed.connect(self._follow_selection)
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(self.table)
         self._views.addWidget(framed(shared_row({self.before: 1, self.after: 1})))
         self.hold(column(row(self.view, self.remark, spacing=10), self._views, margins=MARGINS))
@@ -97,7 +97,7 @@ class RiskPanel(Panel):
     @guarded
     def hideEvent(self, event: QHideEvent) -> None:
         """Figures that nobody is waiting for would only slow other work."""
-        for each in (*self._risks, *self._matrices):
+        for each in self.findChildren(Derived):
             if each.tasks.is_busy:
                 each.forget()
                 self.is_behind = True

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from nsom_engine.arrays import Integers
 from nsom_engine.evidence import Evidence, Ranking
@@ -52,9 +52,9 @@ class ValidationPanel(Panel):
         about_map_errors = label(_ABOUT_MAP_ERRORS, "muted", wrap=True)
         about_map_errors.setAlignment(Qt.AlignmentFlag.AlignTop)
         about_map_errors.setContentsMargins(0, 22, 0, 0)
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         for page in (
-            shared_row({self.ranking: 1, self.estimates: 1, self.weights: 1}),
+            shared_row({self.ranking: 10, self.estimates: 9, self.weights: 10}),
             shared_row({self.by_series: 5, self.series_estimates: 2}),
             shared_row({self.curves: 1, self.surface: 1}),
             shared_row({self.map_errors: 1, about_map_errors: 1}),

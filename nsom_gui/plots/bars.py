@@ -10,6 +10,7 @@ from nsom_gui.plots.style import NO_LINE, Style
 from nsom_gui.theme import theme
 
 _ROOM_FOR_FIGURES = 1.45
+_PADDING, _LEAST_SHARE_FOR_BARS = 10, 0.4
 _FEWEST_PLACES = 3
 
 
@@ -48,6 +49,10 @@ def draw_bars(plot: Plot, bars: Sequence[Bar]) -> None:
     plot.name_rows([bar.name for bar in bars], places)
     longest = max(bar.length + bar.spread for bar in bars) or 1
     lowest = 0.5 - max(len(bars), _FEWEST_PLACES)
-    plot.view.setRange(xRange=(0, longest * _ROOM_FOR_FIGURES), yRange=(lowest, 0.5), padding=0)
+    metrics = plot.fontMetrics()
+    figures = max(metrics.horizontalAdvance(bar.figure) for bar in bars) + _PADDING
+    pixels = plot.width() - plot.item.getAxis("left").maximumWidth() - _PADDING
+    room = max(_ROOM_FOR_FIGURES, 1 / max(1 - figures / max(pixels, 1), _LEAST_SHARE_FOR_BARS))
+    plot.view.setRange(xRange=(0, longest * room), yRange=(lowest, 0.5), padding=0)
     tips = dict(zip(places, (bar.tip for bar in bars), strict=True))
     plot.describe = lambda _, y: tips.get(round(y), "")

@@ -12,6 +12,7 @@ from nsom_engine.progress import Progress
 FAINTEST = 0.5
 """The strength of a block's colour when a single one of its many cells has the mark."""
 _PIXELS_TO_A_BLOCK = 2
+_MOST_ENLARGED = 50
 
 Colour = tuple[int, int, int]
 
@@ -80,6 +81,19 @@ def picture_of(
         progress.check()
         counts = np.add.reduceat(marks == mark, rows.starts, axis=0, dtype=np.int32)
         shares = np.add.reduceat(counts, columns.starts, axis=1) / sizes
+        if rows.step * columns.step > 1:
+            shares = _with_lone_blocks_enlarged(shares)
         strength = np.where(shares > 0, FAINTEST + (1 - FAINTEST) * shares, 0)
         picture += strength[..., None] * (np.array(ink) - picture)
     return picture.round().astype(np.uint8)
+
+
+def _with_lone_blocks_enlarged(shares: Floats) -> Floats:
+    """A speck of two pixels is easily missed. Where there are many, they are seen as they are."""
+    held = np.pad(shares > 0, 1)
+    rows, columns = np.nonzero(shares)
+    around = sum(held[rows + down, columns + across] for down, across in np.ndindex(3, 3))
+    lone = np.column_stack([rows, columns])[around == 1]
+    for row, column in lone if len(lone) <= _MOST_ENLARGED else ():
+        shares[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = shares[row, column]
+    return shares

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor
 
 from nsom_engine.arrays import Codes, Integers
@@ -25,7 +25,8 @@ from nsom_gui.words import column_nouns, row_nouns
 
 _PIXELS_FOR_SYMBOLS = 11
 _TALLY_HEIGHT, _TALLY_WIDTH = 30, 56
-_LONGEST_NAME = 12
+_NAME_IN_DIGITS, _NAME_GAP, _NAMES_MEASURED = (7, 14), 10, 20
+_MOST_BARS_APART = 60
 _HOW_TO_USE = (
     "Click a cell to select it. Scroll to zoom, or scroll over an axis to zoom along it. Drag to "
     "move, and double-click to see all. The arrow keys, +, − and 0 do the same."
@@ -163,7 +164,8 @@ class GapPlot(Plot):
         (box, axis), colours = self._sides[side], theme().colours
         most, lengths = max(int(counts.max()), 1), stretch.most(counts)
         starts = (stretch.first + stretch.starts - 0.5)[lengths > 0]
-        ends = starts + 0.9 * stretch.step, np.maximum(lengths[lengths > 0], most / 20)
+        breadth = stretch.step * (0.9 if len(lengths) <= _MOST_BARS_APART else 1)
+        ends = starts + breadth, np.maximum(lengths[lengths > 0], most / 20)
         along, up = ("x", "y") if side == "top" else ("y", "x")
         shape = {f"{along}0": starts, f"{along}1": ends[0], f"{up}0": 0 * starts, f"{up}1": ends[1]}
         ink = colours.tint(colours.muted, 0.8)
@@ -190,13 +192,16 @@ class GapPlot(Plot):
         self.item.getAxis("left").setTicks([[(at, row_name(at)) for at in down], []])
         widest = max(map(metrics.horizontalAdvance, (row_name(rows.end - 1), "00,000 gaps")))
         self.item.getAxis("left").setWidth(widest + metrics.height() + 2)
-        some = spaced(columns, 20, 1)
-        room = max(
-            metrics.horizontalAdvance(shortened(column_name(at), _LONGEST_NAME))
-            for at in (*some, columns.first)
-        )
-        across = spaced(columns, self.view.width(), room + metrics.height())
-        ticks = [(at, shortened(column_name(at), _LONGEST_NAME)) for at in across]
+        some = (*spaced(columns, _NAMES_MEASURED, 1), columns.first)
+        room = max(metrics.horizontalAdvance(shortened(column_name(at))) for at in some)
+        narrowest, widest = (digits * metrics.horizontalAdvance("0") for digits in _NAME_IN_DIGITS)
+        each = self.view.width() / (columns.end - columns.first)
+        # Every name is shown, cut short if need be, while there is room to make it out.
+        room = int(each - _NAME_GAP) if each - _NAME_GAP >= narrowest else min(room + 1, widest)
+        ticks = [
+            (at, metrics.elidedText(shortened(column_name(at)), Qt.TextElideMode.ElideMiddle, room))
+            for at in spaced(columns, self.view.width(), room + _NAME_GAP - 1)
+        ]
         self.item.getAxis("bottom").setTicks([ticks, []])
 
     def _draw_symbols(self, grid: GapGrid, rows: Stretch, columns: Stretch) -> None:

@@ -120,9 +120,11 @@ def draw_training(
     explanation = "Each unit is drawn toward its members, and pulls its neighbours along."
     _begin(plot, side, words, view, explanation)
     now, final = (each.astype(float) for each in (frame, frame if last is None else last))
-    levels = 0, float(u_matrix(final, side).max()) or 1
+    has_curves = side <= _LARGEST_SIDE_WITH_FIGURES
+    # White curves would be lost on the lightest colours.
+    levels = 0, (1.5 if has_curves else 1) * float(u_matrix(final, side).max()) or 1
     plot.draw_grid(u_matrix(now, side), sequential_colours(), "Distance (SD)", levels)
-    if side <= _LARGEST_SIDE_WITH_FIGURES:
+    if has_curves:
         x, y = _unit_curves(now, final, _MOST_POINTS_IN_A_FRAME)
         plot.draw(x.ravel(), y.ravel(), Style("white", width=1.2))
 

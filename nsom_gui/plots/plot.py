@@ -48,8 +48,9 @@ class Plot(KeyedWidget):
         self._marks: list[Any] = []
         self._names_without_marks: list[str] | None = None
         self._pages = QStackedLayout()
-        self._pages.addWidget(self.message)
         self.setLayout(column(row(self.title, self.aside), self._pages, self.legend, spacing=2))
+        # Only now, or the layout would show it as a window of its own for a moment.
+        self._pages.addWidget(self.message)
         self.saver = offer_saving(self, self.title.text)
 
     @cached_property

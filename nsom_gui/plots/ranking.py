@@ -48,7 +48,7 @@ def draw_ranking(plot: Plot, ranking: Ranking, unit: Unit) -> None:
 
 def draw_weights(plot: Plot, weights: Sequence[MemberWeight]) -> None:
     explanation = "Each member’s weight in the blend, averaged over the cells that were filled."
-    plot.begin("What the fills are made of", "Share of the blend (%)", "", explanation)
+    plot.begin("What the fills are made of", "Weight (%)", "", explanation)
     members = sorted(weights, key=lambda member: -member.weight)
     if len(members) > _MOST_MEMBERS:
         rest = members[_MOST_MEMBERS - 1 :]

@@ -58,7 +58,7 @@ def test_a_result_goes_out_of_date_and_comes_back(user):
     user.click(user.setup.gaps.boxes["edges"])
     assert "out of date" in user.outcome and "out of date" in user.notices[0]
     assert user.legend == ["Missing 14", "Out of date 7"]
-    assert "Filled (out of date)" in user.workspace.series.plot.legend.names
+    assert "Filled (out of date)" in user.show_panel(user.workspace.series).plot.legend.names
     assert user.workspace.out_of_date.isVisible()
     assert not user.window.commands.export.isEnabled()
     user.click(user.setup.gaps.boxes["edges"])

@@ -28,7 +28,8 @@ def test_a_lone_gap_keeps_its_place_in_a_reduced_picture(shape):
     picture = picture_of(GapGrid.of(marks), rows, columns, WHITE_AND_BLACK, Progress())
     assert max(picture.shape) <= 200
     dark = np.argwhere(picture[..., 0] < 255)
-    assert dark.tolist() == [[gap[0] // rows.step, gap[1] // columns.step]]
+    offsets = np.abs(dark - (gap[0] // rows.step, gap[1] // columns.step)).max(axis=1)
+    assert offsets.min() == 0 and offsets.max() <= 1
     assert picture.min() <= 128
 
 

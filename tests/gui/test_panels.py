@@ -90,7 +90,7 @@ def test_odd_little_sheets_can_be_looked_at(user, content):
 
 def test_fills_are_drawn_apart_from_reported_values_at_real_dates(user):
     user.open(sheets.funds())
-    plot = user.workspace.series.plot
+    plot = user.show_panel(user.workspace.series).plot
     assert plot.legend.names == ["Reported", "Missing", "Selected date"]
     user.fill("Interpolation")
     assert plot.legend.names == ["Reported", "Filled", "90% range", "Selected date"]
@@ -107,7 +107,7 @@ def test_fills_are_drawn_apart_from_reported_values_at_real_dates(user):
 @pytest.mark.parametrize(("divisor", "number"), [(1, "%.2f%%"), (1, "%.2f"), (100, "%.4f")])
 def test_growth_stops_at_a_gap_and_compounds_once_filled_in_any_unit(user, divisor, number):
     user.open(sheets.as_csv(sheets.fund_returns() / divisor, number))
-    panel = user.workspace.series
+    panel = user.show_panel(user.workspace.series)
     user.click(panel.view.buttons["growth"])
     assert np.isfinite(drawn(panel.plot, pg.PlotCurveItem)[0].getData()[1]).sum() == 3
     assert "stops at the first gap" in panel.plot.aside.text()
@@ -119,7 +119,7 @@ def test_growth_stops_at_a_gap_and_compounds_once_filled_in_any_unit(user, divis
 
 def test_several_series_are_compared_and_the_choice_is_shared_with_the_sheet(user):
     user.open(sheets.funds())
-    panel = user.workspace.series
+    panel = user.show_panel(user.workspace.series)
     user.click_cell(2, 4)
     user.click_cell(2, 6, Qt.KeyboardModifier.ControlModifier)
     assert panel.plot.legend.names == ["Gum", "Elm", "Selected date"]
@@ -131,7 +131,7 @@ def test_several_series_are_compared_and_the_choice_is_shared_with_the_sheet(use
 
 def test_a_plot_s_tooltip_stays_while_the_pointer_rests(user):
     user.open(sheets.funds())
-    viewport = user.workspace.series.plot.canvas.viewport()
+    viewport = user.show_panel(user.workspace.series).plot.canvas.viewport()
     middle = viewport.rect().center()
     QTest.mouseMove(viewport, middle - QPoint(9, 0))
     user.qtbot.wait(30)
@@ -145,7 +145,7 @@ def test_a_plot_s_tooltip_stays_while_the_pointer_rests(user):
 
 def test_the_reconstructions_and_peers_can_be_laid_over_a_series(user):
     evidence = fill_with_maps(user)
-    panel = user.workspace.series
+    panel = user.show_panel(user.workspace.series)
     for box in panel.overlays.values():
         user.click(box)
     share = (
@@ -248,7 +248,7 @@ def test_the_curves_grow_while_the_search_runs(user):
 def test_no_line_is_drawn_across_periods_that_the_file_skips(user):
     returns = sheets.fund_returns()[["Elm"]]
     user.open(sheets.as_csv(returns.drop(returns.index[[14, 15]])))
-    heights = drawn(user.workspace.series.plot, pg.PlotCurveItem)[0].getData()[1]
+    heights = drawn(user.show_panel(user.workspace.series).plot, pg.PlotCurveItem)[0].getData()[1]
     assert np.flatnonzero(np.isnan(heights)).tolist() == [14]
 
 
@@ -259,7 +259,7 @@ def test_a_series_is_judged_against_its_mean_only_on_enough_hidden_cells(user):
     ranking, remarks = user.document.evidence.ranking, set()
     for column, hidden in enumerate(np.bincount(ranking.columns)):
         user.click_cell(0, column)
-        remark = user.workspace.series.plot.aside.text()
+        remark = user.show_panel(user.workspace.series).plot.aside.text()
         is_worse = ranking.used.column_errors[column] >= ranking.mean.column_errors[column]
         assert ("too few" in remark) == (0 < hidden < 5)
         assert ("no better than filling with its mean" in remark) == (hidden >= 5 and is_worse)

@@ -27,11 +27,12 @@ def tooltip(user, row, column):
 
 def test_a_fill_s_range_is_drawn_and_is_in_its_tooltip(user, best):
     lower, upper = (ends["Alder"].to_numpy()[ALDER_GAPS] for ends in (best.lower, best.upper))
-    (bars,) = drawn(user.workspace.series.plot, Uprights)
+    plot = user.show_panel(user.workspace.series).plot
+    bars, _ = drawn(plot, Uprights)
     np.testing.assert_allclose(bars.getData()[1], 100 * np.column_stack([lower, upper]).ravel())
     assert f"90% range {lower[0]:.2%} to {upper[0]:.2%}" in tooltip(user, 3, 0)
-    user.click(user.workspace.series.view.buttons["growth"])
-    assert not drawn(user.workspace.series.plot, Uprights)
+    user.click(user.show_panel(user.workspace.series).view.buttons["growth"])
+    assert "90% range" not in plot.legend.names
 
 
 def test_keeping_risk_changes_the_sheet_the_plot_and_the_export_without_a_run(user, best):
@@ -39,7 +40,7 @@ def test_keeping_risk_changes_the_sheet_the_plot_and_the_export_without_a_run(us
     draw = best.draw(0)["Alder"].to_numpy()
     assert user.document.results.best is best
     assert user.cell(3, 0) == f"{draw[3]:.2%}" != f"{best.frame.iat[3, 0]:.2%}"
-    assert "Filled (a random draw)" in user.workspace.series.plot.legend.names
+    assert "Filled (a random draw)" in user.show_panel(user.workspace.series).plot.legend.names
     user.window.commands.clean[".parquet"].trigger()
     user.name_file(user.folder / "drawn.parquet")
     saved = pd.read_parquet(user.folder / "drawn.parquet")["Alder"]
@@ -153,19 +154,18 @@ def test_a_quarter_s_figure_gets_a_new_column_of_months_beside_it(user, number):
     assert question.startswith("“Elm”") and user.cell(3, 4) == ""
     user.click_on("The whole quarter")
     user.fill()
-    assert user.sheet.horizontalHeader().visualIndex(8) == 5 and user.cell(3, 4) == ""
-    months = [float(user.cell(row, 8).rstrip("%")) for row in (3, 4, 5)]
+    assert user.cell(3, 4) == ""
+    months = [float(user.cell(row, 5).rstrip("%")) for row in (3, 4, 5)]
     quarter = 100 * (np.prod(1 + np.array(months) / 100) - 1)
     assert quarter == pytest.approx(float(user.cell(5, 4).rstrip("%")), abs=0.02)
-    user.click_cell(4, 8)
+    user.click_cell(4, 5)
     assert user.document.selection.columns == (4,)
-    assert "Monthly estimates" in user.workspace.series.plot.legend.names
+    assert "Monthly estimates" in user.show_panel(user.workspace.series).plot.legend.names
 
     user.pick(user.setup.columns.covers, "That month only")
-    assert "out of date" in tooltip(user, 4, 8)
+    assert "out of date" in tooltip(user, 4, 5)
     user.fill()
     assert user.sheet.model().columnCount() == 8 and user.cell(3, 4)
-    assert [user.sheet.horizontalHeader().visualIndex(at) for at in range(8)] == list(range(8))
 
 
 def test_quarters_can_be_split_in_a_sheet_with_no_other_gap(user):

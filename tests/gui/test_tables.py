@@ -19,6 +19,7 @@ K_MEANS, MIXTURE = METHODS["kmeans"].title, METHODS["gmm"].title
 @pytest.fixture
 def analyst(user):
     user.open(sheets.customers())
+    user.show_panel(user.workspace.distributions)
     return user
 
 
@@ -29,14 +30,21 @@ def type_and_enter(user, field, text):
 
 
 def test_only_the_tabs_that_suit_the_sheet_and_the_method_are_shown(analyst):
-    assert analyst.tabs == ["Distributions", "Maps", "Validation", "My model", "Things to check"]
+    assert analyst.tabs == [
+        "Gaps",
+        "Distributions",
+        "Maps",
+        "Validation",
+        "My model",
+        "Things to check",
+    ]
     analyst.show_panel(analyst.workspace.maps)
     analyst.pick(analyst.setup.method, K_MEANS)
-    assert analyst.tabs[:3] == ["Distributions", "Clusters", "Validation"]
-    analyst.press("Ctrl+2")
+    assert analyst.tabs[1:4] == ["Distributions", "Clusters", "Validation"]
+    analyst.press("Ctrl+3")
     assert analyst.workspace.clusters.isVisible()
     analyst.open(sheets.funds(), "other.csv")
-    assert analyst.workspace.series.isVisible() and "Risk" in analyst.tabs
+    assert analyst.workspace.gaps.isVisible() and "Risk" in analyst.tabs
 
 
 def test_a_category_is_filled_marked_and_counted_beside_the_reported_ones(analyst):
@@ -46,7 +54,7 @@ def test_a_category_is_filled_marked_and_counted_beside_the_reported_ones(analys
     assert f"filled with {fill}<" in analyst.cell(2, 0, Qt.ItemDataRole.ToolTipRole)
     analyst.click_cell(2, 0)
     plot = analyst.workspace.distributions.plots[0]
-    assert plot.legend.names == ["Reported: 140", "Filled: 10"]
+    assert plot.legend.names == ["Reported: 140", "Filled: 10", f"Selected cell: {fill}"]
     counts = analyst.document.sheet.frame["Segment"].value_counts()
     reported, filled = drawn(plot, pg.BarGraphItem)
     np.testing.assert_allclose(reported.opts["height"], 100 * counts / 140)

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import isfinite
 
 from nsom_engine.corrections import Cell
 from nsom_engine.explaining import Explanation, MapVotes, Peer, SimilarRow, Vote
+from nsom_engine.settings import Quantity
 from nsom_gui.document import Document
 from nsom_gui.words import column_nouns, row_nouns
 
 _MOST_NAMED = 5
 _LEAST_WEIGHT = 0.0005
+_LARGEST_WITH_DECIMALS = 100
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,12 @@ class _Writer:
         return Line(name, self._shown(estimate), _percent(weight), f"{name}\n{tip}", weight)
 
     def _shown(self, number: float) -> str:
-        return "–" if number != number else self.document.sheet.show(number, self.cell[1])
+        if not isfinite(number):
+            return "–"
+        # Rounded as the sheet is, the estimates of a count would all look the same.
+        if self.document.survey.quantities[self.cell[1]] in (Quantity.COUNT, Quantity.YES_NO):
+            return f"{number:z,.2f}" if abs(number) < _LARGEST_WITH_DECIMALS else f"{number:,.0f}"
+        return self.document.sheet.show(number, self.cell[1])
 
     def _reported(self, cell: Cell, change: float | None) -> tuple[str, str]:
         """In brief, and in full. A NAV's level says little, so its change comes first."""
