@@ -217,6 +217,12 @@ def _style_sheet(colours: Colours) -> str:
         QCheckBox::indicator:disabled {{ border-color: {colours.line}; }}
         QCheckBox::indicator:checked:disabled {{ background: {faint}; border-color: {faint}; }}
         QCheckBox[look="fixed"]:disabled {{ color: {colours.text}; }}
+        QLineEdit {{ background: {colours.base}; border: 1px solid {faint};
+            border-radius: 3px; padding: 2px 1px; }}
+        QLineEdit:focus {{ border-color: {colours.accent}; }}
+        QLineEdit:disabled {{ background: {colours.window}; border-color: {colours.line}; }}
+        QAbstractSpinBox QLineEdit, QComboBox QLineEdit {{ border: none; padding: 0; }}
+        QTableView QLineEdit {{ border-radius: 0; padding: 0; }}
         QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
         QComboBox {{ combobox-popup: 0; }}
         QComboBox QAbstractItemView::item {{ min-height: 1.5em; }}
