@@ -29,6 +29,7 @@ from nsom_gui.start_screen import StartScreen
 from nsom_gui.tasks import TaskRunner
 from nsom_gui.theme import theme
 from nsom_gui.warming import WarmUp
+from nsom_gui.widgets import label, with_tip
 
 if TYPE_CHECKING:
     from nsom_gui.workspace import Workspace
@@ -74,7 +75,7 @@ class MainWindow(QMainWindow):
         saver.saved_as.connect(self._acknowledge)
         self.reporter.written.connect(self._acknowledge)
         self.exporter.exported.connect(saver.note_exported)
-        self.recovery.unavailable.connect(partial(document.cautioned.emit, _NO_RECOVERY))
+        self.recovery.unavailable.connect(self._warn_of_no_recovery)
         document.failed.connect(faults.report)
         # Queued, since a fault may come in the middle of painting.
         faults.explained.connect(self._tell, Qt.ConnectionType.QueuedConnection)
@@ -188,6 +189,12 @@ class MainWindow(QMainWindow):
         title = as_window_title(saver.name) + "[*] " + as_window_title(f"{rest} – NSOM")
         self.setWindowTitle(title)
         self.setWindowModified(saver.is_unsaved)
+
+    def _warn_of_no_recovery(self) -> None:
+        self.document.cautioned.emit(_NO_RECOVERY)
+        reminder = with_tip(label("No crash recovery", "problem"), _NO_RECOVERY)
+        reminder.setContentsMargins(6, 0, 10, 0)
+        self.statusBar().addPermanentWidget(reminder)
 
     def _acknowledge(self, path: Path) -> None:
         if self.workspace is not None:

@@ -41,3 +41,11 @@ def read_project(path: Path, progress: Progress) -> Project:
 def write_project(project: Project, path: Path, progress: Progress) -> None:
     load_projects(progress)
     projects.save_project(project, path, progress)
+
+
+def written_at(path: Path) -> float:
+    """In seconds since the epoch; 0 if there is no such file to be seen."""
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0

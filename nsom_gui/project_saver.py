@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 
 from nsom_engine.projects import SUFFIX
 from nsom_engine.projects.project import Project
-from nsom_gui.dialogs.messages import Deed, ask_to_save
+from nsom_gui.dialogs.messages import Deed, ask, ask_to_save
 from nsom_gui.dialogs.place import choose_place
 from nsom_gui.document import Document
 from nsom_gui.origin import Origin
 from nsom_gui.preferences import Preferences
-from nsom_gui.project_files import write_project
+from nsom_gui.project_files import write_project, written_at
 from nsom_gui.tasks import TaskRunner
 from nsom_gui.work import has_edits, is_same_work, is_slow_to_redo, work_in
 
@@ -32,6 +32,7 @@ class ProjectSaver(QObject):
         """Not the document's, on which the next task would cancel a save."""
         self._origin: Origin | None = None
         self._is_recovered = False
+        self._seen_at = 0.0
         self._saved: Project | None = None
         self._exported: Project | None = None
         self._given_up: Project | None = None
@@ -60,10 +61,13 @@ class ProjectSaver(QObject):
     def name(self) -> str:
         return self._document.opened.origin.name if self.path is None else self.path.name
 
-    def note_opened(self, path: Path | None, is_recovered: bool = False) -> None:
-        """The document has just been restored from the project at `path`, or from its recovery."""
-        self.path, self._is_recovered = path, is_recovered
-        self._saved = None if is_recovered else work_in(self._document)
+    def note_opened(self, path: Path) -> None:
+        """The document has just been restored from this project."""
+        self.path, self._saved, self._seen_at = path, work_in(self._document), written_at(path)
+        self.changed.emit()
+
+    def note_recovered(self, path: Path | None, kept_at: float) -> None:
+        self.path, self._is_recovered, self._seen_at = path, True, kept_at
         self.changed.emit()
 
     def note_exported(self) -> None:
@@ -73,8 +77,15 @@ class ProjectSaver(QObject):
     def save(self, then: Deed | None = None) -> None:
         if self.path is None:
             self.save_as(then)
-        else:
+        elif self.tasks.is_busy or written_at(self.path) <= self._seen_at:
             self.save_to(self.path, then)
+        else:
+            question = f"{self.name} has been saved from elsewhere meanwhile."
+            answers = {
+                "Save under another name…": partial(self.save_as, then),
+                "Replace it": partial(self.save_to, self.path, then),
+            }
+            ask(self._window, question, "If you replace it, those changes are lost.", answers)
 
     def save_as(self, then: Deed | None = None) -> None:
         sheet = self._document.sheet
@@ -136,6 +147,7 @@ class ProjectSaver(QObject):
         """The document is still the same work, since `protect` waits for every save."""
         self._saved, path = self._requests.pop(0)
         is_new, self.path, self._is_recovered = path != self.path, path, False
+        self._seen_at = written_at(path)
         if self.is_saved:
             self._document.history.setClean()
         self.changed.emit()

@@ -78,7 +78,8 @@ class Recovery(QObject):
             self._saver.protect(partial(self._recover, copy))
 
         question = f"Recover your unsaved work on {copy.label.name}?"
-        detail = f"NSOM did not close properly. It kept a copy on {copy.time:%Y-%m-%d at %H:%M}."
+        when = time.strftime("%Y-%m-%d at %H:%M", time.localtime(copy.written_at))
+        detail = f"NSOM did not close properly. It kept a copy on {when}."
         ask_to_recover(self._window, question, detail, recover, discard, leave)
 
     def keep_now(self) -> None:
@@ -171,7 +172,7 @@ class Recovery(QObject):
         self._copy, self._offered = copy if is_held else None, None
         self._opener.show_project(reopened)
         project = copy.label.project
-        self._saver.note_opened(Path(project) if project else None, is_recovered=True)
+        self._saver.note_recovered(Path(project) if project else None, copy.written_at)
         self._kept = work_in(self._document) if is_held else None
 
     def _release_later(self) -> None:

@@ -7,14 +7,13 @@ import secrets
 import shutil
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile
 
 from nsom_engine.progress import Progress
 from nsom_engine.projects.project import Project
-from nsom_gui.project_files import Reopened, read_project, write_project
+from nsom_gui.project_files import Reopened, read_project, write_project, written_at
 
 _ONLY_THE_USER = 0o700
 
@@ -52,19 +51,16 @@ class RecoveryCopy:
             copies = [cls(each) for each in store.iterdir() if each.is_dir()]
         except OSError:
             return None
-        for copy in sorted(copies, key=lambda each: each.time or datetime.min, reverse=True):
+        for copy in sorted(copies, key=lambda each: each.written_at, reverse=True):
             if copy.claim():
-                if copy.time is not None:
+                if copy.written_at:
                     return copy
                 copy.remove()  # its first write never ended
         return None
 
     @property
-    def time(self) -> datetime | None:
-        try:
-            return datetime.fromtimestamp(self._work.stat().st_mtime)
-        except OSError:
-            return None
+    def written_at(self) -> float:
+        return written_at(self._work)
 
     @property
     def label(self) -> Label:

@@ -1,5 +1,6 @@
 """Projects in the window, and the question before work is discarded."""
 
+import os
 import threading
 from types import SimpleNamespace
 
@@ -162,6 +163,18 @@ def test_saving_in_answer_carries_on_only_once_it_has_worked(user, edited):
     user.name_file(user.folder / "kept.nsom")
     assert not user.window.isVisible()
     assert projects.open_project(user.folder / "kept.nsom").corrections == {GAP: 0.0123}
+
+
+def test_what_another_window_saved_meanwhile_is_not_replaced_unasked(user, edited):
+    path = user.save_project()
+    path.write_bytes(b"newer work")
+    os.utime(path, (0, path.stat().st_mtime + 10))
+    user.press("Ctrl+S")
+    assert "saved from elsewhere" in user.dialog().text() and path.read_bytes() == b"newer work"
+    user.answer("Replace it")
+    user.window.commands.save.trigger()
+    user.settle()
+    assert not user.dialogs() and projects.open_project(path).corrections == {GAP: 0.0123}
 
 
 def test_a_damaged_project_is_explained_and_the_work_stays_unsaved(user, edited):

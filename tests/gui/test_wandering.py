@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton
 
 from nsom_engine.completion import filled_cells
 from nsom_gui import recovery
+from nsom_gui.history import MOST_READINGS
 from nsom_gui.panel_list import suitable_panels
 from nsom_gui.widgets import Dropdown
 from nsom_gui.work import is_same_work, work_in
@@ -78,7 +79,7 @@ class Analyst:
         self.user.settle()
         if self.user.is_asked_to_save:
             self.user.answer("Discard")
-        self.start = work_in(self.document)
+        self.start, self.readings = work_in(self.document), 1
         self.reported = self.start.sheet.frame.copy(deep=True)
 
     def any_cell(self, among):
@@ -101,6 +102,12 @@ class Analyst:
 
     def draw(self):
         self.document.results.keep_risk(not self.document.results.keeps_risk)
+
+    def read_again(self):
+        # More readings than the history keeps would put the start out of reach.
+        if self.readings < MOST_READINGS and not self.document.tasks.is_busy:
+            self.readings += 1
+            self.document.read_again(decimal=".")
 
     def fill(self):
         self.user.window.commands.fill.trigger()
@@ -172,6 +179,7 @@ class Analyst:
 EDGES = ("late", "all")
 HABITS = {"edit": 6, "distrust": 2, "change": 2, "draw": 1, "fill": 6, "cancel": 1, "wait": 4}
 HABITS |= {"undo": 4, "redo": 3, "undo_all": 1, "save": 3, "reopen": 1.5, "open": 0.5, "close": 0.5}
+HABITS |= {"read_again": 1}
 
 
 @pytest.mark.parametrize("seed", range(2))
