@@ -23,7 +23,8 @@ from nsom_gui.sheet.marks import CAPTIONS, Mark
 from nsom_gui.theme import theme
 from nsom_gui.words import column_nouns, row_nouns
 
-_PIXELS_FOR_SYMBOLS = 11
+_PIXELS_FOR_SYMBOLS = 8
+_FEWEST_IN_VIEW = 10
 _TALLY_HEIGHT, _TALLY_WIDTH = 30, 56
 _NAME_IN_DIGITS, _NAME_GAP, _NAMES_MEASURED = (7, 14), 10, 20
 _MOST_BARS_APART = 60
@@ -91,7 +92,8 @@ class GapPlot(Plot):
         is_new = self.grid is None or self.grid.marks.shape != grid.marks.shape
         self.grid, self._names = grid, (contents.sheet.row_label, contents.name)
         ends = {"xMin": -0.5, "xMax": width - 0.5, "yMin": -0.5, "yMax": height - 0.5}
-        self.view.setLimits(minXRange=min(width, 3), minYRange=min(height, 3), **ends)
+        fewest_rows, fewest = (min(count, _FEWEST_IN_VIEW) for count in (height, width))
+        self.view.setLimits(minXRange=fewest, minYRange=fewest_rows, **ends)
         if is_new:
             self._image.clear()
             self.frame_grid(height, width)

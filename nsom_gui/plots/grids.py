@@ -14,7 +14,9 @@ from nsom_gui.theme import theme
 def frame_rows(plot: Plot, rows: Iterable[int], width: int, name: str) -> None:
     ink, x = theme().colours.text, width * np.array([0, 1, 1, 0, 0]) - 0.5
     for row in rows:
-        plot.draw(x, row + 0.5 * np.array([-1, -1, 1, 1, -1]), Style(ink, width=1.4))
+        y = row + 0.5 * np.array([-1, -1, 1, 1, -1])
+        plot.draw(x, y, Style(theme().colours.base, width=3.5))
+        plot.draw(x, y, Style(ink, width=1.4))
         plot.legend.add(name, Style(ink, NO_LINE, "s", size=11, is_hollow=True))
 
 

@@ -1,5 +1,8 @@
-"""How a plot answers the keyboard and the resting pointer."""
+"""How a plot answers the keyboard, the wheel and the resting pointer."""
 
+from typing import Any
+
+import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
@@ -23,6 +26,19 @@ class TooltipKeeper(QObject):
     @guarded
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         return event.type() == QEvent.Type.ToolTip
+
+
+class SteadyView(pg.ViewBox):  # type: ignore[misc]
+    """pyqtgraph's own slides sideways along an axis that can be zoomed no further."""
+
+    def scaleBy(self, s: Any = None, center: Any = None, x: Any = None, y: Any = None) -> None:
+        s = (x, y) if s is None else (s[0], s[1])
+        narrowest = (self.state["limits"][name][0] or 0 for name in ("xRange", "yRange"))
+        factors = [
+            None if factor is None else max(factor, least / (high - low))
+            for factor, least, (low, high) in zip(s, narrowest, self.viewRange(), strict=True)
+        ]
+        super().scaleBy(factors, center)
 
 
 class KeyedWidget(QWidget):

@@ -18,7 +18,7 @@ from nsom_engine.arrays import Floats
 from nsom_gui.plain_text import as_html, as_tooltip
 from nsom_gui.plots.axis import Axis
 from nsom_gui.plots.dense import Cloud, LongLine
-from nsom_gui.plots.handling import KeyedWidget, TooltipKeeper
+from nsom_gui.plots.handling import KeyedWidget, SteadyView, TooltipKeeper
 from nsom_gui.plots.legend import Legend
 from nsom_gui.plots.saving import offer_saving
 from nsom_gui.plots.style import NO_LINE, SOLID, Style
@@ -57,7 +57,9 @@ class Plot(KeyedWidget):
     def canvas(self) -> Any:
         """Made when first needed: most plots are out of sight when a sheet opens."""
         axes = {side: Axis(side) for side in ("bottom", "left")}
-        canvas = pg.PlotWidget(enableMenu=False, axisItems=axes)
+        canvas = pg.PlotWidget(
+            enableMenu=False, axisItems=axes, viewBox=SteadyView(enableMenu=False)
+        )
         canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         canvas.setMinimumSize(140, 90)

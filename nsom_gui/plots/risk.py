@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
+from PySide6.QtCore import Qt
 
 from nsom_engine.arrays import Floats
 from nsom_gui.plain_text import shortened
@@ -14,6 +15,7 @@ from nsom_gui.theme import theme
 _MOST_NAMED, _MOST_MARKED = 12, 8
 _STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _MOST_WITH_FIGURES = 8
+_SHARE_FOR_MATRIX = 0.6
 
 
 def draw_correlations(
@@ -33,7 +35,9 @@ def draw_correlations(
     if np.isfinite(pairs).any():
         plot.remark(f"Average {np.nanmean(pairs):z.2f}")
     if is_small:
-        plot.name_ticks("bottom", [shortened(name, 6) for name in names])
+        room = int(_SHARE_FOR_MATRIX * plot.width() / count)
+        elide, side = plot.fontMetrics().elidedText, Qt.TextElideMode.ElideRight
+        plot.name_ticks("bottom", [elide(shortened(name), side, room) for name in names])
         for down, across in np.argwhere(np.isfinite(matrix)).tolist():
             ink = "white" if abs(matrix[down, across]) > 0.75 else "black"
             plot.write(across, count - 1 - down, f"{matrix[down, across]:z.2f}", (0.5, 0.5), ink)

@@ -82,7 +82,8 @@ def test_each_kind_of_cell_says_what_it_is(user):
     user.click_on("The whole quarter", user.workspace.notices)
     user.fill("Column mean")
     estimate = user.document.current.added[4].iat[3]
-    assert f"monthly column: estimated as {100 * estimate:z.2f}%" in look_at(user, 3, 4)
+    assert look_at(user, 3, 4).startswith(f"{100 * estimate:z.2f}% | Estimated, in the added")
+    assert "As reported" in look_at(user, 5, 4) and "monthly column" in look_at(user, 5, 4)
     assert "may only be late" in look_at(user, 47, 1)
     best = look_at(user, *GAP).split(" | ")[0]
     user.click_on("Keep risk realistic")

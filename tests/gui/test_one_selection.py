@@ -46,6 +46,10 @@ def test_the_overview_counts_names_selects_and_zooms(user):
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Right, Qt.Key.Key_Plus, Qt.Key.Key_Plus):
         QTest.keyClick(user.window.focusWidget(), key)
     assert (user.document.selection.row, user.document.selection.column) == (21, 1)
+    for _ in range(20):
+        plot.view.scaleBy((0.5, 0.5), (3, plot.view.viewRange()[1][0] + 1))
+    top, bottom = plot.view.viewRange()[1]
+    assert top < 21 < bottom and bottom - top == pytest.approx(10)
     user.click_cell(47, 7)
     (left, right), (top, bottom) = plot.view.viewRange()
     assert left < 7 < right and top < 47 < bottom and bottom - top < 20
@@ -105,16 +109,20 @@ def test_the_training_is_replayed_and_shown_live(user, monkeypatch):
     np.testing.assert_allclose(frames[-1], distances(film[-1]))
 
     def train(progress):
-        progress.show_map("L", film[1])
+        progress.show_search(search)
         while not threading.Event().wait(0.01):
             progress.check()
+            progress.show_map("L", film[1])
 
+    search = user.document.evidence.search
+    user.show_panel(user.workspace.risk)
     user.document.tasks.start(FILLING, train, print, print)
     user.wait_until(lambda: "training now" in panel.series_plot.title.text())
     np.testing.assert_allclose(frames[-1], distances(film[1]))
     user.document.tasks.cancel()
     user.settle()
-    assert "as it trained" in panel.series_plot.title.text()
+    assert user.workspace.risk.isVisible()
+    assert "as it trained" in user.show_panel(panel).series_plot.title.text()
 
 
 def test_validation_and_risk_follow_and_make_the_selection(user):

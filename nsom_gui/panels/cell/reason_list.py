@@ -49,7 +49,6 @@ class ReasonList(QTreeWidget):
         self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setItemDelegateForColumn(2, _ShareBars(self))
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -64,6 +63,7 @@ class ReasonList(QTreeWidget):
         scrolled = self.verticalScrollBar().value()
         self.clear()
         self.lines = []
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if sections else Qt.FocusPolicy.NoFocus)
         for heading, lines in sections:
             self._add(heading, is_heading=True)
             for line in lines:

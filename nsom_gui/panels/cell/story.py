@@ -14,6 +14,7 @@ from nsom_gui.panels.verdicts import column_verdict, findings_at
 from nsom_gui.plain_text import shortened
 
 _BY_ROLE = "Set the column to “Numbers to fill”, from its heading or in the set-up."
+_EARLIER_SETTINGS = "This fill was made under earlier settings. Fill the gaps again to renew it."
 _REMEDIES = {
     Status.BLANK_LATE: "Tick “{late}” in the set-up.",
     Status.BLANK_BEFORE_START: "Tick “{edges}” in the set-up. That invents history.",
@@ -21,7 +22,7 @@ _REMEDIES = {
     Status.BLANK_SILENT: "Tick “{edges}” in the set-up.",
     Status.BLANK_HOLIDAY: "Tick “Possible holidays” in the set-up.",
     Status.BLANK_EMPTY_COLUMN: "Add some of this column’s values to the file, or use your own.",
-    Status.BLANK_TEXT_COLUMN: "If its values repeat, set the column to “Category”.",
+    Status.BLANK_TEXT_COLUMN: "Set the column to “Category”, if its values repeat.",
     Status.BLANK_BY_ROLE: _BY_ROLE,
     Status.BLANK_NO_DATE: "Give the row a date in the file, and open it again.",
     Status.BLANK_QUARTERLY: "Say whether a figure covers that month only or the whole quarter, "
@@ -73,7 +74,7 @@ def story_of(document: Document, cell: Cell) -> Story:
         story = story.adding(f"The file has {_shown(document, cell)}, which you treat as missing.")
     elif cell not in document.contents.own:
         story = story.adding(_KINDS_OF_FILL.get(status, ""))
-    return story.adding(_monthly_estimate(document, cell))
+    return _with_monthly_estimate(document, cell, story)
 
 
 def _shown(document: Document, cell: Cell, value: object = None) -> str:
@@ -102,8 +103,6 @@ def _blank(document: Document, cell: Cell, status: Status) -> Story:
     remedy = _REMEDIES[status].format(late=late, edges=edges)
     if status != Status.BLANK_WITHIN_QUARTER:
         remedy = f"To fill it, {remedy[0].lower()}{remedy[1:]}"
-    elif cell[1] in document.contents.added.values():
-        remedy = ""
     story = Story("Blank", "Left blank on purpose", is_faded=True)
     return story.adding(f"Why: {status.reason}.", remedy)
 
@@ -112,8 +111,7 @@ def _filled(document: Document, result: Completion, cell: Cell, estimate: object
     value = result.uncorrected.frame.iat[cell]
     headline = _shown(document, cell, value)
     if document.is_out_of_date:
-        why = "This fill was made under earlier settings. Fill the gaps again to renew it."
-        return Story(headline, "Out of date", (why,), is_faded=True)
+        return Story(headline, "Out of date", (_EARLIER_SETTINGS,), is_faded=True)
     lower, upper = (float(ends[cell[0]]) for ends in result.intervals(cell[1]))
     interval = (lower, upper) if np.isfinite([lower, upper]).all() else None
     method = METHODS[result.settings.method]
@@ -138,10 +136,18 @@ def _corrected(document: Document, cell: Cell, estimate: object) -> Story:
     return story.adding("It is kept through new runs, and informs no other fill.", theirs)
 
 
-def _monthly_estimate(document: Document, cell: Cell) -> str:
-    """A quarterly reporter's cell speaks for the column that was added beside it, too."""
+def _with_monthly_estimate(document: Document, cell: Cell, story: Story) -> Story:
+    """A quarterly reporter and the column that was added beside it are selected as one."""
     contents = document.contents
-    for added, reporter in contents.added.items():
-        if reporter == cell[1]:
-            return f"In the added monthly column: {contents.explanation(cell[0], added)}."
-    return ""
+    added = next((at for at, reporter in contents.added.items() if reporter == cell[1]), None)
+    if added is None or not (text := contents.text(cell[0], added)):
+        return story
+    if contents.status[cell] != Status.BLANK_WITHIN_QUARTER:
+        return story.adding(f"In the added monthly column: {contents.explanation(cell[0], added)}.")
+    if document.is_out_of_date:
+        return Story(text, "Out of date", (_EARLIER_SETTINGS,), is_faded=True)
+    why = (
+        "The three months compound to the quarter’s figure.",
+        "The series’ own cell stays blank, since that figure covers this month.",
+    )
+    return Story(text, "Estimated, in the added column", why)
