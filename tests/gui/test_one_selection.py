@@ -144,7 +144,7 @@ def test_validation_and_risk_follow_and_make_the_selection(user):
     assert sorted(each.row() for each in marked) == [1, 2, 5]
     user.click(panel.view.buttons["correlations"])
     document.select((6,), 0)
-    (frame,) = drawn(panel.after, pg.PlotCurveItem)
+    _, frame = drawn(panel.after, pg.PlotCurveItem)
     assert set(frame.getData()[1]) == {0.5, 1.5}
 
 
