@@ -17,6 +17,10 @@ class WriteError(NsomError):
     """A file cannot be written. Nothing on disk has changed."""
 
 
+class TooLarge(NsomError):
+    """The work would need more memory than there is."""
+
+
 class ProjectError(NsomError):
     """A project file is damaged, or is from a later version."""
 

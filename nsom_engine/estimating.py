@@ -109,16 +109,15 @@ def _prepared(
 def _errors(job: Job, estimate: Estimate, wanted: Cells) -> tuple[ErrorModel, Floats]:
     """The model of the errors, and each wanted cell's scale in it."""
     paths, trial, hints = job.paths if job.is_panel else None, estimate.trial, estimate.hints
-    progress = job.context.progress
     if hints is None:
-        hints = hints_for(job.values, wanted, estimate.fills, paths, progress)
+        hints = hints_for(job.values, wanted, estimate.fills, paths, job.context)
     cells, tested, errors = (wanted[0][:0], wanted[1][:0]), hints[:0], np.empty(0)
-    progress.check()
+    job.context.progress.check()
     if trial:
         cells, made = trial.cells, trial.estimates[job.title]
         errors = job.values[cells] - made
         if trial.hints is None:
-            tested = hints_for(without(job.values, cells), cells, made, paths, progress)
+            tested = hints_for(without(job.values, cells), cells, made, paths, job.context)
         else:
             tested = trial.hints
     kept = ~job.yes_no[cells[1]]

@@ -8,6 +8,7 @@ import pandas as pd
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.errors import SettingsError
 from nsom_engine.estimating import job_for
+from nsom_engine.evidence import Ranking
 from nsom_engine.fills import Places
 from nsom_engine.imputing import prepare_method
 from nsom_engine.job import Job, RowModel
@@ -22,6 +23,7 @@ from nsom_engine.preparing.survey import survey
 from nsom_engine.preparing.wild import tamed
 from nsom_engine.progress import Progress
 from nsom_engine.settings import Role, Settings
+from nsom_engine.validation.ranking import rank
 
 _WILD_RANGES = 10
 _FEWEST_TO_SPARE_ONE = 10
@@ -37,8 +39,16 @@ class Fitted:
     believable: tuple[Floats, Floats]
     """Outside these ends a value is kept, but not used to fill its row."""
     model: RowModel | None
+    ranking: Ranking | None
+    """Of the table that was learnt from, with the positions of the method's own columns."""
 
     def fill(self, frame: pd.DataFrame, progress: Progress | None = None) -> pd.DataFrame:
+        values = self.values_for(frame, progress)
+        places = Places.of(frame.isna().to_numpy(dtype=bool) & self.fillable)
+        return with_fills(frame, values[places.rows, places.columns], places, self.categories)
+
+    def values_for(self, frame: pd.DataFrame, progress: Progress | None = None) -> Floats:
+        """In the frame's shape, with codes for categories. Only the gaps are to be read."""
         if frame.shape[1] != len(self.fillable):
             counts = f"{frame.shape[1]} columns, not the {len(self.fillable)}"
             raise SettingsError(f"The table has {counts} that were learnt from.")
@@ -55,9 +65,7 @@ class Fitted:
             prepare_method(self.settings.method, progress)
             with running(self.settings.seed, self.settings.threads, progress) as context:
                 values[rows] = self.model.fill(values[rows], context)
-        fills = self.limits.rounded(self.limits.bounded(self.coding.decode(values)))
-        places = Places.of(filled)
-        return with_fills(frame, fills[places.rows, places.columns], places, self.categories)
+        return self.limits.rounded(self.limits.bounded(self.coding.decode(values)))
 
 
 def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = None) -> Fitted:
@@ -70,8 +78,10 @@ def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = Non
     cells = surveyed.cells(settings.covers)
     coding = Coding.of(cells, surveyed.categories)
     with running(settings.seed, settings.threads, progress) as context:
-        job = job_for(surveyed, cells, coding, settings, context)
-        model = method(_with_a_gap_in_each_column(job)).model if coding.sources.size else None
+        job, model, ranking = job_for(surveyed, cells, coding, settings, context), None, None
+        if coding.sources.size:
+            estimate = method(gappy := _with_a_gap_in_each_column(job))
+            model, ranking = estimate.model, rank(gappy, estimate.trial) if estimate.trial else None
     tame = tamed(job.values, job.paths)
     lowest, highest = np.nanmin(tame, axis=0), np.nanmax(tame, axis=0)
     margin = _WILD_RANGES * (highest - lowest)
@@ -84,6 +94,7 @@ def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = Non
         Limits.of(surveyed.values, surveyed.filled_as, settings.bounds, whole_types(frame)),
         (lowest - margin, highest + margin),
         model,
+        ranking,
     )
 
 

@@ -8,12 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from nsom_engine.appetite import ADVICE, require_memory_for_run
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.compiling import compile_kernels
 from nsom_engine.completion import Completion
 from nsom_engine.errors import SettingsError
 from nsom_engine.estimating import draw_from, fills_from
 from nsom_engine.fills import Draw, Fills
+from nsom_engine.memory import explained_if_exhausted
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
 from nsom_engine.notes import notes_on
 from nsom_engine.parallel import running
@@ -40,6 +42,7 @@ def impute(
     return complete(frame, Settings(method, seed, edges, **settings), progress, locked)
 
 
+@explained_if_exhausted("Filling this sheet", ADVICE)
 def complete(
     frame: pd.DataFrame,
     settings: Settings,
@@ -54,6 +57,7 @@ def complete(
     started = time.perf_counter()
     progress.begin("Finding the gaps", until=0)
     surveyed = survey(frame, settings, locked, progress)
+    require_memory_for_run(surveyed, settings)
     with running(settings.seed, settings.threads, progress) as context:
         make = fills_from_past if settings.past_only else fills_from
         fills = make(method, surveyed, whole_types(frame), settings, context)

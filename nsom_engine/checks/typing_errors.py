@@ -23,7 +23,8 @@ _LONGEST_SPIKE = 3
 def wild_values(subject: Subject) -> Iterator[Finding]:
     """The values that filling sets aside."""
     columns = np.flatnonzero(subject.measured)
-    wild = wild_cells(subject.values[:, columns], subject.navs[columns])
+    values = subject.values if subject.measured.all() else subject.values[:, columns]
+    wild = wild_cells(values, subject.navs[columns])
     for place in np.flatnonzero(wild.any(axis=0)):
         rows = np.flatnonzero(wild[:, place])
         yield _mistyped(subject, rows, int(columns[place]), "far outside its usual range")

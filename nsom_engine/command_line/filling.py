@@ -1,7 +1,10 @@
 """Reads one file, fills it, writes the copy and says what happened."""
 
+import gc
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 from nsom_engine import projects, reading, writing
@@ -9,15 +12,17 @@ from nsom_engine.command_line.bar import progress_bar
 from nsom_engine.command_line.cluster_flags import clusters_from, comparison_lines
 from nsom_engine.command_line.column_flags import with_columns
 from nsom_engine.command_line.errands import Errand
-from nsom_engine.command_line.report import report_lines, revision_lines
+from nsom_engine.command_line.report import report_lines, revision_lines, streamed_lines
 from nsom_engine.command_line.risk_lines import risk_lines
 from nsom_engine.corrections import applicable
-from nsom_engine.errors import NsomError, SettingsError
+from nsom_engine.errors import NsomError, SettingsError, TooLarge
 from nsom_engine.imputing import complete
+from nsom_engine.methods import METHODS
 from nsom_engine.progress import Progress
 from nsom_engine.projects import Project
-from nsom_engine.reading import ReadOptions
+from nsom_engine.reading import ReadOptions, Sheet
 from nsom_engine.settings import Settings
+from nsom_engine.streaming import LongFile, is_long_text, needs_streaming, stream
 from nsom_engine.writing.atomic import require_writable
 
 _BY_COLUMN = ("quantities", "bounds", "covers", "distrusted", "clusters")
@@ -31,18 +36,29 @@ def fill_file(
     earlier: Project | None,
 ) -> list[str]:
     """Returns the lines to print."""
+    if not (_can_stream(arguments, settings, earlier) and is_long_text(errand.input)):
+        return _fill_whole(errand, arguments, settings, options, earlier)
+    if not needs_streaming(errand.input):
+        with suppress(TooLarge):
+            return _fill_whole(errand, arguments, settings, options, earlier)
+        gc.collect()  # the sheet that was read
+    return _stream_file(errand, arguments, settings, options)
+
+
+def _fill_whole(
+    errand: Errand,
+    arguments: Namespace,
+    settings: Settings,
+    options: ReadOptions,
+    earlier: Project | None,
+) -> list[str]:
     with progress_bar(arguments.quiet) as progress:
         work, compared_lines = _opened(errand, options, earlier, progress)
     sheet = work.sheet
-    output = errand.output_for(writing.suggested_path(sheet))
-    if not arguments.overwrite and output.exists() and output.samefile(errand.input):
-        raise NsomError(f"{output} is the input itself. Add --overwrite to replace it.")
+    output = _output(errand, arguments, sheet)
     for path in filter(None, (errand.project, None if arguments.draws else output)):
         require_writable(path)
-    settings = replace(settings, **{name: getattr(work.settings, name) for name in _BY_COLUMN})
-    settings = with_columns(settings, arguments, sheet, work.settings.roles)
-    names = [str(name) for name in sheet.frame.columns]
-    settings = replace(settings, clusters=clusters_from(arguments, names, settings.clusters.target))
+    settings = _for_sheet(settings, arguments, sheet, work.settings)
 
     best = work.result
     with progress_bar(arguments.quiet) as progress:
@@ -69,6 +85,40 @@ def fill_file(
     if arguments.risk:
         lines += risk_lines(sheet, completion.drawn(0) if arguments.draws else completion)
     return lines + compared + [f"Wrote {path}" for path in written if not arguments.quiet]
+
+
+def _can_stream(arguments: Namespace, settings: Settings, earlier: Project | None) -> bool:
+    needs_all = ("project", "clean", "draws", "risk", "distrust", "compare", "share_hidden")
+    has_all_it_needs = not (earlier or any(getattr(arguments, flag) for flag in needs_all))
+    return METHODS[settings.method].has_clusters and has_all_it_needs
+
+
+def _stream_file(
+    errand: Errand, arguments: Namespace, settings: Settings, options: ReadOptions
+) -> list[str]:
+    with progress_bar(arguments.quiet) as progress:
+        file = LongFile(errand.input, options, settings.seed, progress)
+        settings = _for_sheet(settings, arguments, file.sample, Settings(roles=file.sample.roles))
+        output = _output(errand, arguments, file.sample)
+        streamed = stream(file, settings, output, arguments.overwrite, progress)
+    return [] if arguments.quiet else list(streamed_lines(file.sample, streamed))
+
+
+def _output(errand: Errand, arguments: Namespace, sheet: Sheet) -> Path:
+    output = errand.output_for(writing.suggested_path(sheet))
+    if not arguments.overwrite and sheet.source.is_at(output):
+        raise NsomError(f"{output} is the input itself. Add --overwrite to replace it.")
+    return output
+
+
+def _for_sheet(
+    settings: Settings, arguments: Namespace, sheet: Sheet, before: Settings
+) -> Settings:
+    """With what `before` says of the sheet's columns, and then what the flags say."""
+    settings = replace(settings, **{name: getattr(before, name) for name in _BY_COLUMN})
+    settings = with_columns(settings, arguments, sheet, before.roles)
+    names = [str(name) for name in sheet.frame.columns]
+    return replace(settings, clusters=clusters_from(arguments, names, settings.clusters.target))
 
 
 def _opened(

@@ -1,8 +1,9 @@
 """The flags of `nsom-fill`, and its way through one file or a folder of them."""
 
 import io
+import re
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from nsom_engine.command_line.errands import errands_from
 from nsom_engine.command_line.file_flags import add_reading_flags, advice, options_from
 from nsom_engine.command_line.fill_flags import add_fill_flags, fill_flags_of, settings_from
 from nsom_engine.errors import NsomError, SettingsError
+from nsom_engine.memory import allowing
 from nsom_engine.reading.ambiguity import Ambiguous
 
 _FAILED, _INTERRUPTED = 1, 130
@@ -30,7 +32,8 @@ def main(words: Sequence[str] | None = None) -> int:
             settings = earlier.settings
             as_before = Namespace(**fill_flags_of(settings), **cluster_flags_of(settings.clusters))
             arguments = _parser().parse_args(words, as_before)
-        return _fill_all(arguments, earlier)
+        with allowing(arguments.memory):
+            return _fill_all(arguments, earlier)
     except NsomError as error:
         _complain(error)
         return _FAILED
@@ -53,6 +56,12 @@ def _parser() -> ArgumentParser:
     add("--like", metavar="FILE", type=Path, help="read and fill as this project did")
     add("--clean", action="store_true", help="write a plain table, not a copy of the input")
     add("--overwrite", action="store_true", help="allow the output to replace the input")
+    add(
+        "--memory",
+        metavar="SIZE",
+        type=_size,
+        help="the most to use, such as 2GB; default: all free",
+    )
     add("-q", "--quiet", action="store_true", help="print errors only")
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add_fill_flags(parser)
@@ -60,6 +69,12 @@ def _parser() -> ArgumentParser:
     add_cluster_flags(parser)
     add_reading_flags(parser)
     return parser
+
+
+def _size(text: str) -> int:
+    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([MG])B?", text, re.I)):
+        raise ArgumentTypeError(f"give a size such as 800MB or 2GB; not {text!r}")
+    return round(float(match[1]) * (1e9 if match[2] in "gG" else 1e6))
 
 
 def _earlier_project(arguments: Namespace) -> "projects.Project | None":

@@ -12,12 +12,14 @@ from nsom_engine.completion import Completion
 from nsom_engine.evidence import Ranking
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.units import shared_unit
+from nsom_engine.streaming import Streamed
 from nsom_engine.summary import (
     NumberFormat,
     blank_lines,
     edge_blanks,
     error_text,
     headline,
+    plain_number,
 )
 from nsom_engine.wording import counted
 
@@ -44,6 +46,22 @@ def report_lines(sheet: Sheet, completion: Completion) -> Iterator[str]:
         for column, share in completion.evidence.ranking.categories_right.items():
             yield f"  {sheet.frame.columns[column]}: {share:.0%} of hidden categories right"
     yield from check_lines(things_to_check(sheet.frame, completion.survey, show=sheet.show))
+
+
+def streamed_lines(sample: Sheet, streamed: Streamed) -> Iterator[str]:
+    yield f"{sample.name}: {counted(streamed.rows, 'row')}, too many to hold in memory at once."
+    yield (
+        f"Filled {counted(streamed.filled, 'cell')} in pieces, without intervals, "
+        f"after learning from {counted(len(sample.frame), 'row')} drawn at random."
+    )
+    if streamed.left_blank:
+        yield (
+            f"{counted(streamed.left_blank, 'cell')} left as they were: text, labels, "
+            "or in a column of which those rows had no value."
+        )
+    if streamed.ranking:
+        yield from _ranking_lines(streamed.ranking, plain_number)
+    yield from (f"Wrote {path}" for path in streamed.paths)
 
 
 def revision_lines(carried: "projects.CarriedOver") -> Iterator[str]:

@@ -138,7 +138,7 @@ def survey(
 
     progress.check()
     present, known = frame.notna().to_numpy(dtype=bool), ~np.isnan(ordered)
-    usable = known.any(axis=0)
+    usable = np.asarray(known.any(axis=0))
     status = np.full(frame.shape, Status.FILLED, dtype=np.uint8)
     stretches = np.zeros(frame.shape, bool)
     if is_panel and len(order):
@@ -177,7 +177,8 @@ def _finite_numbers(
     """Also where the infinite ones were. A frame of clean numbers is not copied."""
     is_numeric = np.array([role in _NUMERIC_ROLES for role in roles], bool)
     if is_numeric.all() and (frame.dtypes == np.float64).all():
-        values = np.asfortranarray(frame.to_numpy())
+        values = frame.to_numpy()
+        values = values if values.strides[0] == values.itemsize else np.asfortranarray(values)
     else:
         values = np.full(frame.shape, np.nan, order="F")
         for j in np.flatnonzero(is_numeric).tolist():

@@ -1,5 +1,8 @@
 """Finds values so far out that they are probably mistyped. A crash, being shared, is not one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from scipy.ndimage import median_filter
 
@@ -18,12 +21,12 @@ def wild_cells(values: Floats, levels: Mask) -> Mask:
     medians, large = by_columns(_medians_and_large_deviations, values)
     large[levels] = np.nan
     wild = np.zeros(values.shape, bool)
-    for rows in blocks(*values.shape):
-        ratios = np.abs(values[rows] - medians) / large
+    for part in blocks(*values.shape):
+        ratios = np.abs(values[part] - medians) / large
         for row in np.flatnonzero((ratios > _TIMES_ALONE).any(axis=1)):
             others = np.sort(np.append(ratios[row][~np.isnan(ratios[row])], 0))[:-1]
             nearest, usual = np.maximum((others[-1], np.median(others)), 1)
-            wild[rows][row] = ratios[row] > min(_TIMES_ALONE * nearest, _TIMES_IN_COMPANY * usual)
+            wild[part][row] = ratios[row] > min(_TIMES_ALONE * nearest, _TIMES_IN_COMPANY * usual)
     for j in np.flatnonzero(levels):
         rows = np.flatnonzero(values[:, j] > 0)
         if len(rows) >= _FEWEST_VALUES:
@@ -37,6 +40,17 @@ def tamed(values: Floats, levels: Mask) -> Floats:
     """With NaN for the wild cells. If there are none, `values` itself."""
     wild = wild_cells(values, levels)
     return np.where(wild, np.nan, values) if wild.any() else values
+
+
+@contextmanager
+def wild_set_aside(values: Floats, levels: Mask) -> Iterator[None]:
+    """Like `tamed`, but in place and for a while, which spares a copy of a large sheet."""
+    wild = wild_cells(values, levels)
+    reported, values[wild] = values[wild], np.nan
+    try:
+        yield
+    finally:
+        values[wild] = reported
 
 
 def _medians_and_large_deviations(values: Floats) -> Floats:

@@ -28,7 +28,7 @@ def save_project(
     """Atomically: whatever happens, `path` holds the old project or the new one."""
     path, progress, sheet = Path(path), progress or Progress(), project.sheet
     require_writable(path)
-    if sheet.path and sheet.path.exists() and path.exists() and path.samefile(sheet.path):
+    if sheet.source.is_at(path):
         raise WriteError(f"{path} is the file that was read. Choose another name.")
     progress.begin(f"Saving {path.name}", until=0)
     record = Record(

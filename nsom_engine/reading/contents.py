@@ -47,7 +47,8 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
         raise SettingsError(f"A role is given for column {beyond[0]}, but there are only {width}.")
     kinds = np.array(arrangement.take(grid.kinds, Kind.EMPTY))
     codes = arrangement.take(grid.codes, 0)
-    values = arrangement.take(grid.numbers, np.nan).copy(order="F")
+    as_parsed = arrangement.take(grid.numbers, np.nan)
+    values = as_parsed.copy(order="F")
     progress.check()
     _apply_chosen_words(arrangement, kinds, options)
     is_word = kinds >= Kind.DATE.value
@@ -63,6 +64,10 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
     progress.check()
     missing = _blank_codes(values, is_number, options, notes)
     shows_percent = numbers.settle_percent_signs()
+    if as_parsed.strides[0] == as_parsed.itemsize and np.array_equal(
+        values.view("u8"), as_parsed.view("u8")
+    ):
+        values = as_parsed  # which spares the copy's memory
     texts = {}
     for column in np.flatnonzero(~is_number).tolist():
         progress.check()

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from nsom_engine.reading.delimited import Fields
 
 Texts = NDArray[np.object_]
-ShapeCodes = NDArray[np.int32]
+ShapeCodes = NDArray[np.signedinteger]
 Span = tuple[tuple[int, int], tuple[int, int]]
 
 STORED_CODE = 1

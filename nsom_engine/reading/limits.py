@@ -1,12 +1,17 @@
 """The largest input that is read. Anything larger is refused before it can exhaust memory."""
 
 from nsom_engine.errors import ReadError
+from nsom_engine.memory import require_memory
 
 FILE_BYTES = 1_000_000_000
 UNPACKED_BYTES = 2_000_000_000
 CELLS = 50_000_000
 
+BYTES_PER_CELL = 36
+"""The memory that reading takes at its peak, beyond the file's own bytes."""
+
 _ADVICE = "Split it, or keep only the rows and columns that you need."
+ADVICE_ON_MEMORY = f"Close other programs. If that is not enough: {_ADVICE.lower()}"
 
 
 def require_file_size(name: str, size: int) -> None:
@@ -15,6 +20,7 @@ def require_file_size(name: str, size: int) -> None:
             f"{name} is {size / 1e6:,.0f} MB, over the limit of {FILE_BYTES / 1e6:,.0f} MB. "
             + _ADVICE
         )
+    require_memory(size, f"Opening {name}", ADVICE_ON_MEMORY)
 
 
 def require_unpacked_size(name: str, size: int) -> None:
@@ -35,3 +41,4 @@ def require_cells(name: str, rows: int, columns: int) -> None:
             f"{name} spans {rows:,} rows × {columns:,} columns, over the limit of {CELLS:,} "
             f"cells. {_ADVICE}"
         )
+    require_memory(BYTES_PER_CELL * rows * columns, f"Opening {name}", ADVICE_ON_MEMORY)

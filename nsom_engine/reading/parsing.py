@@ -52,7 +52,8 @@ def build_grid(
     """`cells` is an Arrow array of strings, in which row `r` starts at `firsts[r]`."""
     lengths = np.diff(firsts)
     size = len(lengths), int(lengths.max(initial=0))
-    kinds, numbers, codes = np.zeros(size, np.uint8), np.empty(size), np.zeros(size, np.int32)
+    kinds, codes = np.zeros(size, np.uint8), np.zeros(size, np.int32)
+    numbers = np.empty(size, order="F")  # as a frame's columns are, which can then share it
     arrays: list[NDArray[Any]] = [kinds, numbers, codes]
     catalogue, step = _Catalogue(unwrap), max(1, _CELLS_PER_PIECE // max(1, size[1]))
 
@@ -62,11 +63,13 @@ def build_grid(
         is_ragged = len(parsed[0]) < kinds[rows].size
         if is_ragged:
             numbers[rows] = np.nan
-        places = (np.arange(size[1]) < lengths[rows, None]).ravel() if is_ragged else slice(None)
+        places = np.arange(size[1]) < lengths[rows, None] if is_ragged else ...
         for array, values in zip(arrays, parsed, strict=True):
-            array[rows].reshape(-1)[places] = values
+            array[rows][places] = values if is_ragged else np.reshape(values, (-1, size[1]))
 
     on_every_core(parse_rows, range(0, size[0] if size[1] else 0, step), progress)
+    if len(catalogue.shapes) <= np.iinfo(np.int16).max:
+        codes = codes.astype(np.int16)
     return Grid(kinds, numbers, codes, catalogue.shapes, take)
 
 

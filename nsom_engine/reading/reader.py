@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.errors import ReadError
+from nsom_engine.memory import explained_if_exhausted
 from nsom_engine.preparing.calendar import frequency_of
 from nsom_engine.preparing.columns import guess_role
 from nsom_engine.progress import Progress
@@ -18,6 +19,7 @@ from nsom_engine.reading.describing import summary_of
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.layouts import arrange
+from nsom_engine.reading.limits import ADVICE_ON_MEMORY
 from nsom_engine.reading.numbers import are_in_percent
 from nsom_engine.reading.options import Layout, ReadOptions
 from nsom_engine.reading.parquet import parquet_grid
@@ -71,7 +73,8 @@ def read_source(
     """Read bytes that are already loaded, such as an open sheet's with other options."""
     options, progress = options or ReadOptions(), progress or Progress()
     progress.begin(f"Reading {source.name}", until=0)
-    return patiently(lambda: _read_source(source, options, progress), progress)
+    with explained_if_exhausted(f"Opening {source.name}", ADVICE_ON_MEMORY):
+        return patiently(lambda: _read_source(source, options, progress), progress)
 
 
 def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Sheet:

@@ -74,6 +74,13 @@ class Source:
         """The SHA-256 of `data`."""
         return hashlib.sha256(self.data).hexdigest()
 
+    def is_at(self, path: Path) -> bool:
+        """Whether writing to `path` would replace the file that this was read from."""
+        try:
+            return self.path is not None and path.samefile(self.path)
+        except OSError:
+            return False
+
     @classmethod
     def open(cls, path: str | os.PathLike[str], progress: Progress | None = None) -> "Source":
         path = Path(path).absolute()

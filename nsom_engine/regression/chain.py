@@ -134,12 +134,13 @@ class Chain:
         squares = np.einsum("tj,tj->j", change[1:], change[1:])
         return float(np.sqrt(np.max(squares / self.missing.sum(axis=0).clip(_FEW_GAPS))))
 
-    def applied_to(self, values: Floats) -> "Chain":
-        """Other rows, with NaN for gaps, under the same model. For one era and no carry."""
-        missing, mean = np.isnan(values), self.mean_shock()
-        other = Chain.start(np.where(missing, mean, values), missing, self.carry > 0)
-        other = replace(other, precisions=self.precisions)
-        return other._conditioned(other.values - mean, _Gaps.of(other.missing), None)
+    @classmethod
+    def under(cls, mean: Floats, precisions: Floats, values: Floats) -> "Chain":
+        """Independent rows, with NaN for gaps, conditioned on a model that is already fitted."""
+        missing = np.isnan(values)
+        chain = cls.start(np.where(missing, mean, values), missing, np.zeros(len(mean), bool))
+        chain = replace(chain, precisions=precisions)
+        return chain._conditioned(chain.values - mean, _Gaps.of(chain.missing), None)
 
     def fill_variances(self) -> Floats:
         """Of every fill of a chain that has been improved."""

@@ -4,7 +4,7 @@ A row is one set of lanes, so a node tries all its features in one pass. That, a
 node, is why they are not scikit-learn's, which took most of a table's time and memory.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,10 +33,11 @@ class Forest:
         self, features: Floats, target: Floats, shape: TreeShape, trees: int, context: Context
     ) -> None:
         rows, targets, random = _padded(features), target.astype(np.float32), context.random()
+        leaf, share = shape.smallest_leaf, shape.share_of_features
         self._trees = []
         for seed in random.integers(2**62, size=trees):
             context.progress.check()
-            links, numbers = _grow(rows, targets, *astuple(shape), seed)
+            links, numbers = _grow(rows, targets, leaf, share, seed)
             self._trees.append((links.copy(), numbers.copy()))
 
     def predict(self, features: Floats) -> Floats:
@@ -96,7 +97,7 @@ def _grow(
                 # Knuth's linear congruential generator, of which only the high bits are used.
                 state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
                 place = (state >> np.uint64(11)) * 2.0**-53 * varying / max(wanted, 1)
-                is_tried = (place < 1) & (wanted > 0)
+                is_tried = bool(place < 1 and wanted > 0)
                 cuts[j] = lows[j] + place * (highs[j] - lows[j]) if is_tried else highs[j]
                 wanted, varying = wanted - is_tried, varying - 1
         cut, above_sum, above_count = load(cuts, 0), zeros, zeros

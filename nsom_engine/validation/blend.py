@@ -74,7 +74,9 @@ class Blend:
 
     def weights(self, columns: Integers, kinds: Integers) -> tuple[Floats, Integers]:
         """Sets of weights × members, and each cell's set."""
-        slots, of_cell = np.unique(columns * _KINDS + kinds, return_inverse=True)
+        own_slots = columns * _KINDS + kinds
+        is_used = np.bincount(own_slots) > 0
+        slots, of_cell = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[own_slots]
         columns, kinds = np.divmod(slots, _KINDS)
         products = self._pooled[kinds] + (1 - _OTHER_KINDS_COUNT) * self._own[columns, kinds]
         products += _OTHER_KINDS_COUNT * self._own.sum(axis=1)[columns]

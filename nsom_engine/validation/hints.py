@@ -1,24 +1,26 @@
 """Signs of how large the error of a fill may be, from the cells that are known."""
 
+from typing import cast
+
 import numpy as np
 
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.job import Cells
+from nsom_engine.parallel import Context
 from nsom_engine.preparing.lines import rows_to_known
 from nsom_engine.preparing.shocks import ShockView
-from nsom_engine.preparing.windows import windows_of
-from nsom_engine.progress import Progress
+from nsom_engine.preparing.windows import Window, windows_of
 from nsom_engine.regression.history import nearby_sums
 from nsom_engine.scaling import column_means
 
 USUAL_SLOPES = np.array([0, 0.4, 0.5, 0, 0, 0, 0])
 """How the log error moves with each hint after the first, before a sheet shows otherwise."""
 _MEMORY = 0.9
-_CELLS_AT_ONCE, _FEWEST_ROWS = 1_000_000, 1500
+_CELLS_AT_ONCE, _FEWEST_ROWS = 500_000, 1500
 
 
 def hints_for(
-    visible: Floats, cells: Cells, fills: Floats, paths: Mask | None, progress: Progress
+    visible: Floats, cells: Cells, fills: Floats, paths: Mask | None, context: Context
 ) -> Floats:
     """Cells × hints. The first is the log of a first guess at the error, in the sheet's unit.
 
@@ -32,14 +34,16 @@ def hints_for(
         # A table may be sorted, and each part should look like the whole.
         order = np.argsort(order % (length // usual), kind="stable")
         cells = np.argsort(order)[cells[0]], cells[1]
-    known, hints = ~np.isnan(visible)[order], np.empty((len(fills), 1 + len(USUAL_SLOPES)))
-    for window in windows_of(
-        known, cells, np.zeros(width, bool) if paths is None else paths, usual
-    ):
-        progress.check()
+    known = ~np.isnan(visible)[order]
+    hints = np.empty((len(fills), 1 + len(USUAL_SLOPES)), np.float32)
+
+    def fill(window: Window, _: Context) -> None:
         part, places = visible[order[window.rows]], window.places
         hints[places] = _hints(part, window.own(cells), fills[places], paths)
-    return hints
+
+    levels = np.zeros(width, bool) if paths is None else paths
+    list(context.each(fill, windows_of(known, cells, levels, usual)))
+    return cast("Floats", hints)
 
 
 def _hints(visible: Floats, cells: Cells, fills: Floats, paths: Mask | None) -> Floats:
@@ -79,9 +83,17 @@ def _hints(visible: Floats, cells: Cells, fills: Floats, paths: Mask | None) -> 
 
 def with_spreads(hints: Floats, spreads: Floats) -> Floats:
     """A model's own standard deviation is a better first guess: it knows which peers are absent."""
-    return np.column_stack((np.log(spreads), hints[:, 1:], hints[:, 0] - np.log(spreads)))
+    hints = _with_column(hints, hints[:, 0] - np.log(spreads))
+    hints[:, 0] = np.log(spreads)
+    return hints
 
 
 def with_disagreement(hints: Floats, apart: Floats) -> Floats:
     """`apart` is how far several estimates of each cell lie from their median, on average."""
-    return np.column_stack((hints, np.log((apart / np.exp(hints[:, 0])).clip(0, 30) + 0.002)))
+    relative = apart / np.exp(hints[:, 0], dtype=float)
+    return _with_column(hints, np.log(relative.clip(0, 30) + 0.002))
+
+
+def _with_column(hints: Floats, column: Floats) -> Floats:
+    """A large sheet's hints stay in single precision."""
+    return np.hstack((hints, column[:, None]), dtype=hints.dtype)

@@ -29,7 +29,7 @@ class ErrorModel:
         cls, errors: Floats, hints: Floats, columns: Integers, runs: Integers, width: int
     ) -> "ErrorModel":
         """A gamma regression of the absolute error on the hints, with a factor for each column."""
-        errors, features = errors / np.exp(hints[:, 0]), _features(hints)
+        errors, features = errors / np.exp(hints[:, 0], dtype=float), _features(hints)
         usual = np.zeros(features.shape[1])
         usual[1 : 1 + len(USUAL_SLOPES)] = USUAL_SLOPES
         belief = np.diag(np.append(1, np.full(len(usual) - 1, _BELIEF)))
@@ -47,7 +47,9 @@ class ErrorModel:
         return cls(slopes, by_column, np.sort(np.append(shape, USUAL_SHAPE)))
 
     def scales(self, hints: Floats, columns: Integers) -> Floats:
-        scales: Floats = np.exp(hints @ np.append(1, self.slopes[1:]) + self.slopes[0])
+        scales: Floats = np.exp(
+            np.einsum("ij,j->i", hints, np.append(1, self.slopes[1:])) + self.slopes[0]
+        )
         return scales * self.by_column[columns]
 
     def quantiles(self, shares: Floats) -> Floats:

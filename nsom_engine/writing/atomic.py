@@ -4,13 +4,17 @@ import errno
 import os
 import secrets
 import shutil
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 
 _PIECE = 1 << 23
+_DAY = 86_400
 _CLOSE_IT = "If it is open in Excel or another program, close it there; or choose another name."
 _CAUSES = {
     errno.ENOSPC: "the disk is full. Free some space, or choose another disk.",
@@ -59,16 +63,38 @@ def _cause(error: OSError) -> str:
 
 
 def write_all(contents: dict[Path, bytes], progress: Progress) -> None:
-    """The first file is the one that matters most, so it is the last to be replaced."""
+    with replacing(list(contents), progress) as files:
+        for file, content in zip(files, contents.values(), strict=True):
+            for start in range(0, len(content), _PIECE):
+                progress.check()
+                file.write(content[start : start + _PIECE])
+
+
+@contextmanager
+def replacing(paths: list[Path], progress: Progress) -> Iterator[list[BinaryIO]]:
+    """Files to write to, which take the places of `paths` if the block ends well.
+
+    The first is the one that matters most, so it is the last to be replaced.
+    """
     staged: dict[Path, Path] = {}
     replaced: dict[Path, Path | None] = {}
-    path = main = next(iter(contents)).resolve()
+    path = main = paths[0].resolve()
     try:
-        for path, content in zip(map(Path.resolve, contents), contents.values(), strict=True):
-            staged[path] = _beside(path)
-            _write(staged[path], content, progress)
-            with suppress(OSError):  # There may be no such file, or no permissions on this disk.
-                shutil.copymode(path, staged[path])
+        with ExitStack() as stack:
+            files: list[BinaryIO] = []
+            for path in map(Path.resolve, paths):
+                _remove_abandoned(path)
+                staged[path] = _beside(path)
+                files.append(stack.enter_context(staged[path].open("xb")))
+                with suppress(
+                    OSError
+                ):  # There may be no such file, or no permissions on this disk.
+                    shutil.copymode(path, staged[path])
+            path = main
+            yield files
+            for file in files:
+                file.flush()
+                os.fsync(file.fileno())
         progress.check()
         for path in reversed(staged):
             if path != main:
@@ -92,13 +118,11 @@ def _beside(path: Path) -> Path:
     return path.with_name(f".nsom-{secrets.token_hex(6)}.tmp")
 
 
-def _write(path: Path, content: bytes, progress: Progress) -> None:
-    with path.open("xb") as file:
-        for start in range(0, len(content), _PIECE):
-            progress.check()
-            file.write(content[start : start + _PIECE])
-        file.flush()
-        os.fsync(file.fileno())
+def _remove_abandoned(path: Path) -> None:
+    """What a killed program left beside it a day or more ago."""
+    with suppress(OSError):
+        left = path.parent.glob(f".nsom-{'[0-9a-f]' * 12}.tmp")
+        _remove([each for each in left if time.time() - each.stat().st_ctime > _DAY])
 
 
 def _remove(paths: list[Path]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nsom_engine.completion import Completion
 from nsom_engine.errors import WriteError
+from nsom_engine.memory import explained_if_exhausted
 from nsom_engine.progress import Progress
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format
@@ -34,7 +35,7 @@ class SourceOverwrite(WriteError):
 
 def suggested_path(sheet: Sheet) -> Path:
     """Beside the source, in the format that keeps the most of it."""
-    stem, suffix, packing = _name_parts(Path(sheet.name))
+    stem, suffix, packing = name_parts(Path(sheet.name))
     kind = sheet.source.format
     if kind is not Format.TEXT:
         suffix, packing = _SUFFIXES.get(kind, ".xlsx"), ""
@@ -57,7 +58,7 @@ def write(
     Returns `path` and then the files that were written beside it.
     """
     path, progress = Path(path), progress or Progress()
-    paths = _targets(sheet, path, clean, overwrite_source)
+    paths = targets_for(sheet, path, clean, overwrite_source)
     progress.begin(f"Writing {path.name}", until=0)
     _export(sheet, completion, paths, clean, progress)
     return paths
@@ -66,7 +67,7 @@ def write(
 def draw_paths(path: str | os.PathLike[str], count: int) -> list[Path]:
     """Such as funds.draw0.csv and funds.draw1.csv, numbered by seed."""
     require_whole("The number of draws", count, 1)
-    (stem, suffix, packing), digits = _name_parts(Path(path)), len(str(count - 1))
+    (stem, suffix, packing), digits = name_parts(Path(path)), len(str(count - 1))
     names = (f"{stem}.draw{seed:0{digits}}{suffix}{packing}" for seed in range(count))
     return [Path(path).parent / name for name in names]
 
@@ -85,24 +86,24 @@ def write_draws(
     Returns `draw_paths(path, count)` and then the files that were written beside them.
     """
     progress = progress or Progress()
-    exports = [_targets(sheet, main, clean, False) for main in draw_paths(path, count)]
+    exports = [targets_for(sheet, main, clean, False) for main in draw_paths(path, count)]
     for seed, paths in enumerate(exports):
         progress.begin(f"Writing {paths[0].name}", until=(seed + 1) / count)
         _export(sheet, completion.drawn(seed), paths, clean, progress)
     return [paths[0] for paths in exports] + [beside for paths in exports for beside in paths[1:]]
 
 
-def _targets(sheet: Sheet, path: Path, clean: bool, overwrite_source: bool) -> list[Path]:
+def targets_for(sheet: Sheet, path: Path, clean: bool, overwrite_source: bool) -> list[Path]:
     """`path` and the files that go beside it, all of which may be written."""
-    stem, suffix, _ = _name_parts(path)
-    is_copy, paths = _is_copy(sheet, path, clean), [path]
+    stem, suffix, _ = name_parts(path)
+    is_copy, paths = is_copy_of(sheet, path, clean), [path]
     if suffix.lower() not in _WORKBOOKS:
         paths.append(path.with_name(f"{stem}.fills.csv"))
         if not is_copy:
             paths.append(path.with_name(f"{stem}.mask{suffix.lower()}"))
     for target in paths:
         require_writable(target)
-        if _is_source(sheet, target) and not (overwrite_source and target == path):
+        if sheet.source.is_at(target) and not (overwrite_source and target == path):
             raise SourceOverwrite(f"{target} is the file that was read. Choose another name.")
     return paths
 
@@ -110,36 +111,30 @@ def _targets(sheet: Sheet, path: Path, clean: bool, overwrite_source: bool) -> l
 def _export(
     sheet: Sheet, completion: Completion, paths: list[Path], clean: bool, progress: Progress
 ) -> None:
-    _, suffix, packing = _name_parts(paths[0])
+    _, suffix, packing = name_parts(paths[0])
 
     def compose() -> list[bytes]:
         fills = fills_of(sheet, completion)
-        if _is_copy(sheet, paths[0], clean):
+        if is_copy_of(sheet, paths[0], clean):
             main, *others = _copy(fills, progress)
         else:
             main, *others = _clean(fills, suffix.lower(), progress)
         return [gzip.compress(main, 6, mtime=0) if packing else main, *others]
 
-    write_all(dict(zip(paths, patiently(compose, progress), strict=True)), progress)
+    with explained_if_exhausted(f"Writing {paths[0].name}", "Close other programs and try again."):
+        write_all(dict(zip(paths, patiently(compose, progress), strict=True)), progress)
 
 
-def _name_parts(path: Path) -> tuple[str, str, str]:
+def name_parts(path: Path) -> tuple[str, str, str]:
     """Such as "funds", ".csv" and ".gz"."""
     packing = path.suffix if path.suffix.lower() == ".gz" else ""
     inner = Path(path.stem) if packing else path
     return inner.stem, inner.suffix, packing
 
 
-def _is_source(sheet: Sheet, path: Path) -> bool:
-    try:
-        return sheet.path is not None and path.samefile(sheet.path)
-    except OSError:
-        return False
-
-
-def _is_copy(sheet: Sheet, path: Path, clean: bool) -> bool:
+def is_copy_of(sheet: Sheet, path: Path, clean: bool) -> bool:
     kind = sheet.source.format
-    suffix, own = (_name_parts(name)[1].lower() for name in (path, Path(sheet.name)))
+    suffix, own = (name_parts(name)[1].lower() for name in (path, Path(sheet.name)))
     if suffix in _WORKBOOKS:
         has_macros = kind is Format.XLSM and not clean
         if has_macros and suffix == ".xlsx":

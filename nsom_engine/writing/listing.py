@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,9 @@ def entries(
 
 
 def listing_csv(fills: Fills, cells: Cells, progress: Progress) -> bytes:
-    return as_file([heading_line(headings(fills), ","), *listing_lines(fills, cells, progress)])
+    return as_file(
+        chain([heading_line(headings(fills), ",")], listing_lines(fills, cells, progress))
+    )
 
 
 def listing_lines(

@@ -1,8 +1,9 @@
 """Text files that we compose ourselves."""
 
 import codecs
+import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,9 @@ def heading_line(titles: Sequence[str], delimiter: str) -> bytes:
     return lines_of([pa.array([title], pa.string()) for title in titles], delimiter, guarded)
 
 
-def as_file(pieces: list[bytes]) -> bytes:
+def as_file(pieces: Iterable[bytes]) -> bytes:
     """Excel takes a file for UTF-8 only if it starts with the mark, which ASCII can do without."""
-    return b"".join(pieces if all(map(bytes.isascii, pieces)) else [codecs.BOM_UTF8, *pieces])
+    file = io.BytesIO()
+    file.writelines(pieces)
+    content = file.getvalue()
+    return content if content.isascii() else codecs.BOM_UTF8 + content

@@ -137,7 +137,7 @@ def time_window(folder, method):
     stall("drawing the fills", partial(document.results.keep_risk, True))
     stall("exporting", partial(window.exporter.save, folder / "filled.parquet", False))
     stall("changing a setting", partial(document.change, edges="all"))
-    window.close()
+    window.closing.close_unasked()
 
 
 def main():

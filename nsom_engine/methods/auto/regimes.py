@@ -59,12 +59,13 @@ class OneRegime:
     def __init__(self, values: Floats, warp: Warp, shrink: Shrinkage, context: Context) -> None:
         self._warp, standard = warp, warp.apply(values)
         start = Chain.start(np.nan_to_num(standard), np.isnan(standard), warp.offsets < 0)
-        self._chain = start.improved(shrink, _ROUNDS, context.progress)
+        chain = start.improved(shrink, _ROUNDS, context.progress)
+        self._mean, self._precisions = chain.mean_shock(), chain.precisions
 
     def estimate(self, values: Floats, leave_out: bool = False) -> tuple[Floats, Floats]:
-        chain = self._chain.applied_to(self._warp.apply(values))
-        columns = np.arange(values.shape[1])
-        completed = self._warp.restore(columns, chain.fills, chain.variances[1:])
+        chain = Chain.under(self._mean, self._precisions, self._warp.apply(values))
+        gaps, completed = np.nonzero(np.isnan(values)), values.copy()
+        completed[gaps] = self._warp.restore(gaps[1], chain.fills[gaps], chain.variances[1:][gaps])
         return completed, chain.fills - chain.surprises()
 
 

@@ -16,9 +16,9 @@ from nsom_engine.methods.auto.panel import regression_votes
 from nsom_engine.methods.auto.regressions import PEERS, QUICK_REGRESSIONS, REGRESSIONS
 from nsom_engine.methods.auto.table import BlendedRows, table_votes
 from nsom_engine.methods.auto.weighing import weigh, weigh_equally
+from nsom_engine.parallel import Context
 from nsom_engine.placing import Placement
-from nsom_engine.preparing.wild import tamed
-from nsom_engine.progress import Progress
+from nsom_engine.preparing.wild import wild_set_aside
 from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.hints import hints_for, with_disagreement, with_spreads
 from nsom_engine.validation.masks import can_validate
@@ -33,6 +33,11 @@ _TALL, _NARROW = 50, 40
 
 
 def fill(job: Job) -> Estimate:
+    with wild_set_aside(job.values, job.paths):
+        return _fill(job)
+
+
+def _fill(job: Job) -> Estimate:
     progress = job.context.progress
     paths = job.paths if job.is_panel else None
     task, rows = _task(job)
@@ -63,7 +68,7 @@ def fill(job: Job) -> Estimate:
         rivals = {member.title: votes.tested for member, votes in simple.items()} | study.rivals()
         estimates = {title: tested[task.scored] for title, tested in rivals.items()}
         cells = rows[task.hidden[0][task.scored]], task.hidden[1][task.scored]
-        tested_hints, hints = _hints(task, fitted, spreads, paths, progress)
+        tested_hints, hints = _hints(task, fitted, spreads, paths, job.context)
         trial = Trial(cells, {**estimates, job.title: verdict.tested}, tested_hints[task.scored])
     else:
         fills, ballot = weigh_equally(task, family)
@@ -93,8 +98,7 @@ def _panel_votes(job: Job, task: Task) -> tuple[Family, Votes]:
 
 def _task(job: Job) -> tuple[Task, Integers]:
     random = job.context.branch("folds").random()
-    values = tamed(job.values, job.paths)
-    known = ~np.isnan(values)
+    values, known = job.values, ~np.isnan(job.values)
     rows = learning_stretch(known, job.wanted) if job.is_panel else learning_rows(known, random)
     learning, folds = values[rows], []
     # A panel's gaps move between columns, which would tear a category's apart.
@@ -118,14 +122,14 @@ def _simple_votes(job: Job, task: Task, rows: Integers) -> Family:
 
 
 def _hints(
-    task: Task, fitted: list[Votes], spreads: Votes | None, paths: Mask | None, progress: Progress
+    task: Task, fitted: list[Votes], spreads: Votes | None, paths: Mask | None, context: Context
 ) -> tuple[Floats, Floats]:
     """For the hidden cells and for the wanted ones. Where members disagree, errors are large."""
 
     def of(visible: Floats, cells: Cells, votes: list[Floats], deviations: Floats | None) -> Floats:
         parts = blocks(len(cells[0]), len(votes))
         medians = np.concatenate([np.median([v[part] for v in votes], axis=0) for part in parts])
-        hints = hints_for(visible, cells, medians, paths, progress)
+        hints = hints_for(visible, cells, medians, paths, context)
         hints = hints if deviations is None else with_spreads(hints, deviations)
         apart = sum(np.abs(each - medians) / len(votes) for each in votes)
         return with_disagreement(hints, np.asarray(apart))

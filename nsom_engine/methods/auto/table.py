@@ -13,7 +13,7 @@ from nsom_engine.methods.auto.weighing import Weigher
 from nsom_engine.parallel import Context
 from nsom_engine.validation.sampling import learning_rows
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE, _CELLS_AT_ONCE = 8192, 1_000_000
 # Past this many rows, a second model and a wide search for similar rows cost more than they gain.
 _LONG, _SIMILAR_IF_LONG = 200_000, 3000
 # With many columns to fill, each gets smaller forests: they take most of the time and memory.
@@ -75,10 +75,11 @@ def estimates_at(
     order = np.argsort(cells[0], kind="stable")
     rows, firsts = np.unique(cells[0][order], return_index=True)
     firsts = np.append(firsts, len(order))
+    step = min(_ROWS_AT_ONCE, max(_CELLS_AT_ONCE // values.shape[1], 256))
 
     def estimate(work: tuple[int, TableModel], _: Context) -> tuple[Integers, Floats]:
         start, model = work
-        chosen = rows[start : start + _ROWS_AT_ONCE]
+        chosen = rows[start : start + step]
         places = order[firsts[start] : firsts[start + len(chosen)]]
         piece = values[chosen]
         numbers = np.isnan(piece).cumsum().reshape(piece.shape) - 1
@@ -86,7 +87,7 @@ def estimates_at(
         return places, model.estimate(piece, context.progress)[:, gaps]
 
     estimates = np.zeros((len(models[0].members), len(order)))
-    pieces = [(start, model) for start in range(0, len(rows), _ROWS_AT_ONCE) for model in models]
+    pieces = [(start, model) for start in range(0, len(rows), step) for model in models]
     for places, made in context.each(estimate, pieces, share):
         estimates[:, places] += made / len(models)
     return estimates

@@ -48,13 +48,13 @@ class TableModel:
             [r.estimate(values, True)[1] for r in self._regressions[1:]], axis=0
         )
         self._completed = np.where(np.isnan(values), self._guesses, standard)
-        self._targets = self._scaling.standardise(values).astype(float)
+        self._targets = self._scaling.standardise(values)
         self._trees: dict[int, _ColumnTrees] = {}
 
     def grow_trees(self, column: int, trees: int, context: Context) -> None:
         known = np.flatnonzero(~np.isnan(self._targets[:, column]))
         known = np.sort(context.random().permutation(known)[: self._most_rows])
-        target, features = self._targets[known, column], self._features(column)
+        target, features = self._targets[known, column].astype(float), self._features(column)
         inputs, base = self._inputs(self._completed, self._guesses, known, column, features)
         targets = target, (target - base).astype(np.float32), target
         forests = tuple(
