@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QEventLoop, QTimer
 
+from nsom_engine.cells import Status
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
 from nsom_gui.application import create_application, create_window
 from nsom_gui.panel_list import suitable_panels
@@ -51,7 +52,7 @@ def write_sheet(path, rows, columns):
 
 
 def report(what, seconds):
-    print(f"{what:<44}{1000 * seconds:>8,.0f} ms", flush=True)
+    print(f"{what:<52}{1000 * seconds:>8,.0f} ms", flush=True)
 
 
 def seconds_for(work):
@@ -97,13 +98,13 @@ def time_responses(window):
         report(what, median(longest_stall(partial(deed, turn), lambda: True) for turn in range(5)))
 
     respond("Scrolling a page", lambda turn: view.verticalScrollBar().setValue(500 * turn + 500))
-    respond("Changing series", lambda turn: document.select((turn + 1,), 0))
     respond("Selecting all", lambda _: (view.clearSelection(), view.selectAll()))
     document.select((0,), 0)
     for key in suitable_panels(document):
         panel = workspace.panels[key]
         stall = longest_stall(partial(workspace.show_panel, key), partial(is_idle, window))
         report(f"Showing the {key} tab", stall)
+        respond("  and changing series", lambda turn: document.select((turn + 1,), 0))
         views = panel.view.buttons.values() if hasattr(panel, "view") else ()
         for choice in filter(lambda each: each.isEnabled(), views):
             respond(f"Showing {choice.text()}", lambda _, choice=choice: choice.click())
@@ -119,14 +120,16 @@ def time_window(folder, method):
     document.change(method=method)
 
     def stall(what, start):
-        report(f"Longest stall while {what}", longest_stall(start, partial(is_idle, window)))
+        started = time.perf_counter()
+        longest = longest_stall(start, partial(is_idle, window))
+        report(f"Longest stall in {time.perf_counter() - started:.1f} s of {what}", longest)
 
     def is_prepared():
         return gc.get_freeze_count() > 0
 
     report("Longest stall while warming up", longest_stall(window.prepare_engine, is_prepared))
     stall("opening", partial(window.opener.open, folder / "sheet.parquet"))
-    for after in (0.1, 1, 3):
+    for after in (0.1, 0.5, 1, 2, 4, 8):
         until = time.perf_counter() + after
         longest_stall(document.fill, lambda until=until: time.perf_counter() > until)
         report(f"Cancel after {after} s: window", seconds_for(document.tasks.cancel))
@@ -136,6 +139,15 @@ def time_window(folder, method):
     time_responses(window)
     stall("drawing the fills", partial(document.results.keep_risk, True))
     stall("exporting", partial(window.exporter.save, folder / "filled.parquet", False))
+    stall("exporting a clean CSV", partial(window.exporter.save, folder / "clean.csv", True))
+    for name in ("report.pdf", "report.html"):
+        stall(f"writing {name}", partial(window.reporter.save, folder / name))
+    gap = tuple(np.argwhere(document.completion.status == Status.FILLED)[0].tolist())
+    stall("explaining a fill", partial(document.select, gap[1:], gap[0]))
+    stall("setting a value by hand", partial(document.correct, {gap: 0.5}))
+    stall("undoing that", document.history.undo)
+    stall("saving the project", partial(window.saver.save_to, folder / "work.nsom"))
+    stall("opening the project", partial(window.opener.open, folder / "work.nsom"))
     stall("changing a setting", partial(document.change, edges="all"))
     window.closing.close_unasked()
 
