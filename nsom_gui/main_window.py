@@ -44,7 +44,7 @@ class MainWindow(QMainWindow):
         self.preferences, self.faults = preferences, faults
         theme().choose(preferences.text("appearance", "system"))
         self.document = document = Document(self)
-        document.first_sheet_coming.connect(self._make_workspace)
+        document.first_sheet_coming.connect(self._show_workspace)
         document.sheet_changed.connect(self._on_sheet)
         self.saver = saver = ProjectSaver(self, document, preferences)
         self.opener = opener = Opener(self, document, saver, preferences)
@@ -57,7 +57,8 @@ class MainWindow(QMainWindow):
         self.reading_line = ReadingLine(document, opener)
         self.start_screen = StartScreen(opener, self.next_month, preferences, document.tasks)
         self.workspace: Workspace | None = None
-        self._warm_up = WarmUp(self, faults)
+        self._spare: Workspace | None = None
+        self._warm_up = WarmUp(self, faults, self._built_workspace, self._polish_workspace)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_screen)
         self.setCentralWidget(self._pages)
@@ -161,10 +162,20 @@ class MainWindow(QMainWindow):
         if room.width() < _USUAL_SIZE.width():
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
-    def _make_workspace(self) -> None:
+    def _built_workspace(self) -> Workspace:
+        """Made ahead of the first sheet if there is time, since it takes a moment."""
         from nsom_gui.workspace import Workspace
 
-        self.workspace = Workspace(self.document, self.exporter)
+        if self._spare is None:
+            self._spare = Workspace(self.document, self.exporter)
+            self._pages.addWidget(self._spare)
+        return self._spare
+
+    def _polish_workspace(self) -> None:
+        self._built_workspace().ensurePolished()
+
+    def _show_workspace(self) -> None:
+        self.workspace = self._built_workspace()
         self.statusBar().addWidget(self.workspace.outcome, 1)
         self.statusBar().setSizeGripEnabled(False)
         self.commands.sheet.attach(self.workspace.sheet)
@@ -172,7 +183,6 @@ class MainWindow(QMainWindow):
         self.workspace.restore_layout(self.preferences.text("layout"))
         self.commands.cell_panel.setChecked(not self.workspace.cell.isHidden())
         self.toolbar.show()
-        self._pages.addWidget(self.workspace)
         self._pages.removeWidget(self.start_screen)
 
     def _on_sheet(self) -> None:

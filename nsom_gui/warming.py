@@ -1,8 +1,10 @@
 """Gets everything ready while the user is still choosing a file."""
 
 import gc
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from itertools import chain
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -11,18 +13,25 @@ from nsom_gui.loading import PREPARING, load_libraries, load_method
 from nsom_gui.tasks import TaskRunner
 
 # These use Qt, so they are imported on the window's thread, which has a turn after each.
-_WINDOW_MODULES = ("pyqtgraph", "nsom_gui.workspace", "nsom_gui.dialogs.reading_options")
+_WINDOW_MODULES = (
+    "PySide6.QtSvg",
+    "pyqtgraph",
+    "nsom_gui.sheet.pane",
+    "nsom_gui.workspace",
+    "nsom_gui.dialogs.reading_options",
+)
 
 
 class WarmUp(QObject):
-    def __init__(self, parent: QObject, faults: Faults) -> None:
+    def __init__(self, parent: QObject, faults: Faults, *steps: Callable[[], object]) -> None:
+        """`steps` are taken on the window's thread, once the modules are there."""
         super().__init__(parent)
         self._faults = faults
         self._method = ""
-        self._modules = iter(_WINDOW_MODULES)
+        self._steps = chain((partial(import_module, name) for name in _WINDOW_MODULES), steps)
         self._tasks = TaskRunner(self)
         self._timer = QTimer(self, interval=10)
-        self._timer.timeout.connect(self._import_next)
+        self._timer.timeout.connect(self._take_step)
 
     def start(self, method: str) -> None:
         self._method = method
@@ -32,9 +41,9 @@ class WarmUp(QObject):
         self._timer.stop()
         self._tasks.cancel()
 
-    def _import_next(self) -> None:
-        if (module := next(self._modules, None)) is not None:
-            import_module(module)
+    def _take_step(self) -> None:
+        if (step := next(self._steps, None)) is not None:
+            step()
             return
         self._timer.stop()
         # The libraries stay for good, and looking through them for garbage would be felt.

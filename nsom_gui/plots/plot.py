@@ -28,6 +28,7 @@ from nsom_gui.widgets import ElidedLabel, column, emphasised, label, row
 # Qt takes seconds to draw a long line that is wide, dashed or smoothed.
 _MOST_POINTS_DRAWN_FINELY = 1500
 _MOST_TICKS = 10
+_MOST_CELLS_ALONG = 700
 
 
 class Plot(KeyedWidget):
@@ -72,6 +73,13 @@ class Plot(KeyedWidget):
         canvas.viewport().installEventFilter(TooltipKeeper(canvas))
         self._pages.addWidget(canvas)
         return canvas
+
+    @cached_property
+    def _spare_colour_bar(self) -> Any:
+        """Kept from one drawing to the next: making one takes longer than the rest of a map."""
+        bar = pg.ColorBarItem(width=12, interactive=False, colorMapMenu=False)
+        bar.layout.setContentsMargins(8, 0, 0, 0)
+        return bar
 
     @property
     def item(self) -> Any:
@@ -154,17 +162,18 @@ class Plot(KeyedWidget):
         self, grid: Floats, colour_map: Any, meaning: str, levels: tuple[float, float]
     ) -> None:
         """Cell `[i, j]` is centred on x = j, y = i. NaN is left clear."""
-        image = pg.ImageItem(np.nan_to_num(grid, nan=levels[0]), axisOrder="row-major")
-        colours = colour_map.map((image.image - levels[0]) / (levels[1] - levels[0]), mode="byte")
-        colours[np.isnan(grid), 3] = 0
-        image.setImage(colours, levels=(0, 255))
+        shown = thinned(grid)
+        shades = (np.nan_to_num(shown, nan=levels[0]) - levels[0]) / (levels[1] - levels[0])
+        table = colour_map.getLookupTable(nPts=256, alpha=True)
+        colours = table[np.rint(255 * shades.clip(0, 1)).astype(np.uint8)]
+        colours[np.isnan(shown), 3] = 0
+        image = pg.ImageItem(colours, levels=(0, 255), axisOrder="row-major")
         image.setRect(QRectF(-0.5, -0.5, grid.shape[1], grid.shape[0]))
         image.setZValue(-2)
         self.item.addItem(image)
-        bar = pg.ColorBarItem(
-            levels, width=12, colorMap=colour_map, interactive=False, colorMapMenu=False
-        )
-        bar.layout.setContentsMargins(8, 0, 0, 0)
+        bar = self._spare_colour_bar
+        bar.setColorMap(colour_map)
+        bar.setLevels(levels)
         self.dress(bar.axis, meaning)
         self.item.layout.addItem(bar, 2, 3)
         self._colour_bar = bar
@@ -258,6 +267,12 @@ class Plot(KeyedWidget):
         else:
             self.take_keys()
             self.clicked.emit(point.x(), point.y())
+
+
+def thinned(grid: Floats) -> Floats:
+    """Evenly spaced cells of a grid that has more of them than a plot has pixels."""
+    down, across = (ceil(size / _MOST_CELLS_ALONG) for size in grid.shape)
+    return grid[down // 2 :: down, across // 2 :: across]
 
 
 def span_of(values: Floats) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from nsom_engine.arrays import Floats
 from nsom_gui.plain_text import shortened
 from nsom_gui.plots.grids import diverging_colours, frame_rows
-from nsom_gui.plots.plot import Plot
+from nsom_gui.plots.plot import Plot, thinned
 from nsom_gui.theme import theme
 
 _MOST_NAMED, _MOST_MARKED = 12, 8
@@ -31,9 +31,10 @@ def draw_correlations(
     step = next(each for each in _STEPS if count <= 8 * each or each == _STEPS[-1])
     numbers = range(step, count + 1, step)
     plot.name_ticks("bottom", numbers, [each - 1 for each in numbers])
-    pairs = matrix[np.triu_indices(count, 1)]
+    sample = thinned(matrix)
+    pairs = sample[np.triu_indices(len(sample), 1)]
     if np.isfinite(pairs).any():
-        plot.remark(f"Average {np.nanmean(pairs):z.2f}")
+        plot.remark(f"Average {'about ' * (len(sample) < count)}{np.nanmean(pairs):z.2f}")
     if is_small:
         room = int(_SHARE_FOR_MATRIX * plot.width() / count)
         elide, side = plot.fontMetrics().elidedText, Qt.TextElideMode.ElideRight
