@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -9,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QWidget
+from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
 
 from nsom_engine.progress import Progress
 from nsom_gui.dialogs.messages import ask
+from nsom_gui.dialogs.place import Save, choose_name, save_if_agreed
 from nsom_gui.document import EXPORTING, Document
 from nsom_gui.preferences import Preferences
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome")
 
 CLEAN_KINDS = {".xlsx": "Excel workbook", ".csv": "CSV file", ".parquet": "Parquet file"}
+_SUFFIXES = (*CLEAN_KINDS, ".xlsm", ".xls", ".ods", ".tsv", ".txt", ".gz")
 _USUAL_DRAWS, _MOST_DRAWS = 5, 200
 _ABOUT_DRAWS = (
     "Each draw is a copy of your file with other, equally likely fills.\n"
@@ -78,20 +81,16 @@ class Exporter(QObject):
 
     def save(self, path: Path, clean: bool) -> None:
         """Asks first if the file exists."""
-        source = self._document.sheet.path
-        write = partial(self._write, path, clean)
-        if not _exists(path):
-            write(False)
-        elif source is not None and _exists(source) and path.samefile(source):
+        write = partial(self._write, clean=clean)
+        if self._document.sheet.source.is_at(path):
             detail = (
                 f"{path.name} is the file that you opened. If you replace it, you will have no "
                 "copy of the sheet as it was reported."
             )
-            answers = {"Replace the original": partial(write, True)}
+            answers = {"Replace the original": partial(write, path, overwrite_source=True)}
             ask(self._window, "Replace your original file?", detail, answers)
         else:
-            detail = f"There is already a file called {path.name} in {path.parent}."
-            ask(self._window, "Replace the file?", detail, {"Replace": partial(write, False)})
+            save_if_agreed(self._window, write, path)
 
     def save_draws(self, path: Path, count: int) -> None:
         """Asks first if any of the numbered files exists."""
@@ -102,7 +101,7 @@ class Exporter(QObject):
             return write_draws(sheet, result, path, count, progress=progress)
 
         write = partial(self._start, work, self._on_written)
-        if taken := [each.name for each in draw_paths(path, count) if _exists(each)]:
+        if taken := [each.name for each in draw_paths(path, count) if os.path.lexists(each)]:
             detail = f"{path.parent} already holds {listed(taken)}."
             ask(self._window, "Replace the files?", detail, {"Replace": write})
         else:
@@ -114,25 +113,10 @@ class Exporter(QObject):
         path = suggested_path(self._document.sheet)
         return path if self._document.sheet.path else self._preferences.folder / path.name
 
-    def _choose_place(
-        self, title: str, path: Path, kind: str, save: Callable[[Path], None]
-    ) -> None:
-        dialog = QFileDialog(self._window, title, str(path.parent), f"{kind} (*{path.suffix})")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        # We ask instead: only we know that the file is the original, or that a suffix was added.
-        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
-        dialog.selectFile(path.name)
+    def _choose_place(self, title: str, path: Path, kind: str, save: Save) -> None:
+        choose_name(self._window, title, path, {path.suffix: kind}, save, _SUFFIXES)
 
-        def on_named(name: str) -> None:
-            chosen = Path(name)
-            has_suffix = chosen.suffix.lower() in {path.suffix.lower(), *_SUFFIXES}
-            save(chosen if has_suffix else Path(name + path.suffix))
-
-        dialog.fileSelected.connect(on_named)
-        dialog.open()
-
-    def _write(self, path: Path, clean: bool, overwrite_source: bool) -> None:
+    def _write(self, path: Path, clean: bool, overwrite_source: bool = False) -> None:
         from nsom_engine.writing import write
 
         def work(sheet: Sheet, result: Completion, progress: Progress) -> list[Path]:
@@ -170,13 +154,3 @@ class Exporter(QObject):
     def _on_copied(self, text: str) -> None:
         QApplication.clipboard().setText(text)
         self.exported.emit(Receipt("Copied the completed table. Fills are not marked in it."))
-
-
-_SUFFIXES = (*CLEAN_KINDS, ".xlsm", ".xls", ".ods", ".tsv", ".txt", ".gz")
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:  # the writer will say what is wrong with the place
-        return False

@@ -1,7 +1,7 @@
-"""Asks where to save a file that comes in several kinds."""
+"""Asks where to save a file, and before replacing one."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,16 +10,27 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from nsom_gui.dialogs.messages import ask
 
+Save = Callable[[Path], None]
+
 
 def choose_place(
+    window: QWidget, title: str, path: Path, kinds: Mapping[str, str], save: Save
+) -> None:
+    """`kinds` names each suffix. `save` gets a name that ends in one, and may replace its file."""
+    choose_name(window, title, path, kinds, partial(save_if_agreed, window, save))
+
+
+def choose_name(
     window: QWidget,
     title: str,
     path: Path,
     kinds: Mapping[str, str],
-    save: Callable[[Path], None],
+    use: Save,
+    other_suffixes: Collection[str] = (),
 ) -> None:
-    """`kinds` names each suffix. `save` gets a name that ends in one, and may replace its file."""
+    """The name may be taken. It gets the chosen kind's suffix, unless it has a known one."""
     suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
+    known = {suffix.lower() for suffix in (*kinds, *other_suffixes)}
     dialog = QFileDialog(window, title, str(path.parent), ";;".join(suffixes))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -29,14 +40,17 @@ def choose_place(
     dialog.selectFile(path.name)
 
     def on_named(name: str) -> None:
-        if Path(name).suffix.lower() not in kinds:
+        if Path(name).suffix.lower() not in known:
             name += suffixes.get(dialog.selectedNameFilter(), path.suffix)
-        chosen = Path(name)
-        if os.path.lexists(chosen):
-            detail = f"There is already a file called {chosen.name} in {chosen.parent}."
-            ask(window, "Replace the file?", detail, {"Replace": partial(save, chosen)})
-        else:
-            save(chosen)
+        use(Path(name))
 
     dialog.fileSelected.connect(on_named)
     dialog.open()
+
+
+def save_if_agreed(window: QWidget, save: Save, path: Path) -> None:
+    if os.path.lexists(path):
+        detail = f"There is already a file called {path.name} in {path.parent}."
+        ask(window, "Replace the file?", detail, {"Replace": partial(save, path)})
+    else:
+        save(path)

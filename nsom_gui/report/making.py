@@ -28,8 +28,7 @@ _SECTIONS = (
 
 def write_report(subject: Subject, path: Path, errands: Errands, progress: Progress) -> None:
     require_writable(path)
-    source = subject.sheet.path
-    if source and source.exists() and path.exists() and path.samefile(source):
+    if subject.sheet.source.is_at(path):
         raise SourceOverwrite(f"{path} is the file that was read. Choose another name.")
     is_web_page = path.suffix.lower() == ".html"
     progress.begin("Writing the report", until=1 if is_web_page else 0.7)
