@@ -57,8 +57,12 @@ class OutcomeLine(QWidget):
                 document.open_quarters
             )
             return f"There is nothing to fill{unless}."
-        count = document.cells_to_fill
-        work = f"{counted(count, 'gap')} to fill." if count else "Quarters to split into months."
+        if count := document.open_gaps:
+            work = f"{counted(count, 'gap')} to fill."
+        elif document.cells_to_fill:
+            work = "Every gap is set by hand or rejected. Fill once before you export."
+        else:
+            work = "Quarters to split into months."
         return f"The fills are out of date. {work}" if document.is_out_of_date else work
 
     def _describe(self, result: Completion) -> str:

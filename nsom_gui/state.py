@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal, SignalInstance
 
+from nsom_engine.cells import Status
 from nsom_engine.progress import Progress
 from nsom_engine.reading.options import ReadOptions
 from nsom_engine.reading.units import Unit, shared_unit
@@ -131,6 +132,12 @@ class State(QObject):
     @property
     def cells_to_fill(self) -> int:
         return sum(count for status, count in self.survey.counts.items() if status.is_filled)
+
+    @property
+    def open_gaps(self) -> int:
+        """The cells to fill, less those that the user has set by hand or rejected."""
+        status, own = self.survey.status, self.contents.own
+        return self.cells_to_fill - sum(Status(status[cell]).is_filled for cell in own)
 
     @property
     def has_work(self) -> bool:

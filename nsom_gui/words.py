@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 NUMERIC_ROLES = (Role.NUMBER, Role.USED)
 GROWING = (Quantity.RETURN, Quantity.LEVEL)
 
-_ROLES = {
+ROLES = {
     Role.NUMBER: "Numbers to fill",
     Role.USED: "Used, not filled",
     Role.CATEGORY: "Category",
@@ -28,6 +28,8 @@ QUANTITIES = {
     Quantity.YES_NO: "Yes or no",
     Quantity.OTHER: "Other numbers",
 }
+EFFORTS = {"quick": "Quick", "normal": "Normal", "thorough": "Thorough"}
+LAYOUTS = {"panel": "In time order", "table": "In no order"}
 COVERS = {1: "That month only", 3: "The whole quarter"}
 LOOKS = {
     "filled": ("Filled", "The sheet with its fills."),
@@ -44,13 +46,17 @@ _KINDS: dict[Role | Quantity, str] = {
 
 def role_choices(current: Collection[Role]) -> dict[Role, str]:
     """Which column holds the dates is a matter for reading, so that role is only ever shown."""
-    return {role: words for role, words in _ROLES.items() if role != Role.DATE or role in current}
+    return {role: words for role, words in ROLES.items() if role != Role.DATE or role in current}
 
 
 def column_kind(role: Role, quantity: Quantity) -> str:
     """A word or two, to stand under the column's name."""
     kind = quantity if role == Role.NUMBER else role
     return _KINDS.get(kind, str(kind))
+
+
+def yes_or_no(is_so: object) -> str:
+    return "Yes" if is_so else "No"
 
 
 def column_nouns(survey: Survey) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """A field for each of the reader's guesses. An empty or automatic one shows what was guessed."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from nsom_engine.errors import SettingsError
 from nsom_engine.reading.addresses import column_letters, column_position
 from nsom_engine.reading.options import DELIMITERS, Layout, ReadOptions
 from nsom_gui.widgets import Dropdown, Form, emphasised, label
+from nsom_gui.words import yes_or_no
 
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -76,6 +77,9 @@ class _Picked:
     tip: str
     choices: Mapping[Any, str]
 
+    def text(self, value: Any) -> str:
+        return self.choices.get(value, str(value))
+
 
 _SECTIONS: dict[str, dict[str, _Typed | _Picked]] = {
     "The file": {
@@ -116,6 +120,17 @@ _SECTIONS: dict[str, dict[str, _Typed | _Picked]] = {
     },
 }
 _FIELDS = {name: field for fields in _SECTIONS.values() for name, field in fields.items()}
+_ADD_ABSENT = "Add the periods that the file skips"
+
+
+def options_in_words(options: ReadOptions) -> Iterator[tuple[str, str]]:
+    """Those that have a value, as the fields show them."""
+    for name, field in _FIELDS.items():
+        value = getattr(options, name)
+        if value is None or (value == () and name in ("missing", "not_missing", "name_columns")):
+            continue
+        yield field.caption, field.text(value)
+    yield _ADD_ABSENT, yes_or_no(options.add_absent)
 
 
 class ReadingFields(QWidget):
@@ -134,7 +149,7 @@ class ReadingFields(QWidget):
             self._form.addRow(self._titles[title])
             for name, field in fields.items():
                 self._form.add(field.caption, field.tip, self._widget(name, field))
-        self.add_absent = QCheckBox("Add the periods that the file skips")
+        self.add_absent = QCheckBox(_ADD_ABSENT)
         self.add_absent.clicked.connect(lambda: self.edited.emit("add_absent"))
         self._form.addRow(self.add_absent)
         self.setLayout(self._form)

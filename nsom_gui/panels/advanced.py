@@ -1,5 +1,6 @@
 """The seed, the intervals' coverage, and the parameters of the maps and the clusters."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,10 +13,11 @@ from nsom_gui.document import Document
 from nsom_gui.panels.cluster_fields import ClusterDetails, with_default_details
 from nsom_gui.panels.number_box import Number, NumberBox
 from nsom_gui.widgets import Dropdown, Form, button, with_tip
+from nsom_gui.words import yes_or_no
 
 _ROBUST_FIELDS = ("resamples", "candidates", "dropped_share")
-
-
+_TRAINING, _ROBUST = "Training", "Robust maps"
+_ALGORITHMS = {None: "Automatic", "online": "Online", "batch": "Batch"}
 _SEED = Number("Seed", "The same seed always gives the same fills.", 0, 2**31 - 1)
 _COVERAGE = Number(
     "Ranges hold",
@@ -64,14 +66,12 @@ class AdvancedSettings(QWidget):
         self._form.add(_COVERAGE.caption, _COVERAGE.tip, self.coverage)
         self.clusters = ClusterDetails(document, self._form)
 
-        self.algorithm = Dropdown(
-            "Training", {None: "Automatic", "online": "Online", "batch": "Batch"}
-        )
+        self.algorithm = Dropdown(_TRAINING, _ALGORITHMS)
         self.algorithm.chosen.connect(partial(self._change, "algorithm"))
         tip = "Online training takes one sample at a time, as in the paper. Batch takes them all."
-        self._form.add("Training", tip, self.algorithm)
+        self._form.add(_TRAINING, tip, self.algorithm)
         tip = "The Robust SOM: train many maps, and keep the one whose neighbours are most typical."
-        self.robust = with_tip(QCheckBox("Robust maps"), tip)
+        self.robust = with_tip(QCheckBox(_ROBUST), tip)
         self.robust.clicked.connect(lambda: self._change("robust", self.robust.isChecked()))
         self.numbers = {name: NumberBox(number) for name, number in _MAP_NUMBERS.items()}
         for name, box in self.numbers.items():
@@ -116,6 +116,19 @@ class AdvancedSettings(QWidget):
             box.setEnabled(maps.robust or name not in _ROBUST_FIELDS)
             self._form.setRowVisible(box, _applies(name, settings))
         self.reset.setEnabled(differs_from_defaults(settings))
+
+
+def advanced_in_words(settings: Settings) -> Iterator[tuple[str, str]]:
+    """The fields that the method heeds, apart from the clusters', as the form shows them."""
+    maps = settings.maps
+    yield _SEED.in_words(settings.seed)
+    yield _COVERAGE.in_words(settings.coverage)
+    if _uses_maps(settings):
+        yield _TRAINING, _ALGORITHMS[maps.algorithm]
+        yield _ROBUST, yes_or_no(maps.robust)
+    for name, number in _MAP_NUMBERS.items():
+        if _applies(name, settings) and (maps.robust or name not in _ROBUST_FIELDS):
+            yield number.in_words(getattr(maps, name))
 
 
 def _uses_maps(settings: Settings) -> bool:

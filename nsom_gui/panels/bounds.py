@@ -62,6 +62,10 @@ class BoundsField(QWidget):
         self.problem.show()
 
 
+def bounds_in_words(bounds: Bounds, notation: Notation) -> str:
+    return " to ".join("none" if end is None else _written(end, notation) for end in bounds)
+
+
 def _written(number: float, notation: Notation) -> str:
     digits = f"{number * (100 if notation.percent else 1):.12g}"
     return digits.replace(".", notation.mark) + "%" * notation.percent

@@ -1,5 +1,6 @@
 """The cluster methods' settings, as rows of a form that show only for those methods."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ from PySide6.QtCore import QObject
 
 from nsom_engine.cluster_settings import ASSIGNMENTS, CRITERIA, ClusterSettings
 from nsom_engine.methods import METHODS
+from nsom_engine.settings import Settings
 from nsom_gui.document import Document
 from nsom_gui.panels.number_box import Number, NumberBox
 from nsom_gui.plain_text import shortened
@@ -34,6 +36,13 @@ _BASES = {
     "mean-filled": "Mean-filled table",
 }
 _COVARIANCES = {"full": "Tilted (full)", "diagonal": "Upright (diagonal)"}
+_CAPTIONS = {
+    "criterion": "Found by",
+    "target": "Predict",
+    "assignment": "Fill from",
+    "basis": "Cluster on",
+    "covariance": "Shape",
+}
 _DETAILS = ("most", "assignment", "basis", "covariance")
 
 
@@ -56,19 +65,24 @@ class _Fields(QObject):
         self.form.add(number.caption, number.tip, box)
         return box
 
-    def add_choice(self, name: str, caption: str, tip: str) -> Dropdown:
-        box = Dropdown(caption)
+    def add_choice(self, name: str, tip: str) -> Dropdown:
+        box = Dropdown(_CAPTIONS[name])
         box.chosen.connect(partial(self.change, name))
-        self.form.add(caption, tip, box)
+        self.form.add(_CAPTIONS[name], tip, box)
         return box
+
+    def show_those_that_apply(self, *names: str) -> None:
+        applies = _applying(self.document.settings)
+        for name in names:
+            self.form.setRowVisible(getattr(self, name), applies[name])
 
 
 class ClusterCount(_Fields):
     def __init__(self, document: Document, form: Form) -> None:
         super().__init__(document, form)
         self.count = self.add_number("count", _COUNT)
-        self.criterion = self.add_choice("criterion", "Found by", "What chooses their number.")
-        self.target = self.add_choice("target", "Predict", "The target column.")
+        self.criterion = self.add_choice("criterion", "What chooses their number.")
+        self.target = self.add_choice("target", "The target column.")
 
     def change(self, name: str, value: Any) -> None:
         if name != "criterion":
@@ -85,32 +99,28 @@ class ClusterCount(_Fields):
         if not document.has_sheet:
             return
         clusters, criteria = settings.clusters, CRITERIA.get(settings.method, ())
-        is_searched = bool(criteria) and clusters.count is None
         self.count.show_setting(clusters.count)
         _offer(self.criterion, {each: _CRITERIA[each] for each in criteria}, clusters.criterion)
         columns = document.learnable_columns
         self.target.offer({each: shortened(document.column_name(each)) for each in columns})
         self.target.show_value(clusters.target)
-        self.form.setRowVisible(self.count, bool(criteria))
-        self.form.setRowVisible(self.criterion, is_searched)
-        self.form.setRowVisible(self.target, is_searched and clusters.criterion == "target")
+        self.show_those_that_apply("count", "criterion", "target")
 
 
 class ClusterDetails(_Fields):
     def __init__(self, document: Document, form: Form) -> None:
         super().__init__(document, form)
         self.most = self.add_number("most", _MOST)
-        self.assignment = self.add_choice("assignment", "Fill from", "How clusters give a fill.")
-        self.basis = self.add_choice("basis", "Cluster on", "What the clusters are fitted to.")
+        self.assignment = self.add_choice("assignment", "How clusters give a fill.")
+        self.basis = self.add_choice("basis", "What the clusters are fitted to.")
         self.basis.offer(_BASES)
         tip = "The covariance: tilted clusters let columns move together within a cluster."
-        self.covariance = self.add_choice("covariance", "Shape", tip)
+        self.covariance = self.add_choice("covariance", tip)
         self.covariance.offer(_COVARIANCES)
 
     def refresh(self) -> None:
         settings = self.document.settings
         clusters, ways = settings.clusters, ASSIGNMENTS.get(settings.method, ())
-        has_clusters = METHODS[settings.method].has_clusters
         self.most.show_setting(clusters.most)
         # The method's own way is first, and is what None stands for.
         choices = {way if place else None: _ASSIGNMENTS[way] for place, way in enumerate(ways)}
@@ -121,10 +131,39 @@ class ClusterDetails(_Fields):
         )
         self.basis.show_value(clusters.basis)
         self.covariance.show_value(clusters.covariance)
-        self.form.setRowVisible(self.most, has_clusters and clusters.count is None)
-        self.form.setRowVisible(self.assignment, len(ways) > 1)
-        self.form.setRowVisible(self.basis, has_clusters)
-        self.form.setRowVisible(self.covariance, "conditional" in ways)
+        self.show_those_that_apply(*_DETAILS)
+
+
+def _applying(settings: Settings) -> dict[str, bool]:
+    clusters, has_clusters = settings.clusters, METHODS[settings.method].has_clusters
+    ways, has_count = ASSIGNMENTS.get(settings.method, ()), bool(CRITERIA.get(settings.method))
+    is_searched = has_count and clusters.count is None
+    return {
+        "count": has_count,
+        "criterion": is_searched,
+        "target": is_searched and clusters.criterion == "target",
+        "most": has_clusters and clusters.count is None,
+        "assignment": len(ways) > 1,
+        "basis": has_clusters,
+        "covariance": "conditional" in ways,
+    }
+
+
+def clusters_in_words(settings: Settings, name_of: Callable[[int], str]) -> list[tuple[str, str]]:
+    """The fields that the method heeds, as the form shows them."""
+    if not METHODS[settings.method].has_clusters:
+        return []
+    clusters = settings.clusters
+    choices = {
+        "criterion": _CRITERIA[clusters.criterion][0],
+        "target": "" if clusters.target is None else name_of(clusters.target),
+        "assignment": _ASSIGNMENTS[clusters.assignment_for(settings.method)][0],
+        "basis": _BASES[clusters.basis],
+        "covariance": _COVARIANCES[clusters.covariance],
+    }
+    fields = {name: (_CAPTIONS[name], words) for name, words in choices.items()}
+    fields |= {"count": _COUNT.in_words(clusters.count), "most": _MOST.in_words(clusters.most)}
+    return [fields[name] for name, applies in _applying(settings).items() if applies]
 
 
 def with_default_details(clusters: ClusterSettings) -> ClusterSettings:

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from nsom_engine.cells import Status
+from nsom_engine.settings import Settings
 from nsom_engine.summary import blank_lines
 from nsom_gui.document import Document
 from nsom_gui.widgets import column, label, with_look, with_tip
@@ -52,6 +53,18 @@ def gap_captions(past_only: bool) -> tuple[str, str]:
     return kinds["late"][0], kinds["edges"][0]
 
 
+def kinds_in_words(settings: Settings) -> dict[str, bool]:
+    """Whether each box is ticked, by its caption."""
+    captions = (*gap_captions(settings.past_only), _KINDS["holidays"][0])
+    return dict(zip(captions, _ticked(settings).values(), strict=True))
+
+
+def _ticked(settings: Settings) -> dict[str, bool]:
+    edges = settings.edges
+    holidays = edges == "all" if settings.holidays is None else settings.holidays
+    return {"late": edges != "none", "edges": edges == "all", "holidays": holidays}
+
+
 class GapsToFill(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -89,11 +102,7 @@ class GapsToFill(QWidget):
         self.figures["inner"].setText(f"{inner:,}")
         for widget in (self._inner, self.figures["inner"]):
             widget.setVisible(inner > 0 or not settings.past_only)
-        ticked = {
-            "late": settings.edges != "none",
-            "edges": settings.edges == "all",
-            "holidays": bool(settings.holidays),
-        }
+        ticked = _ticked(settings)
         for kind, box in self.boxes.items():
             count = sum(survey.counts.get(status, 0) for status in _KINDS[kind][2])
             caption, tip = _KINDS[kind][:2]

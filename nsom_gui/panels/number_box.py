@@ -17,6 +17,11 @@ class Number:
     """Shown at 0, which then stands for None."""
     is_share: bool = False
 
+    def in_words(self, setting: float | None) -> tuple[str, str]:
+        if setting is None:
+            return self.caption, self.when_unset
+        return self.caption, f"{100 * setting:g}%" if self.is_share else str(setting)
+
 
 class NumberBox(QDoubleSpinBox):
     def __init__(self, number: Number) -> None:

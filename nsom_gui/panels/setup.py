@@ -28,10 +28,8 @@ from nsom_gui.widgets import (
     with_look,
     with_tip,
 )
-from nsom_gui.words import GROWING, QUANTITIES, column_nouns
+from nsom_gui.words import EFFORTS, GROWING, LAYOUTS, QUANTITIES, column_nouns
 
-_EFFORTS = {"quick": "Quick", "normal": "Normal", "thorough": "Thorough"}
-_LAYOUTS = {"panel": "In time order", "table": "In no order"}
 _LAYOUT_TIP = (
     "A panel has one row for each date, so a series has a history, a start and an end. "
     "In a table, the order of the rows means nothing."
@@ -94,7 +92,7 @@ class SetupPanel(QWidget):
         self.method = Dropdown("Method")
         self.method.chosen.connect(self._on_method)
         self.method_line = label(look="muted", wrap=True)
-        self.effort = Dropdown("Effort", _EFFORTS)
+        self.effort = Dropdown("Effort", EFFORTS)
         self.effort.chosen.connect(lambda effort: change(effort=effort))
         self.layout_choice = Dropdown("Rows")
         self.layout_choice.chosen.connect(lambda layout: change(layout=layout))
@@ -151,23 +149,29 @@ class SetupPanel(QWidget):
             return
         self._describe_sheet()
         self._show_method()
-        guess = _LAYOUTS["panel" if document.survey.is_panel else "table"]
+        guess = LAYOUTS["panel" if document.survey.is_panel else "table"]
         is_guessed = settings.layout == document.opened.settings.layout == "auto"
         self.layout_choice.offer(
-            {"auto": f"{guess} (guess)" if is_guessed else "Automatic", **_LAYOUTS}
+            {"auto": f"{guess} (guess)" if is_guessed else "Automatic", **LAYOUTS}
         )
         self.layout_choice.show_value(settings.layout)
         is_changed = differs_from_defaults(settings)
         self.advanced_toggle.setText("Advanced (changed)" if is_changed else "Advanced")
 
-        count = document.cells_to_fill
-        otherwise = "Estimate the months" if document.has_work else "Nothing to fill"
-        self.fill_button.setText(f"Fill {counted(count, 'gap')}" if count else otherwise)
+        self.fill_button.setText(self._caption())
         self.fill_button.setEnabled(document.can_fill)
         is_idle, is_filled = not document.tasks.is_busy, document.current is not None
         self.fill_button.setVisible(is_idle and not is_filled)
         self.export_button.setEnabled(document.can_export)
         self.export_button.setVisible(is_idle and is_filled)
+
+    def _caption(self) -> str:
+        document = self._document
+        if count := document.open_gaps:
+            return f"Fill {counted(count, 'gap')}"
+        if document.cells_to_fill:
+            return "Fill, keeping my values"
+        return "Estimate the months" if document.has_work else "Nothing to fill"
 
     def _describe_sheet(self) -> None:
         document, survey = self._document, self._document.survey

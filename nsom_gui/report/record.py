@@ -1,24 +1,22 @@
 """The parts of the report that an auditor checks line by line."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import fields
 
 from nsom_engine import __version__
 from nsom_engine.checks import Finding
 from nsom_engine.corrections import Cell
 from nsom_engine.progress import Progress
-from nsom_engine.reading.options import DELIMITERS, Layout
 from nsom_engine.wording import counted
-from nsom_engine.writing.listed_settings import run_settings
+from nsom_gui.dialogs.reading_fields import options_in_words
 from nsom_gui.report import markup
 from nsom_gui.report.easel import Easel
+from nsom_gui.report.settings import settings_in_words
 from nsom_gui.report.subject import Subject
 from nsom_gui.words import column_nouns, row_nouns
 
 _MOST_CELLS, _MOST_FINDINGS = 300, 40
 _IN_THE_PROJECT = "A saved project holds them all."
 _LONGEST_BESIDE_ANOTHER = 40
-_IN_WORDS = {"True": "yes", "False": "no"}
 
 
 def changes_by_hand(subject: Subject, _: Easel) -> Iterator[str]:
@@ -97,32 +95,14 @@ def how_to_reproduce(subject: Subject, _: Easel) -> Iterator[str]:
             ("SHA-256", source.checksum),
         )
     )
-    for title, pairs in (
-        ("Reading options", list(_reading_options(subject))),
-        ("Settings", run_settings(subject.result)),
+    for title, named in (
+        ("Reading options", list(options_in_words(subject.sheet.options))),
+        ("Settings", list(settings_in_words(subject))),
     ):
-        named = [(name.capitalize(), _IN_WORDS.get(value, value)) for name, value in pairs]
         short = [pair for pair in named if len(pair[1]) <= _LONGEST_BESIDE_ANOTHER]
         yield markup.heading(title, 3)
         yield markup.facts(short, across=2)
         yield markup.facts(pair for pair in named if pair not in short)
-
-
-def _reading_options(subject: Subject) -> Iterator[tuple[str, str]]:
-    """The roles are among the settings."""
-    options = subject.sheet.options
-    for field in fields(options):
-        value = getattr(options, field.name)
-        if field.name == "roles" or value is None or value == ():
-            continue
-        if isinstance(value, Layout):
-            value = value.label
-        elif isinstance(value, tuple):
-            value = "; ".join(map(str, value))
-        elif field.name in ("delimiter", "decimal"):
-            marks = DELIMITERS if field.name == "delimiter" else {".": "point", ",": "comma"}
-            value = marks.get(value, value)
-        yield field.name.replace("_", " "), str(value)
 
 
 def _place(subject: Subject, cell: Cell) -> tuple[str, str, str]:

@@ -188,3 +188,13 @@ def test_my_own_test_changes_nothing_and_leads_to_its_cells(user):
     user.window.commands.cancel.trigger()
     user.settle()
     assert not user.dialogs() and document.completion is before[1]
+
+
+def test_the_fill_button_counts_only_the_gaps_that_are_still_open(user):
+    user.open("a,b\n1,2\n3,\n,5\n4,6\n")
+    user.document.correct({(1, 1): 4.0})
+    assert (user.setup.fill_button.text(), user.outcome) == ("Fill 1 gap", "1 gap to fill.")
+    user.document.correct({(2, 0): 2.0})
+    assert user.setup.fill_button.text() == "Fill, keeping my values"
+    user.fill("Column mean")
+    assert user.document.can_export

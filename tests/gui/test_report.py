@@ -91,6 +91,19 @@ def test_other_sheets_and_methods_are_reported(user, sheet, method, words):
     assert words in text and f"Method: {method}" in text
 
 
+def test_settings_have_the_window_s_words_and_only_those_that_the_method_heeds(user):
+    user.open(sheets.funds())
+    user.document.change(bounds={1: (-0.05, None), 2: (-0.05, None)}, coverage=0.8)
+    user.settle()
+    user.fill("K-means")
+    rows = rows_of(web_report(user))
+    facts = dict(pair for row in rows for pair in zip(row[::2], row[1::2], strict=False))
+    assert facts["Ranges hold"] == "80%" and facts["Found by"] == "Testing on known cells"
+    assert facts["Reported late"] == "Filled" and facts["Dates in"] == "A"
+    assert facts["Limits: -5% to none"] == "; ".join(sheets.NAMES[1:3])
+    assert not {"Effort", "Passes", "Robust maps", "Shape"} & set(facts)
+
+
 def test_a_draw_from_the_past_only_says_so_and_long_lists_say_where_they_stop(user):
     returns = sheets.fund_returns([f"Fund {number}" for number in range(40)])
     user.open(sheets.as_csv(returns))
