@@ -1,6 +1,6 @@
 """A read-only table of figures that sorts by any column, with a title above it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -15,6 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from nsom_gui.faults import guarded
@@ -24,7 +25,8 @@ from nsom_gui.widgets import ElidedLabel, column, emphasised, with_look
 
 _ROLE = Qt.ItemDataRole
 _ROWS_MEASURED = 100
-_PADDING = 22
+_LONGEST_UNBROKEN = 8
+_PADDING, _LEAST_PADDING = 22, 12
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,12 @@ class Figures:
     def of(cls, caption: str, tip: str, values: Sequence[Any], form: str = "") -> "Figures":
         return cls(caption, tip, np.array(values), lambda at: format(values[at], form))
 
+    def heading(self, is_narrow: bool) -> str:
+        """A narrow one has its first word on a line of its own, if that is worth a line."""
+        first = self.caption.partition("\n")[0]
+        is_long = is_narrow and len(first) > _LONGEST_UNBROKEN and " " in first
+        return self.caption.replace(" ", "\n", 1) if is_long else self.caption
+
     @property
     def alignment(self) -> Qt.AlignmentFlag:
         is_text = self.values.dtype.kind in "OU"
@@ -53,6 +61,7 @@ class _Model(QAbstractTableModel):
         super().__init__(parent)
         self.columns: Sequence[Figures] = ()
         self.order: list[int] = []
+        self.is_narrow = False
         self._arrows: dict[int, str] = {}
 
     def show(self, columns: Sequence[Figures], by: int, order: Qt.SortOrder) -> None:
@@ -89,7 +98,7 @@ class _Model(QAbstractTableModel):
             return None
         figures = self.columns[section]
         by_role: dict[int, Any] = {
-            _ROLE.DisplayRole: figures.caption + self._arrows.get(section, ""),
+            _ROLE.DisplayRole: figures.heading(self.is_narrow) + self._arrows.get(section, ""),
             _ROLE.ToolTipRole: as_tooltip(figures.tip),
             _ROLE.TextAlignmentRole: figures.alignment,
         }
@@ -124,7 +133,9 @@ class FigureTable(QWidget):
         header.setHighlightSections(False)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
-        view.selectionModel().currentRowChanged.connect(self._on_row)
+        # Not the current row, which Qt moves to the first when the table merely gets the focus.
+        view.selectionModel().selectionChanged.connect(self._on_row)
+        self._text_widths: list[int] = []
         self._current: int | None = None
         self._others: frozenset[int] = frozenset()
         self.setLayout(column(self.title, view, spacing=4))
@@ -139,17 +150,34 @@ class FigureTable(QWidget):
         self.view.setAccessibleName(title)
         self._model.columns = columns
         self._sort()
-        self._fit_columns(columns)
+        self._text_widths = [self._text_width(each) for each in columns]
+        self._fit_columns()
 
-    def _fit_columns(self, columns: Sequence[Figures]) -> None:
-        metrics = self.fontMetrics()
-        for at, figures in enumerate(columns):
-            rows = range(min(len(figures.values), _ROWS_MEASURED))
-            texts = [
-                *figures.caption.splitlines(),
-                *(shortened(figures.write(row), 24) for row in rows),
-            ]
-            self.view.setColumnWidth(at, max(map(metrics.horizontalAdvance, texts)) + _PADDING)
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+
+    def _text_width(self, figures: Figures) -> int:
+        rows = range(min(len(figures.values), _ROWS_MEASURED))
+        return self._widest(shortened(figures.write(row), 24) for row in rows)
+
+    def _widest(self, texts: Iterable[str]) -> int:
+        return max(map(self.fontMetrics().horizontalAdvance, texts), default=0)
+
+    def _fit_columns(self) -> None:
+        """Before the table scrolls sideways, its headings wrap and its columns close up."""
+        if not (count := len(self._text_widths)):
+            return
+        room = self.width() - self.view.verticalScrollBar().sizeHint().width()
+        for is_narrow in (False, True):
+            headings = (each.heading(is_narrow).splitlines() for each in self._model.columns)
+            widths = list(map(max, map(self._widest, headings), self._text_widths))
+            if (spare := (room - sum(widths)) // count) >= _LEAST_PADDING:
+                break
+        self._model.is_narrow = is_narrow
+        self._model.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, count - 1)
+        for at, width in enumerate(widths):
+            self.view.setColumnWidth(at, width + min(max(spare, _LEAST_PADDING), _PADDING))
 
     def choose(self, position: int | None, others: Collection[int] = ()) -> None:
         self._current, self._others = position, frozenset(others)
@@ -181,7 +209,8 @@ class FigureTable(QWidget):
         self.choose(self._current, self._others)
         self.view.scrollToTop()
 
-    def _on_row(self, current: Index) -> None:
-        if current.isValid():
+    def _on_row(self) -> None:
+        current = self.view.currentIndex()
+        if self.view.selectionModel().isSelected(current) and not self.signalsBlocked():
             self._current = self._model.order[current.row()]
             self.chosen.emit(self._current)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog
 
 from nsom_engine.methods import METHODS
+from nsom_gui.panels.figures import Figures, FigureTable
 from nsom_gui.plots.dense import Uprights
 from tests.gui import sheets
 from tests.gui.test_panels import drawn, rows_of
@@ -185,3 +186,21 @@ def test_settings_that_exclude_each_other_are_explained_and_undone(user):
     user.click_on("The whole quarter")
     user.click(user.setup.past_only)
     assert "quarter" in user.dialog().text() and not user.setup.past_only.isChecked()
+
+
+def test_a_table_closes_up_before_it_scrolls_and_chooses_nothing_by_getting_the_focus(qtbot):
+    table, chosen = FigureTable(), []
+    qtbot.addWidget(table)
+    table.chosen.connect(chosen.append)
+    table.resize(2000, 300)
+    table.show_figures("Risk", "", [Figures.of("Return a year\nreported", "", [1, 2])] * 6)
+    table.show()
+    header = table.view.horizontalHeader()
+    table.resize(header.length() * 3 // 4, 300)
+    assert header.length() <= table.view.viewport().width()
+    table.activateWindow()
+    table.view.setFocus(Qt.FocusReason.TabFocusReason)
+    qtbot.waitUntil(table.view.hasFocus)
+    assert not chosen
+    qtbot.keyClick(table.view, Qt.Key.Key_Down)
+    assert chosen == [1]
