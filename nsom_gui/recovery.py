@@ -44,7 +44,9 @@ class Recovery(QObject):
         self._offered: RecoveryCopy | None = None
         self._kept: Project | None = None
         self._is_after_fault = self._has_failed = self._has_ended = False
-        self._started = self._seconds_to_write = 0.0
+        self._started = 0.0
+        # The quicker of two counts: the first write also loads libraries, and any may be held up.
+        self._seconds_to_write = (0.0, 0.0)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.keep_now)
         saver.changed.connect(self._follow)
@@ -124,7 +126,7 @@ class Recovery(QObject):
             QTimer.singleShot(0, self, self._remove_if_needless)
         elif self._is_behind and not self._timer.isActive():
             # The timer is not restarted, or steady typing would put the copy off for ever.
-            pause = _PAUSE_PER_SECOND_OF_WRITING * self._seconds_to_write
+            pause = _PAUSE_PER_SECOND_OF_WRITING * min(self._seconds_to_write)
             pause = min(max(pause, _SHORTEST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
             self._timer.start(round(1000 * pause))
 
@@ -140,13 +142,15 @@ class Recovery(QObject):
 
     def _on_sheet(self) -> None:
         self._is_after_fault = False
+        self._seconds_to_write = (0.0, 0.0)
 
     def _on_fault(self) -> None:
         self._is_after_fault = True
         self.keep_now()
 
     def _on_kept(self, work: Project) -> None:
-        self._kept, self._seconds_to_write = work, time.monotonic() - self._started
+        self._kept = work
+        self._seconds_to_write = self._seconds_to_write[1], time.monotonic() - self._started
         self._follow()
 
     def _on_failed(self, _: Exception) -> None:
