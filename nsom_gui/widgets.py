@@ -149,7 +149,9 @@ class ElidedLabel(QLabel):
         with_look(self, look)
         self.say(text)
 
-    def say(self, text: str, detail: str = "") -> None:
+    def say(self, text: str, detail: str = "", brief: str = "") -> None:
+        """`brief` stands in for a text that does not fit."""
+        self._brief = one_line(brief)
         self.setText(one_line(text))
         self.setToolTip(as_tooltip("\n".join(filter(None, (text, detail)))))
 
@@ -157,10 +159,10 @@ class ElidedLabel(QLabel):
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = self.contentsRect()
-        shown = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideRight, area.width() + 1
-        )
+        area, metrics = self.contentsRect(), self.fontMetrics()
+        is_brief = self._brief and metrics.horizontalAdvance(self.text()) > area.width()
+        text = self._brief if is_brief else self.text()
+        shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width() + 1)
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), shown)
 

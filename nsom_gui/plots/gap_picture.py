@@ -82,18 +82,22 @@ def picture_of(
         counts = np.add.reduceat(marks == mark, rows.starts, axis=0, dtype=np.int32)
         shares = np.add.reduceat(counts, columns.starts, axis=1) / sizes
         if rows.step * columns.step > 1:
-            shares = _with_lone_blocks_enlarged(shares)
+            shares = _with_lone_blocks_enlarged(shares, int(rows.step > 1), int(columns.step > 1))
         strength = np.where(shares > 0, FAINTEST + (1 - FAINTEST) * shares, 0)
         picture += strength[..., None] * (np.array(ink) - picture)
     return picture.round().astype(np.uint8)
 
 
-def _with_lone_blocks_enlarged(shares: Floats) -> Floats:
-    """A speck of two pixels is easily missed. Where there are many, they are seen as they are."""
+def _with_lone_blocks_enlarged(shares: Floats, tall: int, wide: int) -> Floats:
+    """A speck of two pixels is easily missed. Where there are many, they are seen as they are.
+
+    It grows only along a reduced axis: along the other, it would mark a neighbour that has no gap.
+    """
     held = np.pad(shares > 0, 1)
     rows, columns = np.nonzero(shares)
     around = sum(held[rows + down, columns + across] for down, across in np.ndindex(3, 3))
     lone = np.column_stack([rows, columns])[around == 1]
     for row, column in lone if len(lone) <= _MOST_ENLARGED else ():
-        shares[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = shares[row, column]
+        top, left = max(row - tall, 0), max(column - wide, 0)
+        shares[top : row + tall + 1, left : column + wide + 1] = shares[row, column]
     return shares

@@ -179,7 +179,8 @@ class GapPlot(Plot):
         box.setRange(**{f"{along}Range": seen, f"{up}Range": (0, 1.6 * most)}, padding=0)
         self.dress(axis, "Gaps")
         axis.showLabel(side == "right")
-        axis.setTicks([[(most, counted(most, "gap") if side == "top" else f"{most:,}")], []])
+        words = counted(most, "gap") if side == "top" else f"{most:,}"
+        axis.setTicks([[(most, words)] if counts.any() else [], []])
         if side == "top":
             axis.setWidth(self.item.getAxis("left").width())
 

@@ -11,6 +11,7 @@ from nsom_gui.plots.style import DASHED, DOTTED, NO_LINE, SOLID, Style
 from nsom_gui.theme import theme
 
 _ERROR = "Error (÷ variance)"
+_DIGITS_ALONG = 20
 
 
 def draw_curves(plot: Plot, search: SizeSearch, names: tuple[str, str]) -> None:
@@ -40,7 +41,8 @@ def draw_curves(plot: Plot, search: SizeSearch, names: tuple[str, str]) -> None:
         plot.draw([search.l_sides[chosen[0]]], [search.surface[chosen]], star, "Chosen")
 
     every_side = np.union1d(search.l_sides, search.x_sides)
-    plot.name_ticks("bottom", every_side.tolist(), every_side.tolist())
+    named = _far_enough_apart(every_side.tolist())
+    plot.name_ticks("bottom", named, named)
     plot.view.setXRange(every_side[0] - 0.5, every_side[-1] + 0.5, padding=0)
     plot.view.setYRange(*span_of(np.concatenate([c[1] for c in curves.values()])), padding=0.1)
 
@@ -82,6 +84,15 @@ def draw_surface(plot: Plot, search: SizeSearch, names: tuple[str, str]) -> None
         return f"{sides.capitalize()}: " + ("not tried" if np.isnan(error) else f"{error:.3f}")
 
     plot.describe = describe
+
+
+def _far_enough_apart(sides: list[int]) -> list[int]:
+    """Or 10 and 11 would read as 1011."""
+    named, per_digit = sides[:1], (sides[-1] - sides[0]) / _DIGITS_ALONG
+    for side in sides[1:]:
+        if side - named[-1] >= per_digit * len(str(side)):
+            named.append(side)
+    return named
 
 
 def _levels(surface: Floats) -> tuple[float, float]:

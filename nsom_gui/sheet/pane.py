@@ -179,4 +179,5 @@ class SheetPane(QWidget):
             self.cell_line.say("")
             return
         place = shortened(contents.place(*cell), 60)
-        self.cell_line.say(shortened(f"{place}: {contents.explanation(*cell)}", _LONGEST_LINE))
+        story = shortened(contents.explanation(*cell), _LONGEST_LINE)
+        self.cell_line.say(f"{place}: {story}", brief=story)

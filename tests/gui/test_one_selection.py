@@ -31,6 +31,8 @@ def test_a_lone_gap_keeps_its_place_in_a_reduced_picture(shape):
     offsets = np.abs(dark - (gap[0] // rows.step, gap[1] // columns.step)).max(axis=1)
     assert offsets.min() == 0 and offsets.max() <= 1
     assert picture.min() <= 128
+    assert rows.step > 1 or set(dark[:, 0]) == {gap[0]}
+    assert columns.step > 1 or set(dark[:, 1]) == {gap[1]}
 
 
 def test_the_overview_counts_names_selects_and_zooms(user):
