@@ -89,7 +89,7 @@ class MainWindow(QMainWindow):
         self.recovery.offer(partial(self.opener.open, file) if file else lambda: None)
 
     def save_project(self) -> None:
-        self._finish_typing()
+        self.finish_typing()
         self.saver.save()
 
     def show_panel(self, key: str) -> None:
@@ -131,7 +131,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         # Ignored first, so that a fault in asking never closes the window.
         event.ignore()
-        self._finish_typing()
+        self.finish_typing()
         if not self.closing.may_close():
             return
         event.accept()
@@ -150,7 +150,7 @@ class MainWindow(QMainWindow):
         for runner in runners:
             runner.wait()
 
-    def _finish_typing(self) -> None:
+    def finish_typing(self) -> None:
         """A field, or a cell being typed over, hands in its value when it loses the focus."""
         is_typing = isinstance(self.focusWidget(), QLineEdit | QAbstractSpinBox)
         if is_typing and self.workspace is not None:

@@ -35,6 +35,8 @@ class _Task(QThread):
             self.outcome = self.work(self.progress)
         except Exception as error:
             self.error = error
+        except BaseException as error:  # such as a Rust library's panic
+            self.error = RuntimeError(repr(error)).with_traceback(error.__traceback__)
         self.ended.emit(self)
 
     def _send(self, update: Update) -> None:

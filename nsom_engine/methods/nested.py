@@ -34,6 +34,8 @@ from nsom_engine.validation.size_search import (
 )
 
 DEFAULTS = MapDefaults("online", epochs=10, resamples=20, candidates=10)
+# A large sheet's maps differ little from one start to the next.
+_MOST_CELLS_IN_FULL, _IF_LARGE = 1_000_000, replace(DEFAULTS, resamples=8, candidates=4)
 PAPER_FOLDS = 20
 # The paper's 20 folds of 120 × 120. A larger sheet hides as many cells in fewer folds.
 _CELLS_IN_ALL_FOLDS = PAPER_FOLDS * 120 * 120
@@ -69,7 +71,8 @@ def fill_from_dates(job: Job) -> Estimate:
 
 def _run(job: Job, choose: SideChoice, take: Callable[[Reconstruction], Floats]) -> Estimate:
     maps, progress = job.settings.maps, job.context.progress
-    trainer = DEFAULTS.trainer(maps)
+    is_large = job.values.size > _MOST_CELLS_IN_FULL
+    trainer = (_IF_LARGE if is_large else DEFAULTS).trainer(maps)
     sides = unvalidated_sides(maps, job.values.shape)
     search = trial = None
     errors: tuple[MapErrors, ...] = ()
@@ -80,7 +83,9 @@ def _run(job: Job, choose: SideChoice, take: Callable[[Reconstruction], Floats])
         search = replace(search, chosen=(sides[Axis.L], sides[Axis.X]))
         progress.show_search(search)
         progress.begin("Testing on hidden cells", until=0.91)
-        trial, errors = _test(job, test, search, trainer)
+        trial, errors = _test(
+            job, test, search, replace(trainer, bootstrap=None) if is_large else trainer
+        )
 
     progress.begin("Training the final maps", until=1)
     scaling = Scaling.of(job.values)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nsom_engine.arrays import Floats
-from nsom_engine.job import Estimate, Job, Trial, without
+from nsom_engine.job import Cells, Estimate, Job
 from nsom_engine.parallel import Context
 from nsom_engine.scaling import column_means
-from nsom_engine.validation.baselines import baseline_estimates, by_line
-from nsom_engine.validation.held_out import held_out_cells
+from nsom_engine.validation.baselines import by_line
+from nsom_engine.validation.held_out import trial_of
 
 
 @dataclass(frozen=True)
@@ -21,16 +21,15 @@ class _Means:
 
 
 def fill_with_mean(job: Job) -> Estimate:
+    job.context.progress.begin("Filling", until=1)
     means = column_means(job.values)
-    return Estimate(means[job.gaps[1]], _trial(job), model=_Means(means))
+    trial = trial_of(job, lambda visible, cells: column_means(visible)[cells[1]])
+    return Estimate(means[job.gaps[1]], trial, model=_Means(means))
 
 
 def fill_with_line(job: Job) -> Estimate:
-    return Estimate(by_line(job.values, job.days, job.gaps), _trial(job))
+    def line(values: Floats, cells: Cells) -> Floats:
+        return by_line(values, job.days, cells)
 
-
-def _trial(job: Job) -> Trial | None:
     job.context.progress.begin("Filling", until=1)
-    if (cells := held_out_cells(job)) is None:
-        return None
-    return Trial(cells, baseline_estimates(without(job.values, cells), job.days, cells))
+    return Estimate(line(job.values, job.gaps), trial_of(job, line))

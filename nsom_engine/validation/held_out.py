@@ -1,11 +1,24 @@
 """The cells on which a method that makes one test is tested."""
 
-from nsom_engine.job import Cells, Job
+from collections.abc import Callable
+
+from nsom_engine.arrays import Floats
+from nsom_engine.job import Cells, Job, Trial, without
+from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.masks import can_validate, hide_at_random, share_of
 from nsom_engine.validation.shaped_masks import panel_folds
 from nsom_engine.validation.twin_masks import TwinHider
 
 _MOST_HIDDEN = 200_000
+
+
+def trial_of(job: Job, estimate: Callable[[Floats, Cells], Floats]) -> Trial | None:
+    """Tests `estimate`, which gives some cells of the values it is shown, and the baselines."""
+    if (cells := held_out_cells(job)) is None:
+        return None
+    visible = without(job.values, cells)
+    rivals = baseline_estimates(visible, job.days, cells)
+    return Trial(cells, {**rivals, job.title: estimate(visible, cells)})
 
 
 def held_out_cells(job: Job) -> Cells | None:

@@ -33,7 +33,7 @@ _TALL, _NARROW = 50, 40
 
 
 def fill(job: Job) -> Estimate:
-    with wild_set_aside(job.values, job.paths):
+    with wild_set_aside(job.values, job.paths, job.context.progress):
         return _fill(job)
 
 

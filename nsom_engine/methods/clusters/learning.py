@@ -1,5 +1,7 @@
 """Fits a method's clusters to some rows, with any number of them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nsom_engine.arrays import Floats
@@ -18,6 +20,10 @@ from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.som.samples import Samples
 
+_BY_CENTRES: dict[str, Callable[[Samples, int, Context], Clusters]] = {
+    "kmeans": k_means,
+    "fuzzy-cmeans": c_means,
+}
 _SHARE_OF_NEIGHBOURS = 0.05
 """So that a cluster whose own rows all lack a column has the mean of the rows near it."""
 
@@ -43,11 +49,10 @@ class Learner:
         """There may be fewer than `count`, if the rows do not bear so many."""
         if self._hierarchy:
             return self._hierarchy.cut(count)
-        if self._plan.method == "kmeans":
-            return k_means(self._samples, count, context)
-        if self._plan.method == "fuzzy-cmeans":
-            return c_means(self._samples, count, context)
-        return (full_mixture if self._plan.is_full else diagonal_mixture)(self.seen, count, context)
+        if self._plan.method == "gmm":
+            mixture = full_mixture if self._plan.is_full else diagonal_mixture
+            return mixture(self.seen, count, context)
+        return _BY_CENTRES[self._plan.method](self._samples, count, context)
 
     def shortest(self, most: int, context: Context) -> Shortest:
         if self._plan.is_full:
