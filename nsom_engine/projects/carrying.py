@@ -1,12 +1,14 @@
 """Reads and sets up a new file as a project did its own."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from nsom_engine.corrections import Cell, applicable
+from nsom_engine.errors import ReadError
 from nsom_engine.preparing.columns import plain_value
 from nsom_engine.preparing.survey import survey
 from nsom_engine.progress import Progress
@@ -20,6 +22,8 @@ from nsom_engine.settings import Settings
 from nsom_engine.wording import counted, listed
 
 Value = TypeVar("Value")
+
+_OF_THE_DATA = ("day_first", "percent", "missing", "not_missing", "add_absent")
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,7 @@ def carry_over(
     `overrides` are fields of `ReadOptions` that the new file needs otherwise.
     """
     old, progress = project.sheet, progress or Progress()
-    options, notes = _options_for(project, source, progress)
-    new, options = _read(source, replace(options, **overrides), old.options, progress)
+    new, options, notes = _read_alike(project, source, overrides, progress)
     named = same_names(old, new)
     changed = {at: role for at, role in project.settings.roles.items() if role != old.roles[at]}
     if roles := _by_name({**project.options.roles, **changed}, named):
@@ -55,11 +58,18 @@ def carry_over(
         for before, correction in project.corrections.items()
         if (cell := match.cell(before))
     }
-    corrections = dict(applicable(survey(new.frame, settings, new.locked, progress), corrections))
+    surveyed = survey(new.frame, settings, new.locked, progress)
+    corrections = dict(applicable(surveyed, corrections))
+    if others := [at for at in settings.covers if at not in surveyed.quarterly]:
+        notes.append(f"No longer reporting every third month: {listed(new.frame.columns[others])}.")
+        covers = {at: months for at, months in settings.covers.items() if at not in others}
+        settings = replace(settings, covers=covers)
     carried = Project(new, options, settings, corrections, None, project.keeps_risk)
     notes += _column_notes(old, new, named) + _edit_notes(project, carried)
     if project.result and not match.columns:
-        notes.append(f"The data is not that of {old.name}, so no earlier fill is compared.")
+        notes.append(
+            f"The rows or their values are not those of {old.name}, so no earlier fill is compared."
+        )
     return CarriedOver(carried, tuple(notes), tuple(revisions_in(project, new, match)), project)
 
 
@@ -83,6 +93,22 @@ def revisions_summary(carried: CarriedOver) -> str:
     if right := [each.filled == each.reported for each in revisions if each.error is None]:
         text += f" Categories right: {sum(right):,} of {len(right):,}."
     return text
+
+
+def _read_alike(
+    project: Project, source: Source, overrides: Mapping[str, Any], progress: Progress
+) -> tuple[Sheet, ReadOptions, list[str]]:
+    """With the earlier choices, unless the file is laid out so differently that they miss it."""
+    old, (options, notes) = project.sheet, _options_for(project, source, progress)
+    chosen = replace(options, **overrides)
+    afresh = ReadOptions(**{name: getattr(options, name) for name in _OF_THE_DATA} | {**overrides})
+    attempts = (chosen, notes), (afresh, ["The file is laid out differently, and was read afresh."])
+    for attempt, said in attempts if chosen != afresh else ():
+        with suppress(ReadError):
+            new, options = _read(source, attempt, old.options, progress)
+            if same_names(old, new):
+                return new, options, said
+    return *_read(source, chosen, old.options, progress), notes
 
 
 def _options_for(

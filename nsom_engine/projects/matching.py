@@ -1,18 +1,23 @@
 """Recognises an earlier sheet's columns and cells in a newer one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nsom_engine.arrays import Integers, Mask
 from nsom_engine.corrections import Cell
+from nsom_engine.preparing.calendar import MONTHLY
 from nsom_engine.reading import Sheet
 from nsom_engine.settings import Role
 
 # Files of one design, such as one for each client, share their names and dates but not their data.
 _AGREEING_IN_SHEET, _AGREEING_IN_COLUMN = 0.8, 0.5
+# Of a column's usual deviation: a newer export may round to more decimals, or to fewer.
+_ROUNDING = 0.01
+
+_Keys = pd.Index | pd.Series
 
 
 @dataclass(frozen=True)
@@ -24,20 +29,25 @@ class Match:
 
     @classmethod
     def of(cls, old: Sheet, new: Sheet) -> "Match":
+        """By the first key under which the data agrees: a row number may have been given anew."""
         named = same_names(old, new)
-        rows = _same_rows(old, new, named)
-        shared = np.flatnonzero(rows >= 0)
-        agreeing, compared = {}, {}
-        for before, now in named.items():
-            earlier, later = old.frame.iloc[shared, before], new.frame.iloc[rows[shared], now]
-            both = earlier.notna().to_numpy() & later.notna().to_numpy()
-            if old.roles[before] is not Role.LABEL:
-                compared[before] = both.sum()
-                agreeing[before] = _agree(earlier[both], later[both]).sum()
-        if sum(agreeing.values()) < _AGREEING_IN_SHEET * max(sum(compared.values()), 1):
-            return cls(rows, {})
-        same = (at for at, count in compared.items() if agreeing[at] >= _AGREEING_IN_COLUMN * count)
-        return cls(rows, {at: named[at] for at in same})
+        comparable = {
+            before: now
+            for before, now in named.items()
+            if old.roles[before] is not Role.LABEL
+            and (before in old.contents.texts) == (now in new.contents.texts)
+        }
+        for earlier, later in _keys(old, new, named):
+            rows = _numbered(later).get_indexer(_numbered(earlier))
+            compared, differing = _compare(old, new, rows, comparable)
+            if compared.any() and differing.sum() <= (1 - _AGREEING_IN_SHEET) * compared.sum():
+                is_same = differing.sum(axis=0) <= (1 - _AGREEING_IN_COLUMN) * compared.sum(axis=0)
+                # Only its values can vouch for a row that has no key of its own.
+                repeated = [keys[keys.duplicated()] for keys in map(pd.Index, (earlier, later))]
+                is_doubtful = pd.Index(earlier).isin(repeated[0].append(repeated[1]))
+                rows = np.where(is_doubtful & differing[:, is_same].any(axis=1), -1, rows)
+                return cls(rows, {at: now for at, now in comparable.items() if is_same[at]})
+        return cls(np.full(len(old.frame), -1), {})
 
     def cell(self, cell: Cell) -> Cell | None:
         row, column = int(self.rows[cell[0]]), self.columns.get(cell[1])
@@ -45,35 +55,53 @@ class Match:
 
 
 def same_names(old: Sheet, new: Sheet) -> dict[int, int]:
-    """From a column's earlier position to its new one."""
-    found = new.frame.columns.get_indexer(old.frame.columns)
-    return {before: int(now) for before, now in enumerate(found) if now >= 0}
+    """From a column's earlier position to its new one. Capitals count only where they must."""
+    names = [sheet.frame.columns for sheet in (old, new)]
+    folded = [each.str.casefold() for each in names]
+    earlier, later = folded if all(each.is_unique for each in folded) else names
+    return {before: int(now) for before, now in enumerate(later.get_indexer(earlier)) if now >= 0}
 
 
-def _same_rows(old: Sheet, new: Sheet, named: dict[int, int]) -> Integers:
-    """By date, or by a column of labels such as IDs. Failing those, rows added at the end."""
-    keys: list[tuple[Any, Any]] = []
-    if old.frame.index.dtype.kind == new.frame.index.dtype.kind == "M":
-        keys.append((old.frame.index, new.frame.index))
-    labels = (pair for pair in named.items() if old.roles[pair[0]] is Role.LABEL)
-    keys += [(old.frame.iloc[:, before], new.frame.iloc[:, now]) for before, now in labels]
-    for earlier, later in keys:
-        if earlier.is_unique and later.is_unique:
-            return np.asarray(pd.Index(later).get_indexer(pd.Index(earlier)))
-    rows = np.arange(len(old.frame))
-    shared = rows[: len(new.frame)]
-    is_same = np.ones(len(shared), bool)
+def _keys(old: Sheet, new: Sheet, named: dict[int, int]) -> Iterator[tuple[_Keys, _Keys]]:
+    """Dates, or labels such as IDs. Failing those, one key for all: rows were added at the end."""
+    earlier, later = old.frame.index, new.frame.index
+    if isinstance(earlier, pd.DatetimeIndex) and isinstance(later, pd.DatetimeIndex):
+        if old.frequency and old.frequency == new.frequency and old.frequency.days >= MONTHLY.days:
+            # A month may be dated at its first, its last or its last working day.
+            months = [12 * dates.year + dates.month for dates in (earlier, later)]
+            if [each.nunique() for each in months] == [earlier.nunique(), later.nunique()]:
+                yield months[0], months[1]
+        yield earlier, later
+        return
     for before, now in named.items():
-        earlier, later = old.frame.iloc[shared, before], new.frame.iloc[shared, now]
-        both = earlier.notna().to_numpy() & later.notna().to_numpy()
-        is_same[both] &= _agree(earlier[both], later[both])
-    if old.frame.index.dtype.kind == "M":
-        is_same &= old.frame.index[shared] == new.frame.index[shared]
-    return np.where(np.isin(rows, shared[is_same]), rows, -1)
+        labels = old.frame.iloc[:, before]
+        if old.roles[before] is Role.LABEL and 2 * labels.nunique() > len(labels):
+            yield labels, new.frame.iloc[:, now]
+    yield pd.Index(np.zeros(len(earlier))), pd.Index(np.zeros(len(later)))
 
 
+def _numbered(keys: _Keys) -> pd.MultiIndex:
+    """Each with how often it came before, so that repeats are matched in their order."""
+    values = pd.Series(keys.array)
+    return pd.MultiIndex.from_arrays([values, values.groupby(values, dropna=False).cumcount()])
+
+
+def _compare(old: Sheet, new: Sheet, rows: Integers, columns: dict[int, int]) -> tuple[Mask, Mask]:
+    """The earlier cells that both sheets report, and those of them that differ."""
+    compared, differing = np.zeros((2, *old.frame.shape), bool)
+    shared = np.flatnonzero(rows >= 0)
+    for before, now in columns.items():
+        earlier, later = old.frame.iloc[shared, before], new.frame.iloc[rows[shared], now]
+        if (both := earlier.notna().to_numpy() & later.notna().to_numpy()).any():
+            compared[shared[both], before] = True
+            differing[shared[both], before] = ~_agree(earlier[both], later[both])
+    return compared, differing
+
+
+@np.errstate(invalid="ignore", over="ignore")  # A cell may hold an infinity.
 def _agree(earlier: pd.Series, later: pd.Series) -> Mask:
-    if earlier.dtype.kind == later.dtype.kind == "f":
-        return np.isclose(earlier.to_numpy(), later.to_numpy(), rtol=1e-6, atol=0)
+    if earlier.dtype.kind == "f":
+        usual = np.nan_to_num((earlier - earlier.median()).abs().median(), posinf=0)
+        return np.isclose(earlier.to_numpy(), later.to_numpy(), rtol=1e-6, atol=_ROUNDING * usual)
     agree: Mask = earlier.to_numpy(object) == later.to_numpy(object)
     return agree
