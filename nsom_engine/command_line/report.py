@@ -21,7 +21,7 @@ from nsom_engine.summary import (
     headline,
     plain_number,
 )
-from nsom_engine.wording import counted
+from nsom_engine.wording import counted, listed
 
 _MOST_REVISIONS = 200
 
@@ -50,6 +50,8 @@ def report_lines(sheet: Sheet, completion: Completion) -> Iterator[str]:
 
 def streamed_lines(sample: Sheet, streamed: Streamed) -> Iterator[str]:
     yield f"{sample.name}: {counted(streamed.rows, 'row')}, too many to hold in memory at once."
+    if streamed.missing:
+        yield f"Read as gaps: {listed(streamed.missing)}."
     yield (
         f"Filled {counted(streamed.filled, 'cell')} in pieces, without intervals, "
         f"after learning from {counted(len(sample.frame), 'row')} drawn at random."
@@ -72,11 +74,10 @@ def revision_lines(carried: "projects.CarriedOver") -> Iterator[str]:
         cell = each.row, each.column
         how = "set by hand to" if each.was_set_by_hand else "filled with"
         off = "" if each.error is None else f", off by {sheet.display(*cell, each.error)}"
+        off += " (outside its range)" * (each.is_inside is False)
         yield (
             f"  {sheet.frame.columns[each.column]}, {sheet.row_label(each.row)}: "
             f"{how} {sheet.display(*cell, each.filled)}, reported as {sheet.display(*cell)}{off}"
-            + " (outside its range)"
-            * (each.is_inside is False)
         )
     if (more := len(carried.revisions) - _MOST_REVISIONS) > 0:
         yield f"  and {more:,} more, which the window lists."

@@ -71,7 +71,7 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
     texts = {}
     for column in np.flatnonzero(~is_number).tolist():
         progress.check()
-        spelled = _text_column(arrangement, column, missing, options.not_missing)
+        spelled = text_column(arrangement, column, missing, options.not_missing)
         counts = spelled.value_counts()
         is_category = 2 * len(counts) <= len(spelled) and len(counts) <= _MOST_CATEGORIES
         if is_category and (slips := slips_in(dict(zip(counts.index, counts, strict=True)))):
@@ -155,8 +155,7 @@ def _blank_codes(
 ) -> tuple[str, ...]:
     missing = options.missing
     if missing is None:
-        spared = [number_of(code) for code in options.not_missing]
-        missing = tuple(c for c in guess_codes(values, is_number) if float(c) not in spared)
+        missing = guess_codes(values, is_number, options.not_missing)
     for code in missing:
         if (number := number_of(code)) is not None and (found := values == number).any():
             values[found] = np.nan
@@ -165,7 +164,7 @@ def _blank_codes(
     return missing
 
 
-def _text_column(
+def text_column(
     arrangement: Arrangement, column: int, missing: tuple[str, ...], not_missing: tuple[str, ...]
 ) -> "pd.Series[str]":
     lines, columns = arrangement.places(slice(None), column)

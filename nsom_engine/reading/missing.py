@@ -16,7 +16,7 @@ _CODES = {
 _FOLD = 64
 
 
-def guess_codes(values: Floats, is_number: Mask) -> list[str]:
+def guess_codes(values: Floats, is_number: Mask, not_missing: tuple[str, ...]) -> tuple[str, ...]:
     """The codes that lie far beyond the other values, in most columns where they occur."""
     # numpy is slow to reduce down short rows, so the first steps take many rows as one.
     height, width = values.shape
@@ -42,7 +42,8 @@ def guess_codes(values: Floats, is_number: Mask) -> list[str]:
             elif _CODES[code] < 0.9 and real.size and real.min() < 0:
                 is_apart &= bool(np.quantile(np.abs(real), 0.9) < -code * _CODES[code])
             votes[code] = votes.get(code, 0) + (1 if is_apart else -1)
-    return [plain(code) for code, vote in sorted(votes.items()) if vote > 0]
+    spared = [number_of(code) for code in not_missing]
+    return tuple(plain(code) for code in sorted(votes) if votes[code] > 0 and code not in spared)
 
 
 def number_of(code: str) -> float | None:

@@ -1,6 +1,7 @@
 """Reading from start to finish: bytes, grid, region, arrangement, contents, sheet."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from nsom_engine.preparing.calendar import frequency_of
 from nsom_engine.preparing.columns import guess_role
 from nsom_engine.progress import Progress
 from nsom_engine.reading.arrangement import Arrangement
-from nsom_engine.reading.contents import Contents, contents_of
+from nsom_engine.reading.contents import Contents, contents_of, text_column
 from nsom_engine.reading.delimited import text_grid
 from nsom_engine.reading.describing import summary_of
 from nsom_engine.reading.grid import Grid
@@ -192,6 +193,20 @@ def _read_grid(
         contents,
         frame,
     )
+
+
+def with_text_columns(sheet: Sheet, columns: Iterable[int]) -> Sheet:
+    """For part of a file, in which a column of text may happen to be empty or to hold figures."""
+    contents, options = sheet.contents, sheet.options
+    if not (others := sorted(set(columns) - set(contents.texts))):
+        return sheet
+    values, stray, texts = contents.values.copy(), contents.stray.copy(), dict(contents.texts)
+    values[:, others], stray[:, others] = np.nan, False
+    for at in others:
+        texts[at] = text_column(sheet.arrangement, at, contents.missing, options.not_missing)
+    contents = replace(contents, values=values, stray=stray, texts=texts)
+    frame = _frame_of(sheet.arrangement, contents)
+    return replace(sheet, frame=frame, reported=frame, contents=contents)
 
 
 def _frame_of(arrangement: Arrangement, contents: Contents) -> pd.DataFrame:

@@ -15,7 +15,10 @@ from nsom_engine.errors import ReadError
 from nsom_engine.memory import bytes_left
 from nsom_engine.progress import Progress
 from nsom_engine.reading import Layout, ReadOptions, Sheet, Source, limits, read_source
+from nsom_engine.reading.addresses import column_letters
 from nsom_engine.reading.delimited import text_grid
+from nsom_engine.reading.missing import guess_codes
+from nsom_engine.reading.reader import with_text_columns
 from nsom_engine.reading.source import damaged
 
 _PIECE = 2_000_000
@@ -37,9 +40,7 @@ def needs_streaming(path: Path) -> bool:
     with _opened(path) as (stream, file):
         start = stream.read(_PIECE)
         size = path.stat().st_size * len(start) // max(file.tell(), 1)
-    cells = size * max(map(start.count, b",;\t|")) / len(start) + size * start.count(b"\n") / len(
-        start
-    )
+    cells = size * (max(map(start.count, b",;\t|")) + start.count(b"\n")) / max(len(start), 1)
     needed = _MEMORY_PER_CELL * cells + _MEMORY_PER_BYTE * size
     return cells > 0.95 * limits.CELLS or size > limits.FILE_BYTES or needed > bytes_left()
 
@@ -48,7 +49,7 @@ class LongFile:
     def __init__(self, path: Path, options: ReadOptions, seed: int, progress: Progress) -> None:
         if options.last_row is not None or options.add_absent:
             raise ReadError(f"{path.name} is read in pieces, so rows cannot be cut off or added.")
-        self._path, self._progress, self._encoding = path.absolute(), progress, options.encoding
+        self._path, self._progress, self._chosen = path.absolute(), progress, options
         start = read_source(self._source(next(self._texts())), options)
         if start.options.layout not in (Layout.TABLE, Layout.DOWN):
             raise ReadError(
@@ -57,30 +58,54 @@ class LongFile:
             )
         fields = start.arrangement.grid.fields
         assert fields is not None and start.options.first_row is not None
-        self.heading_lines = start.options.first_row - 1
-        self.heading = fields.encode(
-            fields.text[: fields.bounds[fields.firsts[self.heading_lines]]]
-        )
+        self.heading_lines = lines = start.options.first_row - 1
+        self.heading = fields.encode(fields.text[: fields.bounds[fields.firsts[lines]]])
+        self.lead, self.lead_lines = self.heading, lines + (not start.options.header_rows)
+        """What each piece starts with."""
         shape = ("delimiter", "header_rows", "first_row", "first_column", "layout")
         options = replace(options, **{name: getattr(start.options, name) for name in shape})
+        if not options.header_rows:
+            # Without a name, a column that is empty in one piece would not be read there.
+            names = (f'"Column {column_letters(at)}"' for at in range(fields.lengths.max()))
+            self.lead += f"{fields.delimiter.join(names)}\r\n".encode()
+            options = replace(options, header_rows=(lines + 1,), first_row=lines + 2)
         progress.begin("Sampling the rows", until=0.1)
-        self.sample = read_source(self._source(self.heading + self._sampled(seed)), options)
+        self.sample = read_source(self._source(self.lead + self._sampled(seed)), options)
+        self.missing = self.sample.contents.missing
+        """The codes for a gap that have been met so far."""
 
     def sheets(self) -> Iterator[Sheet]:
         """All are read as the sample was. Each advances the progress by its share."""
-        chosen = replace(self.sample.options, roles=self.sample.roles, encoding=self._encoding)
+        first_row = self.lead_lines + 1
+        chosen = replace(self.sample.options, roles=self.sample.roles, first_row=first_row)
+        if self.sample.source.data.isascii():
+            chosen = replace(chosen, encoding=self._chosen.encoding)
         bodies = self._bodies()
         body = next(bodies, None)
         while body is not None:
-            source, body = self._source(self.heading + body), next(bodies, None)
+            source, body = self._source(self.lead + body), next(bodies, None)
             grid = text_grid(source, chosen, self._progress)
             # Only the file's own end can have notes below the table.
             options = replace(chosen, last_row=None if body is None else grid.height)
-            yield read_source(source, options)
+            sheet = read_source(source, replace(options, missing=self.missing))
+            if rare := self._rare_codes(sheet):
+                self.missing += rare
+                sheet = read_source(source, replace(options, missing=self.missing))
+            yield with_text_columns(sheet, self.sample.contents.texts)
+
+    def _rare_codes(self, sheet: Sheet) -> tuple[str, ...]:
+        """Codes for a gap, such as -999, that the sample happened to miss."""
+        seen, values = self.sample.contents.values, sheet.contents.values
+        if self._chosen.missing is not None or seen.shape[1] != values.shape[1]:
+            return ()
+        is_number = ~np.isin(np.arange(seen.shape[1]), list(self.sample.contents.texts))
+        return guess_codes(np.vstack((seen, values)), is_number, self._chosen.not_missing)
 
     def _sampled(self, seed: int) -> bytes:
         """Each line draws a lot, and those with the lowest are kept, in the file's order."""
-        random, lines, lots = np.random.default_rng(seed), np.empty(0, object), np.empty(0)
+        # A stream of its own, since made-up data may have come from the same seed.
+        random = np.random.default_rng(seed).spawn(1)[0]
+        lines, lots = np.empty(0, object), np.empty(0)
         for body in self._bodies():
             new = _lines(body)
             lines = np.append(lines, np.array(new, object))

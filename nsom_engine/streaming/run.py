@@ -34,6 +34,8 @@ class Streamed:
     rows: int
     filled: int
     left_blank: int
+    missing: tuple[str, ...]
+    """The codes that were read as gaps."""
     ranking: Ranking | None
     """On the sample."""
     paths: list[Path]
@@ -55,26 +57,28 @@ def stream(
     paths = targets_for(sample, output, False, overwrite_source)
     fitted = fit(sample.frame, settings)
     progress.begin("Filling in pieces", until=1)
-    lines = rows = filled = gaps = 0
+    lines, rows, filled, gaps = file.heading_lines, 0, 0, 0
     with (
         replacing(paths, progress) as (copy_file, listing),
         gzip.GzipFile("", "wb", 6, copy_file, 0)
         if name_parts(output)[2]
         else nullcontext(copy_file) as copy,
     ):
+        copy.write(file.heading)
         for sheet in file.sheets():
             fills = fills_of(sheet, _completed(sheet, fitted))
             placement = place(fills)
-            if not lines:
+            if not rows:
                 mark = b"" if sample.source.data.isascii() else codecs.BOM_UTF8
                 listing.write(mark + heading_line(headings(fills), ","))
-            copy.write(text_copy(placement, progress)[len(file.heading) if lines else 0 :])
+            copy.write(text_copy(placement, progress)[len(file.lead) :])
+            lines -= file.lead_lines
             cells = placement.cells[0] + lines, placement.cells[1]
             listing.writelines(listing_lines(fills.as_written(progress), cells, progress, rows))
-            lines += sheet.arrangement.grid.height - file.heading_lines
+            lines += sheet.arrangement.grid.height
             rows, filled = rows + len(sheet.frame), filled + len(fills.rows)
             gaps += int(np.count_nonzero(sheet.frame.isna()))
-    return Streamed(rows, filled, gaps - filled, fitted.ranking, paths)
+    return Streamed(rows, filled, gaps - filled, file.missing, fitted.ranking, paths)
 
 
 def _completed(sheet: Sheet, fitted: Fitted) -> Completion:
