@@ -6,16 +6,16 @@ import zipfile
 
 import numpy as np
 
-from nsom_engine.arrays import Integers
+from nsom_engine.arrays import Integers, Mask
 from nsom_engine.progress import Progress
 from nsom_engine.reading.addresses import column_position, position_of
 from nsom_engine.reading.package import tag_prefix, with_part
 
 _BYTES_PER_PIECE = 1 << 22
-_AREA_ALWAYS_READ = 1 << 20
+AREA_ALWAYS_READ = 1 << 20
 _FAR_COLUMN = re.compile(rb' r="([A-Z][A-Z][A-Z])')
 _FAR_ROWS, _FAR_COLUMNS = 1000, 100
-_MOST_STRAYS = 10
+MOST_STRAYS = 10
 
 _ODS_PART = "content.xml"
 _ODS_VALUE = b"office:value-type="
@@ -31,14 +31,14 @@ _ODS_STRETCHES = (
 
 
 def is_mostly_empty(sheet_xml: bytes, progress: Progress) -> bool:
-    return _spanned_area(sheet_xml, progress) > max(_AREA_ALWAYS_READ, len(sheet_xml) // 8)
+    return _spanned_area(sheet_xml, progress) > max(AREA_ALWAYS_READ, len(sheet_xml) // 8)
 
 
 def ods_without_far_cells(data: bytes) -> tuple[bytes, int]:
     """The workbook, and how many cells were taken out of it."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         xml, removed = archive.read(_ODS_PART), 0
-        most = min(_MOST_STRAYS, xml.count(_ODS_VALUE) // 4)
+        most = min(MOST_STRAYS, xml.count(_ODS_VALUE) // 4)
         for stretch, closing in _ODS_STRETCHES:
             pieces, done = [], 0
             for match in stretch.finditer(xml):
@@ -72,10 +72,13 @@ def without_far_cells(xml: bytes) -> tuple[bytes, list[str]]:
     if not references:
         return xml, []
     rows, columns = np.array([position_of(reference) for reference in references]).T
-    near = (rows <= _last_near(rows, _FAR_ROWS)) & (columns <= _last_near(columns, _FAR_COLUMNS))
-    far = [references[at] for at in np.flatnonzero(~near)]
+    far = [references[at] for at in np.flatnonzero(~are_near(rows, columns))]
     dropped = {reference.encode() for reference in far}
     return filled.sub(lambda cell: b"" if cell[1] in dropped else cell[0], xml), far
+
+
+def are_near(rows: Integers, columns: Integers) -> Mask:
+    return (rows <= _last_near(rows, _FAR_ROWS)) & (columns <= _last_near(columns, _FAR_COLUMNS))
 
 
 def _last_near(positions: Integers, far: int) -> int:

@@ -50,6 +50,8 @@ def parquet_grid(source: Source, progress: Progress) -> Grid:
         progress.check()
         column = table.column(at).combine_chunks()
         if holds_numbers(column.type):
+            if pa.types.is_decimal(column.type):  # The direct cast is not correctly rounded.
+                column = column.cast(pa.string())
             stored[1:, position] = column.cast(pa.float64(), safe=False).to_numpy(False)
         else:
             places[1:, position] = sum(map(len, pieces)) + np.arange(height - 1)

@@ -20,6 +20,7 @@ from nsom_engine.progress import Progress
 from nsom_engine.reading import limits
 from nsom_engine.reading.addresses import address, position_of
 from nsom_engine.reading.far_cells import is_mostly_empty, ods_without_far_cells, without_far_cells
+from nsom_engine.reading.far_xls_cells import xls_without_far_cells
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.package import Package, tag_prefix, with_part
 from nsom_engine.reading.parsing import stored_grid, text_array
@@ -40,10 +41,11 @@ class Workbook:
     def __init__(self, source: Source, progress: Progress) -> None:
         self._source, self._progress = source, progress
         with self._explained():
-            is_ods = source.format is Format.ODS
-            data, self._far_count = (
-                ods_without_far_cells(source.data) if is_ods else (source.data, 0)
-            )
+            data, self._far_count = source.data, 0
+            if source.format is Format.ODS:
+                data, self._far_count = ods_without_far_cells(data)
+            elif source.format is Format.XLS:
+                data, self._far_count = xls_without_far_cells(data, source.name)
             self._book = calamine.load_workbook(io.BytesIO(data))
             zipped = source.format in (Format.XLSX, Format.XLSM)
             self._package = Package(source.data) if zipped else None
@@ -129,6 +131,10 @@ class Workbook:
                     "Press Ctrl+End in it to find any cell far from the table, and delete that."
                 ) from error
             raise damaged(name, error) from error
+        except BaseException as error:
+            if type(error).__name__ == "PanicException":  # Rust's, which no module exports
+                raise damaged(name, error) from error
+            raise
 
 
 def _rows(sheet: calamine.CalamineSheet) -> Iterator[tuple[int, int, list[object]]]:

@@ -86,9 +86,8 @@ def replacing(paths: list[Path], progress: Progress) -> Iterator[list[BinaryIO]]
                 _remove_abandoned(path)
                 staged[path] = _beside(path)
                 files.append(stack.enter_context(staged[path].open("xb")))
-                with suppress(
-                    OSError
-                ):  # There may be no such file, or no permissions on this disk.
+                # There may be no such file, or no permissions on this disk.
+                with suppress(OSError):
                     shutil.copymode(path, staged[path])
             path = main
             yield files

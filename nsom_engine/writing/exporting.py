@@ -2,6 +2,7 @@
 
 import gzip
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from nsom_engine.completion import Completion
@@ -89,7 +90,7 @@ def write_draws(
     exports = [targets_for(sheet, main, clean, False) for main in draw_paths(path, count)]
     for seed, paths in enumerate(exports):
         progress.begin(f"Writing {paths[0].name}", until=(seed + 1) / count)
-        _export(sheet, completion.drawn(seed), paths, clean, progress)
+        _export(sheet, completion.drawn(seed, progress), paths, clean, progress)
     return [paths[0] for paths in exports] + [beside for paths in exports for beside in paths[1:]]
 
 
@@ -100,12 +101,17 @@ def targets_for(sheet: Sheet, path: Path, clean: bool, overwrite_source: bool) -
     if suffix.lower() not in _WORKBOOKS:
         paths.append(path.with_name(f"{stem}.fills.csv"))
         if not is_copy:
-            paths.append(path.with_name(f"{stem}.mask{suffix.lower()}"))
+            paths.append(_mask_beside(path))
     for target in paths:
         require_writable(target)
         if sheet.source.is_at(target) and not (overwrite_source and target == path):
             raise SourceOverwrite(f"{target} is the file that was read. Choose another name.")
     return paths
+
+
+def _mask_beside(path: Path) -> Path:
+    stem, suffix, _ = name_parts(path)
+    return path.with_name(f"{stem}.mask{suffix.lower()}")
 
 
 def _export(
@@ -121,8 +127,13 @@ def _export(
             main, *others = _clean(fills, suffix.lower(), progress)
         return [gzip.compress(main, 6, mtime=0) if packing else main, *others]
 
+    mask, replaces = _mask_beside(paths[0]), paths[0].exists()
     with explained_if_exhausted(f"Writing {paths[0].name}", "Close other programs and try again."):
         write_all(dict(zip(paths, patiently(compose, progress), strict=True)), progress)
+    # The mask of a clean table that a copy has replaced would mark the wrong cells.
+    if replaces and len(paths) > 1 and mask not in paths and not sheet.source.is_at(mask):
+        with suppress(OSError):
+            mask.unlink()
 
 
 def name_parts(path: Path) -> tuple[str, str, str]:

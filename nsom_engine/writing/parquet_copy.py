@@ -2,6 +2,9 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
+from decimal import Decimal
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from nsom_engine.arrays import Floats, Mask
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.parquet import holds_numbers, parquet_table
@@ -17,6 +21,7 @@ from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.fills import grouped
 from nsom_engine.writing.placing import NewLine, Placement
 
+_MOST_DIGITS = 38
 _SAVE_CLEAN = "Save a clean table instead."
 
 
@@ -38,11 +43,14 @@ def parquet_copy(placement: Placement, progress: Progress) -> bytes:
             progress.check()
             position, cells = shown[place], placed[own]
             column = table.column(position).combine_chunks()
-            if holds_numbers(column.type) or pa.types.is_null(column.type):
+            if pa.types.is_decimal(column.type):
+                new = _decimals(fills.numbers[cells], fills.by_hand[cells], column.type)
+                column = column.cast(new.type)
+            elif holds_numbers(column.type) or pa.types.is_null(column.type):
                 new = pa.array(
                     fills.words[cells] if fills.words[cells].any() else fills.numbers[cells]
                 )
-                # A column of whole numbers or fixed decimals is widened only if it has to be.
+                # A column of whole numbers is widened only if it has to be.
                 if not pa.types.is_floating(column.type) and not _fits(new, column.type):
                     column = column.cast(pa.float64())
             else:
@@ -56,6 +64,20 @@ def parquet_copy(placement: Placement, progress: Progress) -> bytes:
     output = pa.BufferOutputStream()
     pq.write_table(_with_true_metadata(table), output)
     return bytes(output.getvalue())
+
+
+def _decimals(numbers: Floats, by_hand: Mask, kind: Any) -> Any:
+    """Rounded to the column's decimals, to which only a value set by hand adds."""
+    figures = [Decimal(repr(number)).normalize() for number in numbers.tolist()]
+    scale = max([kind.scale, *(-int(f.as_tuple().exponent) for f in compress(figures, by_hand))])
+    whole = max(kind.precision - kind.scale, *(figure.adjusted() + 2 for figure in figures))
+    texts = pa.array([f"{figure:.{max(scale, 0)}f}" for figure in figures])
+    if scale == kind.scale:
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(kind)
+    if whole + scale > _MOST_DIGITS:
+        raise WriteError(f"A fill has more digits than its column can hold. {_SAVE_CLEAN}")
+    return texts.cast(pa.decimal128(whole + scale, scale))
 
 
 def _fits(values: Any, kind: Any) -> bool:
