@@ -22,6 +22,9 @@ from nsom_engine.settings import Settings
 if TYPE_CHECKING:
     from nsom_engine.preparing.survey import Survey
 
+Drawn = tuple[Floats, dict[int, pd.Series]]
+"""A value for each filled cell, and the monthly estimates of quarterly reporters."""
+
 
 def filled_cells(status: Codes) -> Mask:
     filled: Mask = (status != Status.OBSERVED) & (status < FIRST_BLANK)
@@ -50,6 +53,8 @@ class Completion:
     fills: Fills = field(repr=False)
     """The run's best estimates for `survey.filled`, whatever was drawn or corrected since."""
     _draw: Callable[[int, Progress], tuple[pd.DataFrame, dict[int, pd.Series]]] = field(repr=False)
+    kept_draws: dict[int, Drawn] = field(repr=False)
+    """The draw of the settings' seed, once it is made. A project stores it."""
     draw_seed: int | None = None
     """Set if `frame` is a draw and not the best estimate."""
     corrections: Corrections = field(default_factory=dict, repr=False)

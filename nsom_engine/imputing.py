@@ -11,7 +11,7 @@ import pandas as pd
 from nsom_engine.appetite import ADVICE, require_memory_for_run
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.compiling import compile_kernels
-from nsom_engine.completion import Completion
+from nsom_engine.completion import Completion, Drawn
 from nsom_engine.errors import SettingsError
 from nsom_engine.estimating import draw_from, fills_from
 from nsom_engine.fills import Draw, Fills
@@ -75,15 +75,23 @@ def assembled(
     fills: Fills,
     added: dict[int, pd.Series],
     seconds: float,
+    own_draw: Drawn | None = None,
 ) -> Completion:
     """From a run that has just ended, or from one that was stored."""
     prepared: list[Draw] = []
+    kept = {settings.seed: own_draw} if own_draw else {}
 
     def completed(values: Floats) -> pd.DataFrame:
         return with_fills(frame, values, surveyed.filled, surveyed.categories)
 
     def draw(seed: int, progress: Progress) -> tuple[pd.DataFrame, dict[int, pd.Series]]:
         require_whole("seed", seed, 0)
+        values, monthly = kept.get(seed) or new_draw(seed, progress)
+        if seed == settings.seed:
+            kept[seed] = values, monthly
+        return completed(values), monthly
+
+    def new_draw(seed: int, progress: Progress) -> Drawn:
         compile_kernels(progress)
         with running(settings.seed, settings.threads, progress) as context:
             if fills.spread and not prepared:
@@ -92,11 +100,11 @@ def assembled(
                     prepare(fills.spread, surveyed, whole_types(frame), settings, context)
                 )
             values = prepared[0](context.branch("draw", seed)) if prepared else fills.rounded
-            return completed(values), monthly_columns(frame, surveyed, settings, context, seed)
+            return values, monthly_columns(frame, surveyed, settings, context, seed)
 
     result = completed(fills.rounded)
     return Completion(
-        result, added, surveyed.status, surveyed, settings, seconds, frame, fills, draw
+        result, added, surveyed.status, surveyed, settings, seconds, frame, fills, draw, kept
     )
 
 

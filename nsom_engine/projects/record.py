@@ -29,6 +29,14 @@ class AddedColumn:
 
 
 @dataclass(frozen=True)
+class OwnDraw:
+    """Of the settings' seed. A later version may draw other values."""
+
+    values: Floats
+    added: dict[int, AddedColumn]
+
+
+@dataclass(frozen=True)
 class Run:
     settings: Settings
     seconds: float
@@ -39,6 +47,7 @@ class Run:
     filled_as: tuple[Quantity, ...]
     fills: Fills
     added: dict[int, AddedColumn]
+    draw: OwnDraw | None = None
 
 
 @dataclass(frozen=True)

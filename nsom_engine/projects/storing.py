@@ -15,7 +15,7 @@ from nsom_engine.preparing.survey import survey
 from nsom_engine.progress import Progress
 from nsom_engine.projects.archive import damaged, packed, unpacked
 from nsom_engine.projects.project import Project
-from nsom_engine.projects.record import AddedColumn, Record, Run, as_parts, from_parts
+from nsom_engine.projects.record import AddedColumn, OwnDraw, Record, Run, as_parts, from_parts
 from nsom_engine.reading import Sheet, Source, read_source
 from nsom_engine.writing.atomic import require_writable, write_all
 
@@ -75,11 +75,14 @@ def open_project(path: str | os.PathLike[str], progress: Progress | None = None)
 
 def _run_of(result: Completion) -> Run:
     surveyed = result.survey
-    added = {
-        at: AddedColumn(str(new.name), new.to_numpy(float)) for at, new in result.added.items()
-    }
+    drawn = result.kept_draws.get(result.settings.seed)
+    draw = OwnDraw(drawn[0], _stored(drawn[1])) if drawn else None
     guesses = surveyed.status, surveyed.roles, surveyed.quantities, surveyed.filled_as
-    return Run(result.settings, result.seconds, *guesses, result.fills, added)
+    return Run(result.settings, result.seconds, *guesses, result.fills, _stored(result.added), draw)
+
+
+def _stored(added: dict[int, pd.Series]) -> dict[int, AddedColumn]:
+    return {at: AddedColumn(str(new.name), new.to_numpy(float)) for at, new in added.items()}
 
 
 def _result_of(run: Run, sheet: Sheet, progress: Progress) -> Completion:
@@ -91,8 +94,12 @@ def _result_of(run: Run, sheet: Sheet, progress: Progress) -> Completion:
         quantities=run.quantities,
         filled_as=run.filled_as,
     )
-    added = {at: pd.Series(new.values, frame.index, name=new.name) for at, new in run.added.items()}
-    return assembled(frame, surveyed, run.settings, run.fills, added, run.seconds)
+
+    def series(added: dict[int, AddedColumn]) -> dict[int, pd.Series]:
+        return {at: pd.Series(new.values, frame.index, name=new.name) for at, new in added.items()}
+
+    draw = (run.draw.values, series(run.draw.added)) if run.draw else None
+    return assembled(frame, surveyed, run.settings, run.fills, series(run.added), run.seconds, draw)
 
 
 def _table_checksum(sheet: Sheet) -> int:
