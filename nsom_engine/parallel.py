@@ -1,10 +1,11 @@
 """Runs independent fits on every core, with results that do not depend on how many there are."""
 
 import os
+import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
@@ -72,10 +73,32 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
+class _SerialBlas:
+    """The limit is the whole process's, so runs that overlap must share it."""
+
+    def __init__(self) -> None:
+        self._lock, self._runs, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._runs:
+                self._limit.enter_context(_native_pools().limit(limits=1, user_api="blas"))
+            self._runs += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._runs -= 1
+            if not self._runs:
+                self._limit.close()
+
+
+_SERIAL_BLAS = _SerialBlas()
+
+
 @contextmanager
 def running(seed: int, threads: int | None, progress: Progress) -> Iterator[Context]:
     """BLAS is held to one thread: the cores are ours, and its sums vary with its thread count."""
-    with _native_pools().limit(limits=1, user_api="blas"):
+    with _SERIAL_BLAS:
         pool = ThreadPoolExecutor(threads or _cores(), thread_name_prefix="nsom")
         try:
             yield Context((int(seed),), progress, pool)

@@ -107,7 +107,8 @@ def _finished(
     """The filled cells, each moved by its scale times the noise of its stretch."""
     made = spread.centres.copy()
     for number, part in enumerate(parts):
-        moved = part.limits.bounded(made[part.rows] + spread.scales[part.rows] * noise(number))
+        with np.errstate(over="ignore"):
+            moved = part.limits.bounded(made[part.rows] + spread.scales[part.rows] * noise(number))
         made[part.rows] = part.limits.rounded(moved) if is_rounded else moved
     return made[surveyed.places_in_rows[surveyed.filled.rows], surveyed.filled.columns]
 

@@ -7,6 +7,8 @@ import numpy as np
 from nsom_engine.arrays import Floats, Integers, Singles
 from nsom_engine.blocks import by_columns
 
+_FARTHEST = 1e12
+
 
 def column_means(values: Floats) -> Floats:
     """Of the observed cells; 0 for a column with none."""
@@ -41,7 +43,10 @@ class Scaling:
 
     def standardise(self, values: Floats) -> Singles:
         """Single precision also rounds away the last-digit traces of a column's unit."""
-        return ((values - self.centre) / self.spread).astype(np.float32, order="C")
+        with np.errstate(over="ignore"):
+            standard: Floats = (values - self.centre) / self.spread
+        # A wild cell, left out of the scale, may be beyond what single precision can square.
+        return standard.clip(-_FARTHEST, _FARTHEST, out=standard).astype(np.float32, order="C")
 
     def restore(self, standard: Floats | Singles) -> Floats:
         return standard * self.spread + self.centre

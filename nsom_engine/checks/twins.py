@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from nsom_engine.checks.finding import Finding, Kind
 from nsom_engine.checks.subject import Subject
@@ -16,8 +15,12 @@ def twin_groups(subject: Subject) -> Iterator[Finding]:
     values = subject.values
     steps = 2 * (values[1:] == values[:-1]).sum(axis=0) > (~np.isnan(values)).sum(axis=0)
     columns = np.flatnonzero(subject.measured & ~(steps & subject.survey.is_panel))
+    if not (pairs := list(twin_pairs(values[:, columns], subject.navs[columns]))):
+        return
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
     groups = DisjointSet(range(len(columns)))
-    for first, second in twin_pairs(values[:, columns], subject.navs[columns]):
+    for first, second in pairs:
         groups.merge(first, second)
     for group in groups.subsets():
         if len(group) > 1:

@@ -1,5 +1,6 @@
 """The flags of `nsom-fill`, and its way through one file or a folder of them."""
 
+import gc
 import io
 import re
 import sys
@@ -19,10 +20,13 @@ from nsom_engine.memory import allowing
 from nsom_engine.reading.ambiguity import Ambiguous
 
 _FAILED, _INTERRUPTED = 1, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(words)
+    if words is None:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # imports make many, and none is garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a fund's name may not fit the console's encoding
     try:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from nsom_engine.arrays import Floats, Mask
 from nsom_engine.blocks import blocks, by_columns
+from nsom_engine.progress import Progress
 from nsom_engine.scaling import column_quantiles
 
 _FEWEST_VALUES = 6
@@ -16,13 +18,16 @@ _TIMES_ALONE, _TIMES_IN_COMPANY = 10, 100
 _TIMES_ITS_NEIGHBOURS = 30
 
 
-def wild_cells(values: Floats, levels: Mask) -> Mask:
+def wild_cells(values: Floats, levels: Mask, progress: Progress | None = None) -> Mask:
     """`levels` marks the columns that are judged against the rows on either side."""
-    medians, large = by_columns(_medians_and_large_deviations, values)
+    progress = progress or Progress()
+    medians, large = by_columns(partial(_medians_and_large_deviations, progress), values)
     large[levels] = np.nan
     wild = np.zeros(values.shape, bool)
     for part in blocks(*values.shape):
-        ratios = np.abs(values[part] - medians) / large
+        progress.check()
+        with np.errstate(over="ignore"):
+            ratios = np.abs(values[part] - medians) / large
         for row in np.flatnonzero((ratios > _TIMES_ALONE).any(axis=1)):
             others = np.sort(np.append(ratios[row][~np.isnan(ratios[row])], 0))[:-1]
             nearest, usual = np.maximum((others[-1], np.median(others)), 1)
@@ -31,7 +36,8 @@ def wild_cells(values: Floats, levels: Mask) -> Mask:
         rows = np.flatnonzero(values[:, j] > 0)
         if len(rows) >= _FEWEST_VALUES:
             logs = np.log(values[rows, j])
-            spikes = np.abs(logs - median_filter(logs, 5, mode="mirror"))
+            around = sliding_window_view(np.pad(logs, 2, "reflect"), 5)
+            spikes = np.abs(logs - np.sort(around)[:, 2])
             wild[rows, j] = spikes > np.log(_TIMES_ITS_NEIGHBOURS)
     return wild
 
@@ -43,9 +49,11 @@ def tamed(values: Floats, levels: Mask) -> Floats:
 
 
 @contextmanager
-def wild_set_aside(values: Floats, levels: Mask) -> Iterator[None]:
+def wild_set_aside(
+    values: Floats, levels: Mask, progress: Progress | None = None
+) -> Iterator[None]:
     """Like `tamed`, but in place and for a while, which spares a copy of a large sheet."""
-    wild = wild_cells(values, levels)
+    wild = wild_cells(values, levels, progress)
     reported, values[wild] = values[wild], np.nan
     try:
         yield
@@ -53,8 +61,9 @@ def wild_set_aside(values: Floats, levels: Mask) -> Iterator[None]:
         values[wild] = reported
 
 
-def _medians_and_large_deviations(values: Floats) -> Floats:
+def _medians_and_large_deviations(progress: Progress, values: Floats) -> Floats:
     """What is large but not unique in each column. Repeats of the median say nothing."""
+    progress.check()
     medians = column_quantiles(values, 0.5)
     deviations = np.abs(values - medians)
     counts = (deviations > 0).sum(axis=0)

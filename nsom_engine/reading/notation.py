@@ -16,6 +16,7 @@ _SAMPLED = 400
 _SHOWN_DIGITS = 6
 _KEPT_DIGITS = 15
 _EXACT_POWERS = 22
+_SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-10, 1e16
 _STEPS_PER_SPREAD = 30
 """Rounding a fill to a thirtieth of its series' spread adds an error of 1% of that spread."""
 
@@ -89,6 +90,8 @@ class Notation:
         size = abs(value) * self._scale
         if self.exponent:
             digits = f"{size:.{max(self.decimals, 3)}{self.exponent}}"
+        elif size >= _LARGEST_PLAIN:
+            digits = repr(float(size))
         else:
             digits = f"{size:{',' if self.grouping else ''}.{decimals}f}"
             if trim and decimals:
@@ -125,7 +128,10 @@ def notation_of(
 
     scale = 100 if notation.percent else 1
     size = float(np.quantile(np.abs(sample), 0.75) or np.abs(sample).max() or 1) * scale
-    spread = min(sample.std(), np.median(steps[steps > 0])) * scale if steps.any() else 0
+    if not (notation.exponent or _SMALLEST_PLAIN <= size < _LARGEST_PLAIN):
+        notation = replace(notation, exponent="e", decimals=_SHOWN_DIGITS - 1)
+    with np.errstate(over="ignore"):
+        spread = min(sample.std(), np.median(steps[steps > 0])) * scale if steps.any() else 0
     whole_digits = math.floor(math.log10(size)) + 1
     accurate = math.ceil(math.log10(_STEPS_PER_SPREAD) - math.log10(spread)) if spread else 0
     decimals = notation.decimals

@@ -56,8 +56,9 @@ class History:
         if len(self.returns) < 2:
             return np.nan
         surprises = self.returns - self.spans * (self.returns.sum() / self.spans.sum())
-        variance = (surprises**2 / self.spans).sum() / (len(surprises) - 1)
-        return float(np.sqrt(variance * self.per_year))
+        # Squares of very large or very small numbers leave the range of a float.
+        root = np.hypot.reduce(surprises / np.sqrt(self.spans))
+        return float(root * np.sqrt(self.per_year / (len(surprises) - 1)))
 
     def drawdown(self) -> float:
         """Within unbroken stretches: to join two would be to take the blanks between as zeros."""
