@@ -91,6 +91,7 @@ class Commands(QObject):
         self.copy = make("Copy the completed &table", exporter.copy_to_clipboard, "Ctrl+Shift+C")
         self.draws = make("Export several &draws…", exporter.export_draws)
         self.report = window.reporter.action
+        self.report.triggered.connect(window.finish_typing)
 
     def _make_views(self) -> None:
         window, make = self._window, self._action
@@ -117,7 +118,14 @@ class Commands(QObject):
     ) -> QAction:
         action = QAction(caption, self)
         action.setShortcuts(_bindings(*keys))
-        action.triggered.connect(lambda: deed())
+
+        def act() -> None:
+            self._window.finish_typing()
+            # What was being typed may have put the fills out of date.
+            if action.isEnabled():
+                deed()
+
+        action.triggered.connect(act)
         return action
 
     def _set_appearance(self, appearance: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,9 +11,10 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
 
+from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_gui.dialogs.messages import ask
-from nsom_gui.dialogs.place import Save, choose_name, save_if_agreed
+from nsom_gui.dialogs.place import Save, choose_name, write_if_agreed
 from nsom_gui.document import EXPORTING, Document
 from nsom_gui.preferences import Preferences
 
@@ -80,32 +80,35 @@ class Exporter(QObject):
         self._start(lambda sheet, result, _: as_clipboard_text(sheet, result), self._on_copied)
 
     def save(self, path: Path, clean: bool) -> None:
-        """Asks first if the file exists."""
-        write = partial(self._write, clean=clean)
+        """Asks first if the file exists, or one that goes beside it."""
+        write = partial(self._write, path, clean)
         if self._document.sheet.source.is_at(path):
             detail = (
                 f"{path.name} is the file that you opened. If you replace it, you will have no "
                 "copy of the sheet as it was reported."
             )
-            answers = {"Replace the original": partial(write, path, overwrite_source=True)}
+            answers = {"Replace the original": partial(write, overwrite_source=True)}
             ask(self._window, "Replace your original file?", detail, answers)
         else:
-            save_if_agreed(self._window, write, path)
+            write_if_agreed(self._window, self._targets(path, clean), write)
 
     def save_draws(self, path: Path, count: int) -> None:
         """Asks first if any of the numbered files exists."""
-        from nsom_engine.wording import listed
         from nsom_engine.writing import draw_paths, write_draws
 
         def work(sheet: Sheet, result: Completion, progress: Progress) -> list[Path]:
             return write_draws(sheet, result, path, count, progress=progress)
 
-        write = partial(self._start, work, self._on_written)
-        if taken := [each.name for each in draw_paths(path, count) if os.path.lexists(each)]:
-            detail = f"{path.parent} already holds {listed(taken)}."
-            ask(self._window, "Replace the files?", detail, {"Replace": write})
-        else:
-            write()
+        paths = [each for draw in draw_paths(path, count) for each in self._targets(draw, False)]
+        write_if_agreed(self._window, paths, partial(self._start, work, self._on_written))
+
+    def _targets(self, path: Path, clean: bool) -> list[Path]:
+        from nsom_engine.writing.exporting import targets_for
+
+        try:
+            return targets_for(self._document.sheet, path, clean, overwrite_source=True)
+        except WriteError:  # the writer will say what is wrong with the place
+            return [path]
 
     def _suggestion(self) -> Path:
         from nsom_engine.writing import suggested_path

@@ -1,14 +1,14 @@
 """Asks where to save a file, and before replacing one."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from nsom_gui.dialogs.messages import ask
+from nsom_gui.dialogs.messages import Deed, ask
 
 Save = Callable[[Path], None]
 
@@ -17,7 +17,11 @@ def choose_place(
     window: QWidget, title: str, path: Path, kinds: Mapping[str, str], save: Save
 ) -> None:
     """`kinds` names each suffix. `save` gets a name that ends in one, and may replace its file."""
-    choose_name(window, title, path, kinds, partial(save_if_agreed, window, save))
+
+    def on_named(chosen: Path) -> None:
+        write_if_agreed(window, [chosen], partial(save, chosen))
+
+    choose_name(window, title, path, kinds, on_named)
 
 
 def choose_name(
@@ -48,9 +52,17 @@ def choose_name(
     dialog.open()
 
 
-def save_if_agreed(window: QWidget, save: Save, path: Path) -> None:
-    if os.path.lexists(path):
-        detail = f"There is already a file called {path.name} in {path.parent}."
-        ask(window, "Replace the file?", detail, {"Replace": partial(save, path)})
+def write_if_agreed(window: QWidget, paths: Sequence[Path], write: Deed) -> None:
+    """Asks first if any of the files, which share a folder, is there already."""
+    from nsom_engine.wording import listed
+
+    if taken := [each.name for each in paths if os.path.lexists(each)]:
+        question = "Replace the files?" if len(taken) > 1 else "Replace the file?"
+        ask(
+            window,
+            question,
+            f"{paths[0].parent} already holds {listed(taken)}.",
+            {"Replace": write},
+        )
     else:
-        save(path)
+        write()

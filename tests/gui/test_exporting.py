@@ -105,6 +105,22 @@ def test_another_file_is_replaced_only_after_a_yes(user, source):
     assert other.read_text().startswith("Date,Alder")
 
 
+def test_the_list_of_another_export_s_fills_is_replaced_only_after_a_yes(user, source):
+    listing = user.write("precious", "out.fills.csv")
+    user.window.exporter.save(user.folder / "out.parquet", clean=True)
+    assert "out.fills.csv" in user.dialog().text()
+    user.answer("Cancel")
+    assert listing.read_text() == "precious"
+
+
+@pytest.mark.parametrize("keys", ["Ctrl+E", "Ctrl+R"])
+def test_a_value_that_is_still_being_typed_counts(user, source, keys):
+    user.click_cell(3, 0)
+    user.workspace.sheet.type_over("9")
+    user.press(keys)
+    assert user.dialogs(QFileDialog) and user.document.corrections == {(3, 0): 0.09}
+
+
 def test_a_place_that_cannot_be_written_is_explained_and_the_fills_stay(user, source):
     user.window.exporter.save(source / "inside a file.csv", clean=False)
     user.settle()
