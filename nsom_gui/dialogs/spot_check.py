@@ -85,7 +85,8 @@ class SpotCheckDialog(QDialog):
         corner = QPoint((window.width() - self.width()) // 2, window.height() - self.height() - 30)
         self.move(window.mapToGlobal(corner))
         theme().changed.connect(self._draw)
-        document.sheet_changed.connect(self.reject)
+        for outdating in (document.sheet_changed, document.settings_changed):
+            outdating.connect(self.reject)
 
     def _go_to(self, at: int) -> None:
         self._document.select(self._cells[at][1:], self._cells[at][0])

@@ -24,8 +24,12 @@ class BoundsField(QWidget):
         self.problem = label(look="problem", wrap=True)
         ends = row(self.lowest, label("to"), self.highest)
         self.setLayout(column(ends, self.problem, spacing=2))
-        document.selection_changed.connect(self._show_bounds)
-        document.sheet_changed.connect(self._show_bounds)
+        for signal in (
+            document.selection_changed,
+            document.sheet_changed,
+            document.settings_changed,
+        ):
+            signal.connect(self._show_bounds)
 
     def _show_bounds(self) -> None:
         document = self._document

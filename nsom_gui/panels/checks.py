@@ -37,7 +37,7 @@ class ChecksPanel(Panel):
         )
         self.treat_alike = button("", self._treat_alike)
         self.restore = button("Use as reported", self._restore)
-        self.restore_all = button("", lambda: document.change(distrusted=frozenset()), "link")
+        self.restore_all = button("", self._restore_all, "link")
         self.detail = label(wrap=True)
         self.detail.setMinimumWidth(1)
         deeds = row(self.next_cell, self.treat, self.restore, self.treat_alike, STRETCH)
@@ -130,12 +130,14 @@ class ChecksPanel(Panel):
 
     def _treat(self) -> None:
         if self._chosen is not None:
-            self.document.change(distrusted=self.document.settings.distrusted | self._chosen.cells)
+            self.document.distrust(self._chosen.cells)
 
     def _treat_alike(self) -> None:
-        distrusted = self.document.settings.distrusted
-        self.document.change(distrusted=distrusted.union(*(each.cells for each in self._alike)))
+        self.document.distrust(cell for each in self._alike for cell in each.cells)
 
     def _restore(self) -> None:
         if self._chosen is not None:
-            self.document.change(distrusted=self.document.settings.distrusted - self._chosen.cells)
+            self.document.distrust(self._chosen.cells, False)
+
+    def _restore_all(self) -> None:
+        self.document.distrust(self.document.settings.distrusted, False)

@@ -70,6 +70,8 @@ class ColumnSettings(QWidget):
         roles = {survey.roles[each] for each in columns}
         self.role.offer(role_choices(roles))
         self.role.show_value(_shared(roles))
+        # A role may need a new reading, which would stop the work under way.
+        self.role.setEnabled(not document.tasks.is_busy)
 
         is_guessed = not any(each in chosen for each in columns)
         guess = _shared(survey.quantities[each] for each in columns) if is_guessed else _MIXED

@@ -123,3 +123,13 @@ def test_corrections_that_are_set_aside_survive_in_a_project(user, tmp_path):
     document.set_role((0,), Role.NUMBER)
     user.settle()
     assert user.cell(3, 0) == "1.00%"
+
+
+def test_undo_takes_a_limit_out_of_its_field(user):
+    user.open(sheets.funds())
+    user.click_cell(3, 0)
+    field = user.setup.columns.bounds.lowest
+    user.type_in(field, "-2\r")
+    assert user.document.settings.bounds and field.text() == "-2%"
+    user.document.history.undo()
+    assert not field.text()
