@@ -124,7 +124,7 @@ class Document(TrackedState):
 
         def work(progress: Progress) -> tuple[Completion, Completion | None]:
             best = fill_sheet(sheet, settings, progress)
-            return best, draw_of(best) if keeps_risk else None
+            return best, draw_of(best, progress) if keeps_risk else None
 
         on_error = partial(self.failed.emit, "The gaps could not be filled")
         self.tasks.start(FILLING, work, self._on_filled, on_error)

@@ -43,13 +43,11 @@ class Notices(QWidget):
         self._document, self._show_checks = document, show_checks
         self.notices: list[Notice] = []
         self._receipt: Receipt | None = None
-        self._caution = ""
         self._dismissed: set[str] = set()
         self._lines = column(spacing=1)
         self.setLayout(self._lines)
         document.sheet_changed.connect(self._start_afresh)
-        document.result_changed.connect(self._drop_news)
-        document.cautioned.connect(self._show_caution)
+        document.result_changed.connect(self._drop_receipt)
         for signal in (*document.state_signals, document.findings.arrived):
             signal.connect(self._refresh)
 
@@ -58,17 +56,12 @@ class Notices(QWidget):
         self._dismissed.discard(receipt.text)
         self._refresh()
 
-    def _show_caution(self, text: str) -> None:
-        self._caution = text
-        self._dismissed.discard(text)
-        self._refresh()
-
     def _start_afresh(self) -> None:
         self._dismissed.clear()
-        self._drop_news()
+        self._drop_receipt()
 
-    def _drop_news(self) -> None:
-        self._receipt, self._caution = None, ""
+    def _drop_receipt(self) -> None:
+        self._receipt = None
 
     def _gather(self) -> Iterator[Notice]:
         document = self._document
@@ -76,8 +69,6 @@ class Notices(QWidget):
             text = "The settings have changed, so the fills and the plots are out of date."
             offer = "Fill again" if document.can_fill else ""
             yield Notice(text, "caution", offer, document.fill, can_be_dismissed=False)
-        if self._caution:
-            yield Notice(self._caution)
         if (receipt := self._receipt) is not None:
             folder = QUrl.fromLocalFile(str(receipt.folder))
             offer = "Show the folder" if receipt.folder else ""

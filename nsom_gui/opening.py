@@ -121,6 +121,9 @@ class Opener(QObject):
         )
 
     def remember(self, path: Path) -> None:
+        from nsom_gui.plots.saving import PlotSaver
+
+        PlotSaver.folder = path.absolute().parent
         self._preferences.add_recent_file(path)
         self.recent_files_changed.emit()
 

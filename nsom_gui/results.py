@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -68,9 +69,9 @@ class Results(QObject):
 
     def _draw_if_needed(self) -> None:
         best = self.best
-        # A draw cannot be interrupted, so one under way is kept for the next time.
+        # A draw that is under way is kept for the next time.
         if self.keeps_risk and best and self._drawn is None and not self.draws.is_busy:
-            self.draws.start("Drawing", lambda _: draw_of(best), self._on_drawn, self._on_failed)
+            self.draws.start("Drawing", partial(draw_of, best), self._on_drawn, self._on_failed)
 
     def _on_drawn(self, drawn: Completion) -> None:
         self._drawn = drawn
@@ -92,8 +93,8 @@ def corrected(completion: Completion, corrections: Corrections) -> Completion:
     return completion.corrected(applicable(completion.survey, corrections))
 
 
-def draw_of(best: Completion) -> Completion:
-    return _ready(best.drawn(best.settings.seed))
+def draw_of(best: Completion, progress: Progress) -> Completion:
+    return _ready(best.drawn(best.settings.seed, progress))
 
 
 def _ready(completion: Completion) -> Completion:

@@ -34,7 +34,7 @@ def offer_saving(widget: QWidget, title: Callable[[], str]) -> "PlotSaver":
 
 class PlotSaver(QObject):
     folder: Path | None = None
-    """Where the last plot went."""
+    """That of the file last opened or saved."""
 
     def __init__(self, widget: QWidget, title: Callable[[], str]) -> None:
         super().__init__(widget)

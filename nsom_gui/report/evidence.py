@@ -124,7 +124,7 @@ def risk(subject: Subject, easel: Easel) -> Iterator[str]:
     yield markup.paragraph(
         "Each figure is from the reported cells alone, then (→) with the fills. A blank never "
         "counts as a zero return. The worst fall is the maximum drawdown, and persistence is the "
-        "autocorrelation. " + _CALMER * (result.draw_seed is None) * (result.draw_seed is None)
+        "autocorrelation. " + _CALMER * (result.draw_seed is None)
     )
     yield _risk_table(names, risks[0], risks[1], order[:MOST_SERIES_LISTED].tolist())
     yield markup.cut_short(MOST_SERIES_LISTED, count, "series", "They are the most filled.")
