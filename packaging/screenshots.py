@@ -1,4 +1,4 @@
-"""Regenerates the pictures in docs/images from made-up data.
+"""Regenerates the pictures in docs/images from the bundled examples.
 
 python packaging/screenshots.py
 
@@ -8,19 +8,16 @@ It needs no display, and leaves the user's own settings alone.
 import os
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, QItemSelection, QItemSelectionModel, QTimer
 from PySide6.QtWidgets import QDialog, QWidget
 
-from nsom_engine.examples import synthetic_returns, with_gaps
 from nsom_gui.application import create_application, create_window
 from nsom_gui.main_window import MainWindow
 from nsom_gui.tasks import TaskRunner
 from nsom_gui.theme import theme
+from nsom_gui.workspace import Workspace
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 _MILLISECONDS_TO_DRAW = 300
@@ -47,104 +44,71 @@ def take_picture(window: MainWindow, name: str, widget: QWidget) -> None:
     print(f"Wrote {name}.png")
 
 
-def flawed_returns() -> str:
-    returns = with_gaps(synthetic_returns()).iloc[:, 3:15]
-    returns.iloc[5, 1] = 522
-    returns.iloc[40:46, 4] = 0.31
-    returns["Equity 06 B"] = returns["Equity 06"] - 0.05
-    return returns.to_csv(float_format="%.2f%%")
-
-
-def customers(rows: int = 600) -> str:
-    random = np.random.default_rng(0)
-    kind = random.integers(0, 3, rows)
-    income = np.array([24, 62, 41])[kind] * random.lognormal(0, 0.18, rows)
-    savings = income * np.array([0.3, 0.9, 3])[kind] * random.lognormal(0, 0.2, rows)
-    table = pd.DataFrame(
-        {
-            "Segment": np.array(["Student", "Family", "Retired"])[kind],
-            "Age": pd.array((np.array([23, 42, 69])[kind] + random.normal(0, 3, rows)).astype(int)),
-            "Income": income,
-            "Savings": savings,
-            "Rent": 0.25 * income + random.normal(0, 0.6, rows),
-            "Spending": 0.5 * income + 0.1 * savings + random.normal(0, 1, rows),
-        }
-    )
-    gaps = (random.random(table.shape) < 0.18) & (table.columns != "Spending")
-    return table.mask(gaps).to_csv(index=False, float_format="%.1f")
-
-
-def picture_other_sheets(window: MainWindow, folder: Path) -> None:
-    take = partial(take_picture, window)
-    workspace, document = window.workspace, window.document
-    assert workspace is not None
-
-    def show(name: str, text: str, panel: str) -> None:
-        (folder / name).write_text(text, encoding="utf-8", newline="")
-        window.opener.open(folder / name)
-        settle(window)
-        workspace.show_panel(panel)
-        settle(window)
-
-    show("funds.csv", flawed_returns(), "checks")
-    workspace.checks.table.view.selectRow(0)
-    take("checks", workspace.stack)
-    document.change(method="gmm")
-    show("customers.csv", customers(), "clusters")
-    document.fill()
-    take("clusters", window)
-    workspace.show_panel("model")
-    for start in workspace.model.buttons.values():
-        settle(window)
-        start.click()
-    take("model", workspace.tabs)
-
-
-def picture_the_example(window: MainWindow) -> None:
-    take = partial(take_picture, window)
-    window.opener.open_example()
+def open_example(window: MainWindow, name: str, method: str = "auto") -> Workspace:
+    window.opener.open_example(f"synthetic_{name}.csv")
     settle(window)
-    workspace, document = window.workspace, window.document
-    assert workspace is not None
-    document.select((0,), 6)
-    take("gaps", window)
+    window.document.change(method=method)
+    settle(window)
+    assert window.workspace is not None
+    return window.workspace
 
-    window.opener.edit_options()
+
+def fill(window: MainWindow) -> None:
+    window.document.fill()
+    settle(window)
+    window.saver.note_exported()  # or a slow run would count as unsaved work
+
+
+def picture_the_navs(window: MainWindow) -> None:
+    open_example(window, "fund_navs")
+    take_picture(window, "gaps", window)
+
+
+def picture_the_returns(window: MainWindow) -> None:
+    workspace = open_example(window, "fund_returns")
+    fill(window)
+    window.document.select((0,), 7)
+    workspace.show_panel("series")
+    take_picture(window, "window", window)
+    workspace.show_panel("validation")
+    take_picture(window, "validation", workspace.tabs)
+    workspace.show_panel("maps")
+    theme().choose("dark")
+    take_picture(window, "maps", workspace.tabs)
+    theme().choose("light")
+
+    cell = workspace.sheet.view.model().index
+    block = QItemSelection(cell(12, 0), cell(23, 1))
+    workspace.sheet.view.selectionModel().select(
+        block, QItemSelectionModel.SelectionFlag.ClearAndSelect
+    )
+    window.commands.sheet.test.trigger()
+    settle(window)
     (dialog,) = window.findChildren(QDialog)
-    dialog.resize(1120, 620)
-    take("reading-options", dialog)
+    take_picture(window, "test-it-myself", dialog)
     dialog.reject()
 
-    document.fill()
-    take("window", window)
-    workspace.tabs.setCurrentWidget(workspace.validation)
-    take("validation", workspace.tabs)
-    workspace.validation.view.buttons["sizes"].click()
-    take("map-sizes", workspace.tabs)
-    workspace.tabs.setCurrentWidget(workspace.maps)
-    theme().choose("dark")
-    take("maps", window)
-    theme().choose("light")
-    document.results.keep_risk(True)
-    settle(window)
-    workspace.show_panel("risk")
-    take("risk", workspace.tabs)
-    document.results.keep_risk(False)
+
+def picture_the_customers(window: MainWindow) -> None:
+    workspace = open_example(window, "customers", "gmm")
+    fill(window)
+    workspace.show_panel("clusters")
+    take_picture(window, "clusters", workspace.tabs)
 
 
 def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    application = create_application()
+    create_application()
     IMAGES.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         window = create_window(Path(folder), Path(folder))
         theme().choose("light")
         window.showNormal()
         window.resize(1366, 768)
-        picture_the_example(window)
-        picture_other_sheets(window, Path(folder))
-        window.close()
-    application.quit()
+        picture_the_navs(window)
+        picture_the_returns(window)
+        picture_the_customers(window)
+        window.closing.close_unasked()
 
 
 if __name__ == "__main__":
