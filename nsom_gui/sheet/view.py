@@ -112,7 +112,17 @@ class SheetView(QTableView):
             self.verticalScrollBar().setValue(places[1])
             if cell and not is_another_sheet:
                 self._put_cursor(model.index_of(*cell))
+        self._widen_for_own_values(None if is_another_sheet else before)
         self._repaint()
+
+    def _widen_for_own_values(self, before: Contents | None) -> None:
+        if self.contents is None or self._widths is None:
+            return
+        for column, width in self._widths.for_own_values(
+            self.contents, before, self.font()
+        ).items():
+            if (index := self.sheet_model.index_of(0, column)).isValid():
+                self.setColumnWidth(index.column(), max(width, self.columnWidth(index.column())))
 
     def follow(self, columns: tuple[int, ...], row: int | None) -> None:
         """Show a choice that was made elsewhere."""

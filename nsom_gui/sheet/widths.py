@@ -1,7 +1,9 @@
 """Widths of columns, from a few cells of each: measuring them all would take many seconds."""
 
+from itertools import islice
+
 import numpy as np
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtGui import QFont, QFontMetrics
 
 from nsom_engine.arrays import Integers
 from nsom_gui.plain_text import shortened
@@ -42,6 +44,23 @@ class Widths:
             heading = self._metrics.horizontalAdvance(shortened(contents.name(column), 30))
             widths[column] = max(widths[reporter], heading + 3 * PADDING)
         return [widths[column] for column in columns.tolist()]
+
+    def for_own_values(
+        self, contents: Contents, before: Contents | None, font: QFont
+    ) -> dict[int, int]:
+        """By column, what its new values set by hand need: they are bold, and keep every digit."""
+        earlier, needed = before.own if before else {}, dict[int, int]()
+        if contents.own is earlier:
+            return needed
+        bold = QFont(font)
+        bold.setBold(True)
+        metrics = QFontMetrics(bold)
+        new = (cell for cell, own in contents.own.items() if own != earlier.get(cell))
+        for row, column in islice(new, _MOST_ROWS_SEARCHED):
+            width = metrics.horizontalAdvance(shortened(contents.text(row, column), 80))
+            width = min(width, _WIDEST * self._digit) + 2 * PADDING
+            needed[column] = max(needed.get(column, 0), width)
+        return needed
 
     def _fitted(self, texts: list[str], narrowest: int) -> int:
         digit = self._digit

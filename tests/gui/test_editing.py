@@ -198,3 +198,11 @@ def test_the_fill_button_counts_only_the_gaps_that_are_still_open(user):
     assert user.setup.fill_button.text() == "Fill, keeping my values"
     user.fill("Column mean")
     assert user.document.can_export
+
+
+def test_a_column_widens_to_show_every_digit_of_a_value_set_by_hand(user):
+    user.open(sheets.funds())
+    other = user.sheet.columnWidth(1)
+    user.document.correct({(3, 0): 0.0123456789})
+    assert user.sheet.columnWidth(0) > user.sheet.fontMetrics().horizontalAdvance("1.23456789%")
+    assert user.sheet.columnWidth(1) == other
