@@ -1,7 +1,7 @@
 """Gets everything ready while the user is still choosing a file."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from itertools import chain
@@ -28,7 +28,9 @@ class WarmUp(QObject):
         super().__init__(parent)
         self._faults = faults
         self._method = ""
-        self._steps = chain((partial(import_module, name) for name in _WINDOW_MODULES), steps)
+        self._steps: Iterator[Callable[[], object]] = chain(
+            (partial(import_module, name) for name in _WINDOW_MODULES), steps
+        )
         self._tasks = TaskRunner(self)
         self._timer = QTimer(self, interval=10)
         self._timer.timeout.connect(self._take_step)

@@ -68,7 +68,9 @@ class Chain:
         """`guess` has first fills in its `missing` cells, and shocks of about unit variance."""
         values, missing = np.vstack((guess[:1] * paths, guess)), np.vstack((paths, missing))
         weights = np.minimum(np.arange(len(values)), 1.0)
-        doubt = np.diag(_FIRST_DOUBT * missing.sum(axis=0))[None]
+        # EM hardly moves a nearly empty column, which would keep a variance that is far too small.
+        shares = np.maximum(_FIRST_DOUBT, missing.mean(axis=0) ** 8)
+        doubt = np.diag(shares * missing.sum(axis=0))[None]
         return cls(values, missing, paths.astype(float), weights, Eras.split(len(values)), doubt)
 
     @property

@@ -58,8 +58,16 @@ class SharedFit:
     def spreads(self) -> Floats:
         """The standard deviation that the model gives each fill, in the sheet's units."""
         levels = np.where(self.view.logged, self.view.restore(self.chain.fills), 1)
-        spreads: Floats = np.sqrt(self.chain.fill_variances()) * self.view.spread * levels
+        variances = self.chain.fill_variances() * self._understatement()
+        spreads: Floats = np.sqrt(variances) * self.view.spread * levels
         return spreads
+
+    def _understatement(self) -> Floats:
+        """EM is slow to learn a nearly empty series' variance; its known shocks show how slow."""
+        chain, known = self.chain, ~np.isnan(self.view.shocks)
+        squares = np.einsum("t,tj,tj->j", chain.weights[1:], chain.pull[1:] ** 2, known)
+        ratios: Floats = squares / known.sum(axis=0).clip(1) / chain.precisions[0].diagonal()
+        return ratios.clip(1)
 
     def finished(self, chain: Chain, history: bool = True, view: ShockView | None = None) -> Floats:
         view = view or self.view
