@@ -11,7 +11,6 @@ from nsom_engine.risk import risk_of
 from nsom_engine.wording import counted
 
 _MOST_FINDINGS = 5
-_LARGEST_PLAIN = 1e6
 _FIGURES = (
     ("Annual return", "annual_return", ".1%"),
     ("Volatility", "volatility", ".1%"),
@@ -49,8 +48,6 @@ def risk_lines(sheet: Sheet, completion: Completion) -> list[str]:
 
 
 def _text(number: float, form: str) -> str:
-    if abs(number) > _LARGEST_PLAIN:
-        return f"{100 * float(number):.1e}%"
     return "n/a" if np.isnan(number) else format(number, "z" + form)
 
 

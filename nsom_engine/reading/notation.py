@@ -104,6 +104,7 @@ class Notation:
         return before + digits + after
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def notation_of(
     arrangement: Arrangement, column: int, values: Floats, mark: str, shows_percent: bool
 ) -> Notation:
@@ -130,8 +131,7 @@ def notation_of(
     size = float(np.quantile(np.abs(sample), 0.75) or np.abs(sample).max() or 1) * scale
     if not (notation.exponent or _SMALLEST_PLAIN <= size < _LARGEST_PLAIN):
         notation = replace(notation, exponent="e", decimals=_SHOWN_DIGITS - 1)
-    with np.errstate(over="ignore"):
-        spread = min(sample.std(), np.median(steps[steps > 0])) * scale if steps.any() else 0
+    spread = min(sample.std(), np.median(steps[steps > 0])) * scale if steps.any() else 0
     whole_digits = math.floor(math.log10(size)) + 1
     accurate = math.ceil(math.log10(_STEPS_PER_SPREAD) - math.log10(spread)) if spread else 0
     decimals = notation.decimals

@@ -4,6 +4,7 @@ import io
 import posixpath
 import re
 import zipfile
+import zlib
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -16,6 +17,9 @@ Element = etree._Element
 
 TABLE_NAME = "NSOM_table"
 """A defined name that points to the completed sheet of an export."""
+
+FAULTS = (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, KeyError, OSError, EOFError)
+"""What reading a damaged part raises."""
 
 _PIECE = 1 << 22
 
@@ -103,7 +107,10 @@ class Package:
         tag = sheet_xml[sheet_xml.rfind(b"<", 0, found) : sheet_xml.find(b">", found)]
         match = re.search(rb'\ss="(\d+)"', tag)
         style = int(match[1]) if match else 0
-        return self.number_formats[style] if style < len(self.number_formats) else ""
+        try:
+            return self.number_formats[style]
+        except (*FAULTS, IndexError, ValueError):  # The values are sound without their styles.
+            return ""
 
 
 def with_part(archive: zipfile.ZipFile, part: str, content: bytes) -> bytes:

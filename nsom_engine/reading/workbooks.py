@@ -3,8 +3,6 @@
 import datetime
 import io
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,7 +11,6 @@ from itertools import chain, islice
 
 import numpy as np
 import python_calamine as calamine
-from lxml import etree
 
 from nsom_engine.errors import ReadError
 from nsom_engine.progress import Progress
@@ -22,7 +19,7 @@ from nsom_engine.reading.addresses import address, position_of
 from nsom_engine.reading.far_cells import is_mostly_empty, ods_without_far_cells, without_far_cells
 from nsom_engine.reading.far_xls_cells import xls_without_far_cells
 from nsom_engine.reading.grid import Grid
-from nsom_engine.reading.package import Package, tag_prefix, with_part
+from nsom_engine.reading.package import FAULTS, Package, tag_prefix, with_part
 from nsom_engine.reading.parsing import stored_grid, text_array
 from nsom_engine.reading.phrases import not_read, some
 from nsom_engine.reading.source import Format, Source, damaged, encrypted
@@ -116,15 +113,7 @@ class Workbook:
             yield
         except calamine.PasswordError as error:
             raise encrypted(name) from error
-        except (
-            calamine.CalamineError,
-            zipfile.BadZipFile,
-            zlib.error,
-            etree.XMLSyntaxError,
-            KeyError,
-            OSError,
-            EOFError,
-        ) as error:
+        except (calamine.CalamineError, *FAULTS) as error:
             if "limit exceeded" in str(error):
                 raise ReadError(
                     f"A sheet of {name} spans more than the limit of {limits.CELLS:,} cells. "

@@ -19,6 +19,7 @@ from nsom_engine.risk.history import History
 from nsom_engine.risk.kinds import returns_and_navs
 
 _MONTHS_IN_QUARTER = 3
+_LARGEST_WITH_A_MEANING = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,7 @@ def risk_of(
             history.autocorrelation(),
         )
         returns[history.rows, place] = np.where(history.single, history.returns, np.nan)
+    figures[np.abs(figures) > _LARGEST_WITH_A_MEANING] = np.nan
     annual_return, volatility, drawdown, autocorrelation = figures
     return Risk(
         columns, annual_return, volatility, drawdown, autocorrelation, share_filled, returns

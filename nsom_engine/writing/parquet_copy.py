@@ -96,10 +96,10 @@ def _replaced(column: Any, rows: np.ndarray, new: Any) -> Any:
 def _with_true_metadata(table: Any) -> Any:
     """pandas would turn a widened column back into whole numbers, and fail."""
     about = table.schema.pandas_metadata
-    for column in about["columns"] if about else ():
-        name = column["field_name"]
+    for column in about.get("columns", ()) if about else ():
+        name = column.get("field_name")
         is_float = name in table.column_names and pa.types.is_floating(table.field(name).type)
-        if is_float and "int" in column["pandas_type"]:
+        if is_float and "int" in column.get("pandas_type", ""):
             column |= {"pandas_type": "float64", "numpy_type": "Float64"}
     if not about:
         return table

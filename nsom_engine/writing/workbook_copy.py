@@ -8,7 +8,7 @@ from python_calamine import CellError
 from nsom_engine.errors import ReadError, WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.grid import Grid
-from nsom_engine.reading.package import Package
+from nsom_engine.reading.package import FAULTS, Package
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.source import Format, Source
 from nsom_engine.reading.workbooks import FILLS_SHEET, Workbook
@@ -25,6 +25,17 @@ _SELECTED = re.compile(rb"""\stabSelected=["'](?:1|true)["']""")
 
 
 def workbook_copy(placement: Placement, progress: Progress) -> bytes:
+    try:
+        return _copy(placement, progress)
+    except (*FAULTS, ValueError, NotImplementedError) as error:
+        # Opening reads only the values, and a copy reads every part.
+        raise WriteError(
+            f"{placement.fills.sheet.name} is damaged in a part that a copy needs ({error}). "
+            "Save a clean table instead."
+        ) from error
+
+
+def _copy(placement: Placement, progress: Progress) -> bytes:
     fills, source = placement.fills, placement.fills.sheet.source
     name = str(fills.sheet.options.sheet)
     if source.format in (Format.XLSX, Format.XLSM):
