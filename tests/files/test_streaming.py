@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,48 @@ def test_a_table_streams_through_with_only_its_gaps_changed(name, style, tmp_pat
         assert filled[column][row - 1] == (value if column == "large" else float(value))
     content = (tmp_path / f"out-{name}").read_bytes()
     assert (gzip.decompress(content) if name.endswith("gz") else content).count(b"angle") == 1
+
+
+def as_people_save_them():
+    frame = sheets.table(900).round(3)
+    frame["large"] = np.where(frame["large"], "big", "small")
+    frame = sheets.with_holes(frame)
+    text = frame.to_csv(index=False)
+
+    def with_cells(column, rows, values, **style):
+        changed = frame.assign(rare=np.nan).astype(object)
+        changed.loc[rows, column] = values
+        return changed.dropna(axis=1, how="all").to_csv(index=False, **style)
+
+    return {
+        "title, total and footer": f"Customers\n\n{text}Total,1,2,3,4,\n\nSource: us\n",
+        "blank lines": text.replace("\n", "\n\n"),
+        "short lines": re.sub(",+\n", "\n", text),
+        "an ID": frame.rename_axis("ID").to_csv(),
+        "a rare code": with_cells("size", 700, -999),
+        "a sparse category": with_cells("rare", slice(500, 559), ["a", "b"] * 30),
+        "figures among categories": with_cells("large", slice(200, 500), "3"),
+        "no header": with_cells("rare", slice(500, 559), np.arange(60) / 7, header=False),
+    }
+
+
+@pytest.mark.parametrize("way", as_people_save_them())
+def test_a_streamed_copy_has_the_same_cells_filled_as_a_whole_one(way, tmp_path, monkeypatch):
+    (source := tmp_path / "a.csv").write_text(as_people_save_them()[way])
+    places = []
+    for name, memory_left in (("whole", 1e12), ("streamed", 1000)):
+        monkeypatch.setattr(pieces, "bytes_left", lambda left=memory_left: left)
+        monkeypatch.setattr(pieces, "_SAMPLE_ROWS", 300)
+        output = tmp_path / f"{name}.csv"
+        assert main([str(source), "--method", "kmeans", "--clusters", "2", "-o", str(output)]) == 0
+        places.append(pd.read_csv(tmp_path / f"{name}.fills.csv").iloc[:, :3])
+    assert places[0].equals(places[1])
+    before, after = (
+        pd.read_csv(path, names=range(8), dtype=str, skip_blank_lines=False)
+        for path in (source, output)
+    )
+    changed = np.argwhere(before.fillna("") != after.fillna("")).tolist()
+    assert changed == [list(position_of(cell)) for cell in places[1].iloc[:, 0]]
 
 
 def test_a_stray_quote_ends_no_line_and_a_quoted_line_end_is_kept():
