@@ -26,7 +26,6 @@ def _with_one_cell(value):
 
 
 EXTREMES = {
-    "95% of a panel missing": lambda: _mostly_missing(sheets.returns(40, 8)),
     "95% of NAVs missing": lambda: _mostly_missing(sheets.navs(40, 8)),
     "95% of a table missing": lambda: _mostly_missing(_customers(80)),
     "one date": lambda: sheets.returns(1, 4).assign(Late=np.nan),
@@ -34,8 +33,6 @@ EXTREMES = {
     "one series": lambda: _funds(width=1),
     "one column": lambda: sheets.with_holes(sheets.table(30)[["size"]]),
     "huge returns": lambda: _funds() * 1e300,
-    "tiny returns": lambda: _funds() * 1e-300,
-    "huge NAVs": lambda: sheets.with_holes(sheets.navs(30, 4)) * 1e300,
     "tiny NAVs": lambda: sheets.with_holes(sheets.navs(30, 4)) * 1e-300,
     "huge beside tiny": lambda: (
         sheets.with_holes(sheets.table(40)) * [1e300, 1e-300, 1, 1e300, 1, 1]

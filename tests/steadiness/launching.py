@@ -14,7 +14,7 @@ from nsom_gui.tasks import TaskRunner
 
 def script(window, method, output):
     document = window.document
-    while document.sheet is None:
+    while not document.has_sheet:
         yield
     document.change(method=method)
     yield window.commands.fill.trigger()

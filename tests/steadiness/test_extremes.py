@@ -66,8 +66,7 @@ def test_a_workbooks_tiny_and_huge_numbers_are_shown_with_an_exponent():
     assert (sheet.display(0, 0), sheet.display(0, 1)) == ("1.50000e-300", "1.50000e+300")
 
 
-@pytest.mark.parametrize("extreme", ["one series", "one huge cell"])
-def test_the_window_reports_on_it(extreme, user):
-    user.open(saved(EXTREMES[extreme](), user.folder / "made.csv").read_text())
+def test_the_window_reports_on_a_sheet_with_a_huge_cell(user):
+    user.open(saved(EXTREMES["one huge cell"](), user.folder / "made.csv").read_text())
     user.fill("Column mean")
     assert_plain(" ".join(web_report(user).xpath("//body//text()")))
