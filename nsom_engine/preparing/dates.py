@@ -288,7 +288,7 @@ def _apply(pattern: str, standard: list[str]) -> Stamps:
     # 01-Jan, 02-Jan are days of an unknown year, not the Januaries of 2001 and 2002.
     is_yearly = pattern == "m%m-%y" and dates.month.nunique() == 1
     if pattern in ("%y-m%m", "m%m-%y") and not is_yearly and _are_days_without_year(dates.dropna()):
-        stamps[:] = np.datetime64("NaT")
+        stamps[:] = np.array("NaT", _UNIT)
     return stamps
 
 

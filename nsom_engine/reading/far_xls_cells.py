@@ -43,7 +43,8 @@ def xls_without_far_cells(data: bytes, name: str) -> tuple[bytes, int]:
 def _cells_and_sizes(data: bytes, at: int) -> tuple[list[tuple[int, int, int, int]], list[int]]:
     """Each cell record's place, row, column and count of cells; and where the size is stated."""
     cells: list[tuple[int, int, int, int]] = []
-    sizes, depth = [], 0
+    sizes: list[int] = []
+    depth = 0
     while at + 8 <= len(data):
         kind, length = _TWO_WORDS.unpack_from(data, at)
         depth += (kind == _START) - (kind == _END)  # A chart has a start and an end of its own.

@@ -65,7 +65,7 @@ def build_grid(
             numbers[rows] = np.nan
         places = np.arange(size[1]) < lengths[rows, None] if is_ragged else ...
         for array, values in zip(arrays, parsed, strict=True):
-            array[rows][places] = values if is_ragged else np.reshape(values, (-1, size[1]))
+            array[rows][places] = values if is_ragged else np.asarray(values).reshape(-1, size[1])
 
     on_every_core(parse_rows, range(0, size[0] if size[1] else 0, step), progress)
     if len(catalogue.shapes) <= np.iinfo(np.int16).max:
