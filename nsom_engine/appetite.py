@@ -3,7 +3,7 @@
 from nsom_engine.memory import require_memory
 from nsom_engine.methods import METHODS
 from nsom_engine.preparing.survey import Survey
-from nsom_engine.settings import Role, Settings
+from nsom_engine.settings import NUMERIC_ROLES, Settings
 
 ADVICE = (
     "Close other programs, or fill fewer rows or columns at a time. On the command line, a cluster "
@@ -16,7 +16,7 @@ _PER_LEARNING_CELL, _MOST_LEARNING_CELLS, _MOST_LEARNING_ROWS = 220, 3_500_000, 
 
 
 def bytes_for_run(surveyed: Survey, settings: Settings) -> int:
-    width = sum(role in (Role.NUMBER, Role.USED) for role in surveyed.roles)
+    width = sum(role in NUMERIC_ROLES for role in surveyed.roles)
     width += sum(min(len(each.values), 25) - 1 for each in surveyed.categories.values())
     cells = len(surveyed.rows) * width
     fills = sum(count for status, count in surveyed.counts.items() if status.is_filled)

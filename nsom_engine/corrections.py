@@ -8,7 +8,7 @@ from numbers import Real
 from typing import TYPE_CHECKING
 
 from nsom_engine.cells import Status
-from nsom_engine.settings import Role
+from nsom_engine.settings import NUMERIC_ROLES, Role
 
 if TYPE_CHECKING:
     from nsom_engine.arrays import Codes
@@ -37,7 +37,7 @@ def refusal(surveyed: Survey, cell: Cell, correction: Correction) -> str:
     if role == Role.CATEGORY:
         is_text = isinstance(correction, str) and correction.strip()
         return "" if is_text or _is_number(correction) else "The column holds categories."
-    if role not in (Role.NUMBER, Role.USED):
+    if role not in NUMERIC_ROLES:
         return "Only a column of numbers or of categories takes a value."
     return "" if _is_number(correction) else "The column holds numbers."
 

@@ -14,7 +14,7 @@ from nsom_engine.fills import Draw, Fills, Spread
 from nsom_engine.job import Cells, Estimate, Job, without
 from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE
 from nsom_engine.parallel import Context
-from nsom_engine.placing import Placement
+from nsom_engine.placing import FramePositions
 from nsom_engine.preparing.coding import Coding
 from nsom_engine.preparing.limits import Limits
 from nsom_engine.preparing.survey import Survey
@@ -39,7 +39,7 @@ def job_for(
 
 def placed_evidence(surveyed: Survey, job: Job, estimate: Estimate) -> Evidence:
     ranking = rank(job, estimate.trial) if estimate.trial else None
-    placement = Placement(surveyed.rows, job.sources, job.indicators, surveyed.values.shape)
+    placement = FramePositions(surveyed.rows, job.sources, job.indicators, surveyed.values.shape)
     return placement.evidence(replace(estimate.evidence, ranking=ranking))
 
 
@@ -67,8 +67,9 @@ def fills_from(
     below, above = errors.quantiles(np.array([tail, 1 - tail]))
     context.progress.check()
     is_chance = job.yes_no[job.gaps[1]]
-    lower = np.where(is_chance, centres > 1 - tail, centres + scales * min(below, 0))
-    upper = np.where(is_chance, centres >= tail, centres + scales * max(above, 0))
+    reaches = scales * _for_unknown_drift(job)
+    lower = np.where(is_chance, centres > 1 - tail, centres + reaches * min(below, 0))
+    upper = np.where(is_chance, centres >= tail, centres + reaches * max(above, 0))
     return Fills(
         estimates,
         rounded,
@@ -104,6 +105,17 @@ def _prepared(
     job = job_for(surveyed, cells, coding, settings, context)
     context.progress.check()
     return job, Decoder(surveyed, job, coding, limits)
+
+
+def _for_unknown_drift(job: Job) -> Floats | float:
+    """Past a path's end, an error in its mean return adds up, which no hidden cell can show."""
+    if not job.paths.any():
+        return 1
+    (rows, columns), known = job.gaps, ~np.isnan(job.values)
+    first, last = known.argmax(axis=0), len(known) - 1 - known[::-1].argmax(axis=0)
+    beyond = np.abs(rows - rows.clip(first[columns], last[columns])) * job.paths[columns]
+    factors: Floats = np.sqrt(1 + beyond / (last - first).clip(1)[columns])
+    return factors
 
 
 def _errors(job: Job, estimate: Estimate, wanted: Cells) -> tuple[ErrorModel, Floats]:

@@ -9,6 +9,9 @@ from nsom_engine.arrays import Floats, Halves, Integers, Singles
 from nsom_engine.cluster_evidence import ClusterEvidence
 from nsom_engine.scaling import Scaling
 
+FEWEST_TO_JUDGE = 5
+"""The hidden cells that a column needs before anything is said of it alone."""
+
 
 @dataclass(frozen=True)
 class MapEvidence:

@@ -10,7 +10,7 @@ from nsom_engine.scaling import Scaling
 
 
 @dataclass(frozen=True)
-class Placement:
+class FramePositions:
     rows: Integers
     """The frame position of each of the job's rows."""
     columns: Integers
@@ -19,7 +19,7 @@ class Placement:
     shape: tuple[int, int]
 
     @classmethod
-    def of_rows(cls, rows: Integers, shape: tuple[int, int]) -> "Placement":
+    def of_rows(cls, rows: Integers, shape: tuple[int, int]) -> "FramePositions":
         return cls(rows, np.arange(shape[1]), np.zeros(shape[1], bool), shape)
 
     def evidence(self, evidence: Evidence) -> Evidence:

@@ -31,6 +31,9 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
+NUMERIC_ROLES = (Role.NUMBER, Role.USED)
+
+
 class Quantity(StrEnum):
     """What a column of numbers measures, which decides how it is filled."""
 
@@ -98,7 +101,7 @@ class Settings:
     distrusted: frozenset[tuple[int, int]] = frozenset()
     """The row and column positions of reported cells to treat as missing."""
     percent: frozenset[int] = frozenset()
-    """The positions of the returns in which 1.2 means 1.2%. It matters only to `covers`."""
+    """The positions of the returns in which 1.2 means 1.2%."""
     past_only: bool = False
     coverage: float = 0.9
     """The share of true values that the intervals should hold."""
@@ -106,6 +109,10 @@ class Settings:
     maps: MapSettings = field(default_factory=MapSettings)
     threads: int | None = None
     """Default: one for each core. It never changes the result."""
+
+    @property
+    def makes_maps(self) -> bool:
+        return METHODS[self.method].has_maps and not self.past_only
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, tuple(METHODS))

@@ -35,10 +35,15 @@ def headline(completion: Completion, in_unit: NumberFormat = plain_number) -> st
     text += f" Typical error {error_text(ranking, ranking.used, in_unit)}"
     if ranking.used is ranking.mean:
         return text + "."
-    gain = f"{ranking.gain:.0%} below" if ranking.gain >= 0.005 else "no better than"
-    if ranking.gain >= 0.995:
-        gain = "over 99% below"
+    gain = f"{share} below" if (share := gain_text(ranking.gain)) else "no better than"
     return f"{text}, {gain} filling with each column’s mean."
+
+
+def gain_text(gain: float) -> str:
+    """Empty if there is no gain to speak of."""
+    if gain >= 0.995:
+        return "over 99%"
+    return f"{gain:.0%}" if gain >= 0.005 else ""
 
 
 def edge_blanks(counts: dict[Status, int]) -> int:

@@ -12,15 +12,14 @@ from PySide6.QtCore import QObject
 from nsom_engine.corrections import Cell, Corrections, applicable
 from nsom_engine.progress import Progress, Update
 from nsom_engine.reading.options import ReadOptions
-from nsom_engine.settings import Role, Settings
+from nsom_engine.settings import NUMERIC_ROLES, Role, Settings
 from nsom_gui import steps
-from nsom_gui.history import Held, Work
+from nsom_gui.history import Held, Snapshot
 from nsom_gui.origin import Opened, Origin
 from nsom_gui.results import draw_of, fill_sheet
 from nsom_gui.state import Selection
 from nsom_gui.tasks import TaskRunner
 from nsom_gui.tracking import TrackedState, surveyed_settings
-from nsom_gui.words import NUMERIC_ROLES
 
 if TYPE_CHECKING:
     from nsom_engine.completion import Completion
@@ -68,7 +67,7 @@ class Document(TrackedState):
         if not before.sheet.frame.columns.equals(opened.sheet.frame.columns):
             settings = _without_columns(settings)
         settings = replace(settings, distrusted=distrusted)
-        self._take(Work(Held(opened), settings, corrections, None, self.results.keeps_risk))
+        self._take(Snapshot(Held(opened), settings, corrections, None, self.results.keeps_risk))
         self._record("Read the file again")
         lost = len(edited) - len(places)
         self._caution(steps.not_found(lost) if lost else "")

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
 
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
+from nsom_engine.reading.file_names import stem_of
 from nsom_gui.dialogs.messages import ask
 from nsom_gui.dialogs.place import Save, choose_name, write_if_agreed
 from nsom_gui.document import EXPORTING, Document
@@ -55,8 +56,7 @@ class Exporter(QObject):
 
     def export_clean(self, suffix: str) -> None:
         path = self._suggestion()
-        stem = Path(path.stem).stem if path.suffix == ".gz" else path.stem
-        path = path.with_name(stem + suffix)
+        path = path.with_name(stem_of(path) + suffix)
         save = partial(self.save, clean=True)
         self._choose_place("Export a clean table", path, CLEAN_KINDS[suffix], save)
 

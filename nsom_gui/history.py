@@ -27,7 +27,7 @@ class Held(Generic[Value]):
 
 
 @dataclass(frozen=True, eq=False)
-class Work:
+class Snapshot:
     reading: Held[Opened]
     """With its latest survey, which may be for other settings."""
     settings: Settings
@@ -40,20 +40,20 @@ class History(QUndoStack):
     """Qt's commands carry only the names. Clean means that nothing is unsaved."""
 
     moved = Signal(object)
-    """The `Work` that an undo or a redo has come to."""
+    """The `Snapshot` that an undo or a redo has come to."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._works: list[Work] = []
+        self._works: list[Snapshot] = []
         """One before the first step, and one after each."""
         self._at = 0
         self.indexChanged.connect(self._on_index)
 
-    def begin(self, work: Work) -> None:
+    def begin(self, work: Snapshot) -> None:
         self._works, self._at = [work], 0
         self.clear()
 
-    def record(self, name: str, work: Work, merges: bool = False) -> None:
+    def record(self, name: str, work: Snapshot, merges: bool = False) -> None:
         """With `merges`, a step that repeats the last one becomes part of it."""
         if merges and self.undoText() == name and not (self.isClean() or self.canRedo()):
             self.amend(work)
@@ -63,7 +63,7 @@ class History(QUndoStack):
         self._at += 1
         self.push(QUndoCommand(name))
 
-    def amend(self, work: Work) -> None:
+    def amend(self, work: Snapshot) -> None:
         if self._works and self._works[self._at].reading is work.reading:
             self._works[self._at] = work
 

@@ -13,6 +13,7 @@ from nsom_engine.errors import NsomError
 from nsom_engine.progress import Progress
 from nsom_engine.projects import SUFFIX, is_project
 from nsom_engine.reading.ambiguity import Ambiguous
+from nsom_engine.reading.file_names import SUFFIXES
 from nsom_engine.reading.options import ReadOptions
 from nsom_gui.dialogs.messages import ask, tell
 from nsom_gui.document import READING, Document
@@ -37,7 +38,7 @@ EXAMPLES = {
         "400 made-up customers, with gaps in numbers and categories.",
     ),
 }
-_SHEET_PATTERNS = "*.csv *.tsv *.txt *.gz *.xlsx *.xlsm *.xls *.ods *.parquet *.pq"
+_SHEET_PATTERNS = " ".join("*" + suffix for suffix in (*SUFFIXES, ".gz"))
 SHEETS, PROJECTS = f"Sheets ({_SHEET_PATTERNS})", f"NSOM projects (*{SUFFIX})"
 _BOTH = f"Sheets and projects ({_SHEET_PATTERNS} *{SUFFIX})"
 

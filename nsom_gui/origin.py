@@ -11,6 +11,7 @@ from nsom_engine import reading
 from nsom_engine.errors import ReadError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.ambiguity import Ambiguous
+from nsom_engine.reading.file_names import PASTED
 from nsom_engine.reading.options import ReadOptions
 from nsom_engine.settings import Settings
 from nsom_gui.loading import load_libraries
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from nsom_engine.preparing.survey import Survey
     from nsom_engine.projects import Project
     from nsom_engine.reading import Sheet, Source
-
-_PASTED = "Pasted cells"
 
 
 @dataclass(eq=False)
@@ -46,12 +45,12 @@ class Origin:
 
     @classmethod
     def block(cls, text: str) -> Origin:
-        return cls(_PASTED, pasted=text)
+        return cls(PASTED, pasted=text)
 
     @classmethod
     def of_sheet(cls, sheet: Sheet) -> Origin:
         """One that a project holds, whose file may be gone."""
-        if sheet.path is None and sheet.name == _PASTED:
+        if sheet.path is None and sheet.name == PASTED:
             return cls.block(sheet.source.data.decode(errors="replace"))
         return cls(sheet.name, sheet.path, None, sheet.source, sheet.sheet_names)
 
@@ -99,7 +98,7 @@ class Opened:
         settings = Settings(holidays=False)
         if before is not None and before.origin is origin:
             settings = _settings_after(before, sheet)
-        percent = frozenset(sheet.percent.nonzero()[0].tolist())
+        percent = sheet.percent_columns
         settings = replace(settings, roles=sheet.roles, percent=percent)
         return cls(origin, options, sheet, _survey(sheet, settings), settings)
 

@@ -25,7 +25,7 @@ def suitable_panels(document: Document) -> list[str]:
     has_returns = any(survey.quantities[each] in GROWING for each in document.numeric_columns)
     suits = {
         "series": survey.is_panel,
-        "maps": bool(evidence and evidence.l_map) or (method.has_maps and not settings.past_only),
+        "maps": bool(evidence and evidence.l_map) or settings.makes_maps,
         "clusters": bool(evidence and evidence.clusters) or method.has_clusters,
         "risk": survey.is_panel and has_returns,
         "model": len(document.learnable_columns) > 1,

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from nsom_engine.projects import SUFFIX
 from nsom_engine.projects.project import Project
+from nsom_engine.reading.file_names import stem_of
 from nsom_gui.dialogs.messages import Deed, ask, ask_to_save
 from nsom_gui.dialogs.place import choose_place
 from nsom_gui.document import Document
@@ -90,7 +91,7 @@ class ProjectSaver(QObject):
     def save_as(self, then: Deed | None = None) -> None:
         sheet = self._document.sheet
         folder = sheet.path.parent if sheet.path else self._preferences.folder
-        path = self.path or folder / Path(sheet.name.removesuffix(".gz")).name
+        path = self.path or folder / (stem_of(sheet.name) + SUFFIX)
         save, kinds = partial(self.save_to, then=then), {SUFFIX: "NSOM project"}
         choose_place(self._window, "Save the project", path.with_suffix(SUFFIX), kinds, save)
 

@@ -44,12 +44,12 @@ class RevisionList:
 
     def as_text(self, rows: list[int], progress: Progress) -> str:
         """Separated by tabs, to paste into a spreadsheet."""
-        from nsom_engine.writing.plain_csv import guarded
+        from nsom_engine.writing.plain_csv import formula_safe
 
         def cell(field: Field, at: int) -> str:
             text = " ".join(field.write(at).split())
             is_number = field.order.dtype.kind == "f" and field.order[at] == field.order[at]
-            text = text if is_number else guarded(text)
+            text = text if is_number else formula_safe(text)
             return '"{}"'.format(text.replace('"', '""')) if '"' in text else text
 
         lines = ["\t".join(field.caption for field in self.fields)]

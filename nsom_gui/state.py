@@ -13,10 +13,9 @@ from nsom_engine.cells import Status
 from nsom_engine.progress import Progress
 from nsom_engine.reading.options import ReadOptions
 from nsom_engine.reading.units import Unit, shared_unit
-from nsom_engine.settings import Role, Settings
+from nsom_engine.settings import NUMERIC_ROLES, Role, Settings
 from nsom_gui.results import Results, corrected, fill_sheet
 from nsom_gui.tasks import TaskRunner
-from nsom_gui.words import NUMERIC_ROLES
 
 if TYPE_CHECKING:
     from nsom_engine.completion import Completion

@@ -13,7 +13,7 @@ from nsom_engine.errors import SettingsError
 from nsom_engine.settings import Settings
 from nsom_gui import steps
 from nsom_gui.derived import Derived
-from nsom_gui.history import Held, History, Work
+from nsom_gui.history import Held, History, Snapshot
 from nsom_gui.origin import Opened
 from nsom_gui.state import Selection, State
 
@@ -49,15 +49,15 @@ class TrackedState(State):
     ) -> None:
         """Starts on other work, with nothing to undo and nothing unsaved."""
         run = None if result is None else Held(result)
-        self._take(Work(Held(opened), settings, dict(corrections), run, keeps_risk))
+        self._take(Snapshot(Held(opened), settings, dict(corrections), run, keeps_risk))
         self.history.begin(self._work)
         self.work_changed.emit()
         self._caution()
 
     @property
-    def _work(self) -> Work:
+    def _work(self) -> Snapshot:
         keeps_risk = self.results.keeps_risk
-        return Work(self._reading, self.settings, self.corrections, self._run, keeps_risk)
+        return Snapshot(self._reading, self.settings, self.corrections, self._run, keeps_risk)
 
     def _record(self, name: str, merges: bool = False) -> None:
         if self.has_sheet:
@@ -86,13 +86,13 @@ class TrackedState(State):
             self.history.amend(self._work)
             self.work_changed.emit()
 
-    def _go_to(self, work: Work) -> None:
+    def _go_to(self, work: Snapshot) -> None:
         is_lost = work.run is not self._run and work.run is not None and work.run.value is None
         self._take(work)
         self.work_changed.emit()
         self._caution(steps.RESULT_NOT_KEPT if is_lost else "")
 
-    def _take(self, work: Work) -> None:
+    def _take(self, work: Snapshot) -> None:
         opened, before, settings = work.reading.value, self._opened, self.settings
         assert opened is not None
         is_another_sheet = work.reading is not self._reading

@@ -10,7 +10,6 @@ from nsom_engine.settings import Quantity, Role
 if TYPE_CHECKING:
     from nsom_engine.preparing.survey import Survey
 
-NUMERIC_ROLES = (Role.NUMBER, Role.USED)
 GROWING = (Quantity.RETURN, Quantity.LEVEL)
 
 ROLES = {

@@ -6,7 +6,7 @@ from nsom_engine.arrays import Floats, Integers
 from nsom_engine.clustering.centres import k_means, nearest_centres
 from nsom_engine.clustering.clusters import one_hot
 from nsom_engine.clustering.diagonal import DiagonalMixture, Powers
-from nsom_engine.clustering.full import FullMixture, Sheet
+from nsom_engine.clustering.full import FullMixture, PiecedRows
 from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.regression.mixture import Mixture, Prior
@@ -46,7 +46,7 @@ def diagonal_start(values: Floats, count: int, context: Context) -> DiagonalMixt
 
 
 def full_mixture(values: Floats, count: int, context: Context) -> FullMixture:
-    mixture, sheet = full_start(values, count, context), Sheet(values, context.progress)
+    mixture, sheet = full_start(values, count, context), PiecedRows(values, context.progress)
     density = -np.inf
     for _ in range(_ROUNDS):
         context.progress.check()
@@ -71,7 +71,7 @@ def diagonal_mixture(values: Floats, count: int, context: Context) -> DiagonalMi
 
 def gaussians_of(values: Floats, memberships: Floats, progress: Progress) -> FullMixture:
     """A Gaussian over all of `values` for each of some clusters that were found on other data."""
-    sheet, (length, count) = Sheet(values, progress), memberships.shape
+    sheet, (length, count) = PiecedRows(values, progress), memberships.shape
     # Every cluster keeps a trace of one row, so that none is lost for want of rows.
     weights = memberships[sheet.order].T + np.eye(1, length) * 1e-3
     width = values.shape[1]

@@ -19,7 +19,7 @@ _WORK_BETWEEN_CHECKS = 300_000_000
 _WIDEST_FOR_SHARED_KERNEL = 16
 
 
-class Sheet(Rows):
+class PiecedRows(Rows):
     """Rows that are worked through in pieces short enough to stop between."""
 
     def __init__(self, values: Floats, progress: Progress) -> None:
@@ -43,7 +43,7 @@ class Sheet(Rows):
 class FullComponent:
     """One component with its density at some rows, and its estimates of their gaps."""
 
-    def __init__(self, sheet: Sheet, mean: Floats, spread: Floats) -> None:
+    def __init__(self, sheet: PiecedRows, mean: Floats, spread: Floats) -> None:
         self._sheet, self.mean, self.spread = sheet, np.ascontiguousarray(mean), spread
         factor = lapack.dpotrf(spread, lower=True)[0]
         inverse = lapack.dtrtri(factor, lower=True)[0]
@@ -96,11 +96,11 @@ class FullMixture(Clusters):
         return self.count * (_parameters_of_one(self.mixture.means.shape[1]) + 1) - 1
 
     def posterior(self, values: Floats, progress: Progress) -> tuple[Floats, Floats]:
-        sheet = Sheet(values, progress)
+        sheet = PiecedRows(values, progress)
         expected = self.expect(sheet)
         return sheet.unsorted(expected.densities), sheet.unsorted(expected.memberships)
 
-    def expect(self, sheet: Sheet) -> Expectation:
+    def expect(self, sheet: PiecedRows) -> Expectation:
         if sheet.suits_shared_kernel:
             return self.mixture.expect(sheet)
         components = self.components(sheet)
@@ -109,7 +109,7 @@ class FullMixture(Clusters):
         variances = np.array([component.variances for component in components])
         return Expectation(densities, shares.T, fills.T, variances.T)
 
-    def improved(self, sheet: Sheet) -> tuple["FullMixture", float]:
+    def improved(self, sheet: PiecedRows) -> tuple["FullMixture", float]:
         """One round of EM, and the mean log density of the rows before it."""
         if sheet.suits_shared_kernel:
             side = sheet.values.shape[1] + 1
@@ -120,7 +120,7 @@ class FullMixture(Clusters):
         densities, shares = self._shares(components)
         return self.refitted(components, shares), float(densities.mean())
 
-    def components(self, sheet: Sheet) -> list[FullComponent]:
+    def components(self, sheet: PiecedRows) -> list[FullComponent]:
         pairs = zip(self.mixture.means, self.mixture.covariances, strict=True)
         return [FullComponent(sheet, *pair) for pair in pairs]
 

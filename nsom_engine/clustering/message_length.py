@@ -14,7 +14,7 @@ from nsom_engine.arrays import Floats
 from nsom_engine.clustering.clusters import FAINTEST, Clusters, softened
 from nsom_engine.clustering.diagonal import DiagonalComponent, DiagonalMixture, Powers
 from nsom_engine.clustering.em import diagonal_start, full_start, prior_for
-from nsom_engine.clustering.full import FullComponent, FullMixture, Sheet
+from nsom_engine.clustering.full import FullComponent, FullMixture, PiecedRows
 from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.regression.mixture import Prior
@@ -37,7 +37,7 @@ def shortest_full(
     values: Floats, most: int, context: Context, settled: float = SETTLED
 ) -> Shortest:
     start = full_start(values, most, context)
-    components = start.components(Sheet(values, context.progress))
+    components = start.components(PiecedRows(values, context.progress))
     pruning = _Pruning(components, start.mixture.sizes, prior_for(values), context.progress)
     (sizes, means, spreads), lengths = pruning.run(settled * values.size)
     mixture = replace(start.mixture, sizes=sizes, means=means, covariances=spreads)

@@ -57,7 +57,7 @@ def with_columns(
     return replace(
         settings,
         roles=roles,
-        percent=frozenset(sheet.percent.nonzero()[0].tolist()),
+        percent=sheet.percent_columns,
         quantities={**settings.quantities, **by_position(arguments.kind)},
         bounds={**settings.bounds, **by_position(arguments.bounds)},
         covers={**settings.covers, **by_position(arguments.covers)},

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from nsom_engine.errors import ReadError, SettingsError, WriteError
 from nsom_engine.projects import SUFFIX, is_project
+from nsom_engine.reading.file_names import SUFFIXES, name_parts, stem_of
 
-_SHEET = re.compile(r"[^.~].*\.(csv|tsv|tab|txt|xlsx|xlsm|xls|ods|parquet|pq)(\.gz)?", re.I)
 _OUR_OUTPUT = re.compile(r"\.(filled|fills|mask)\.", re.I)
 
 
@@ -46,18 +46,18 @@ def errands_from(arguments: Namespace) -> list[Errand]:
     sheets = _sheets_in(source)
     for folder in filter(None, (output, project)):
         _make_folder(folder)
-    stems = Counter(_stem(path).casefold() for path in sheets)
+    stems = Counter(stem_of(path).casefold() for path in sheets)
     errands = []
     for path in sheets:
-        has_namesake = stems[_stem(path).casefold()] > 1
-        name = (path.name if has_namesake else _stem(path)) + SUFFIX
+        has_namesake = stems[stem_of(path).casefold()] > 1
+        name = (path.name if has_namesake else stem_of(path)) + SUFFIX
         errands.append(Errand(path, None, project and project / name, output, has_namesake))
     return errands
 
 
 def _sheets_in(folder: Path) -> list[Path]:
     try:
-        named = sorted(path for path in folder.iterdir() if _SHEET.fullmatch(path.name))
+        named = sorted(path for path in folder.iterdir() if _is_sheet(path))
     except OSError as error:
         raise ReadError(f"{folder} cannot be opened: {error.strerror}.") from error
     sheets = [path for path in named if path.is_file() and not _OUR_OUTPUT.search(path.name)]
@@ -67,7 +67,7 @@ def _sheets_in(folder: Path) -> list[Path]:
 
 
 def _make_folder(folder: Path) -> None:
-    if not folder.is_dir() and (_SHEET.fullmatch(folder.name) or is_project(folder)):
+    if not folder.is_dir() and (_is_sheet(folder) or is_project(folder)):
         raise SettingsError(f"For a folder of sheets, give a folder to write to; not {folder}.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -75,5 +75,5 @@ def _make_folder(folder: Path) -> None:
         raise WriteError(f"The folder {folder} cannot be made: {error.strerror}.") from error
 
 
-def _stem(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+def _is_sheet(path: Path) -> bool:
+    return name_parts(path)[1].lower() in SUFFIXES and not path.name.startswith((".", "~"))

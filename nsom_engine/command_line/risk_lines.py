@@ -30,7 +30,7 @@ def check_lines(findings: Sequence[Finding]) -> list[str]:
 
 
 def risk_lines(sheet: Sheet, completion: Completion) -> list[str]:
-    percent = frozenset(np.flatnonzero(sheet.percent).tolist())
+    percent = sheet.percent_columns
     before, after = (risk_of(completion.survey, fills, percent) for fills in (None, completion))
     if not len(after.columns):
         return ["There are no risk figures: they need dated series of returns or NAVs."]

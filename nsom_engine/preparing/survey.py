@@ -20,9 +20,7 @@ from nsom_engine.preparing.gaps import classify_from_past, classify_panel
 from nsom_engine.preparing.quantities import as_shown, guess_quantities
 from nsom_engine.preparing.quarters import quarterly_so_far, quarterly_stretches
 from nsom_engine.progress import Progress
-from nsom_engine.settings import Quantity, Role, Settings
-
-_NUMERIC_ROLES = (Role.NUMBER, Role.USED)
+from nsom_engine.settings import NUMERIC_ROLES, Quantity, Role, Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +173,7 @@ def _finite_numbers(
     frame: pd.DataFrame, roles: tuple[Role, ...], distrusted: Mask
 ) -> tuple[Floats, Mask]:
     """Also where the infinite ones were. A frame of clean numbers is not copied."""
-    is_numeric = np.array([role in _NUMERIC_ROLES for role in roles], bool)
+    is_numeric = np.array([role in NUMERIC_ROLES for role in roles], bool)
     if is_numeric.all() and (frame.dtypes == np.float64).all():
         values = frame.to_numpy()
         values = values if values.strides[0] == values.itemsize else np.asfortranarray(values)

@@ -159,7 +159,7 @@ def _settings_for(project: Project, new: Sheet, named: dict[int, int], match: Ma
     return replace(
         settings,
         roles=new.roles,
-        percent=frozenset(new.percent.nonzero()[0].tolist()),
+        percent=new.percent_columns,
         quantities=_by_name(settings.quantities, named),
         bounds=_by_name(settings.bounds, named),
         covers=_by_name(settings.covers, named),

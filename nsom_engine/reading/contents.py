@@ -18,7 +18,7 @@ from nsom_engine.reading.profile import count
 from nsom_engine.reading.shapes import ALWAYS_MISSING, Kind
 from nsom_engine.reading.spellings import slips_in, slips_note
 from nsom_engine.reading.vocabulary import tidy
-from nsom_engine.settings import Role
+from nsom_engine.settings import NUMERIC_ROLES
 from nsom_engine.wording import counted
 
 _MOST_STRAY_WORDS = 3
@@ -126,7 +126,7 @@ def _number_columns(
             is_number[column] &= "NA" not in arrangement.texts(slice(None), column)
     is_number &= ~_are_codes(arrangement, values, codes)
     for column, role in options.roles.items():
-        is_number[column] |= role in (Role.NUMBER, Role.USED)
+        is_number[column] |= role in NUMERIC_ROLES
     return is_number
 
 

@@ -17,6 +17,7 @@ from nsom_engine.reading.arrangement import Arrangement
 from nsom_engine.reading.contents import Contents, contents_of, text_column
 from nsom_engine.reading.delimited import text_grid
 from nsom_engine.reading.describing import summary_of
+from nsom_engine.reading.file_names import PASTED
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.layouts import arrange
@@ -35,8 +36,6 @@ from nsom_engine.reading.waiting import patiently
 from nsom_engine.reading.workbooks import Workbook
 from nsom_engine.settings import Role
 from nsom_engine.wording import listed
-
-PASTED = "Pasted cells"
 
 _ENOUGH_PERIODS = 6
 _ENOUGH_NUMBERS = 2000

@@ -55,6 +55,11 @@ class Sheet:
         return found
 
     @property
+    def percent_columns(self) -> frozenset[int]:
+        """`percent`, as `Settings` takes it."""
+        return frozenset(np.flatnonzero(self.percent).tolist())
+
+    @property
     def locked(self) -> Mask:
         """The cells that are blank in `frame` because they hold stray text."""
         return self.contents.stray

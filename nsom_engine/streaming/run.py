@@ -18,10 +18,11 @@ from nsom_engine.imputing import assembled
 from nsom_engine.preparing.survey import survey
 from nsom_engine.progress import Progress
 from nsom_engine.reading import Sheet
+from nsom_engine.reading.file_names import name_parts
 from nsom_engine.settings import Settings
 from nsom_engine.streaming.pieces import LongFile
 from nsom_engine.writing.atomic import replacing
-from nsom_engine.writing.exporting import is_copy_of, name_parts, targets_for
+from nsom_engine.writing.exporting import is_copy_of, targets_for
 from nsom_engine.writing.fills import fills_of
 from nsom_engine.writing.listing import headings, listing_lines
 from nsom_engine.writing.placing import place

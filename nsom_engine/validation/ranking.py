@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.evidence import Ranking, Score
+from nsom_engine.evidence import FEWEST_TO_JUDGE, Ranking, Score
 from nsom_engine.job import Job, Trial
 from nsom_engine.methods import METHODS
 from nsom_engine.preparing.coding import likeliest
 from nsom_engine.scaling import Scaling, column_quantiles
 
-_FEWEST_TO_JUDGE_A_COLUMN = 5
 _CLEAR, _TIMID = 1.2, 0.15
 _LEAST_WEIGHT, _FEW_CELLS = 0.05, 3
 _WIDEST_SPAN_OF_ONE_UNIT = 25
@@ -41,7 +40,7 @@ def rank(job: Job, trial: Trial) -> Ranking | None:
 
     scores = {title: score(title, made[numbers]) for title, made in trial.estimates.items()}
     used, mean = scores[job.title], scores[METHODS["mean"].title]
-    judged = job.wanted.any(axis=0) & (counts >= _FEWEST_TO_JUDGE_A_COLUMN) & (used is not mean)
+    judged = job.wanted.any(axis=0) & (counts >= FEWEST_TO_JUDGE) & (used is not mean)
     ordered = sorted(scores.values(), key=lambda s: s.error if one_unit else s.scaled_error)
     offsets = [(made - mean.estimates) / spread[columns] for made in (used.estimates, truth)]
     no_better = np.flatnonzero(judged & _are_no_better(offsets[0], offsets[1], columns, width))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from nsom_engine.errors import WriteError
 from nsom_engine.reading.options import Layout
 from nsom_engine.reading.vocabulary import tidy_name
-from nsom_engine.writing.fills import Fills
+from nsom_engine.writing.fills import ExportedFills
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,12 @@ class NewField:
         return self.model + 1
 
 
-def has_own_lines(fills: Fills) -> bool:
+def has_own_lines(fills: ExportedFills) -> bool:
     """Whether a series is a set of lines in this file, rather than a field of every line."""
     return fills.sheet.arrangement.layout in (Layout.LONG, Layout.YEAR_BY_MONTH)
 
 
-def new_field(fills: Fills, reporter: int) -> NewField:
+def new_field(fills: ExportedFills, reporter: int) -> NewField:
     arrangement, options = fills.sheet.arrangement, fills.sheet.options
     grid, model = arrangement.grid, int(arrangement.places(0, reporter)[1])
     naming = options.name_columns if grid.transposed else options.header_rows
@@ -35,7 +35,7 @@ def new_field(fills: Fills, reporter: int) -> NewField:
     return NewField(model, _renamed(texts, fills, reporter))
 
 
-def line_labels(fills: Fills, reporter: int) -> dict[int, str]:
+def line_labels(fills: ExportedFills, reporter: int) -> dict[int, str]:
     """By field, the name that the lines of a reporter's new series have in place of its own."""
     arrangement, naming = fills.sheet.arrangement, fills.sheet.options.name_columns
     if not naming or arrangement.groups is None:
@@ -49,7 +49,7 @@ def line_labels(fills: Fills, reporter: int) -> dict[int, str]:
     return {at: text for at, text in _renamed(texts, fills, reporter).items() if text != texts[at]}
 
 
-def _renamed(texts: dict[int, str], fills: Fills, reporter: int) -> dict[int, str]:
+def _renamed(texts: dict[int, str], fills: ExportedFills, reporter: int) -> dict[int, str]:
     """The parts of the reporter's name, of which the last now ends as the new name does."""
     parts = {at: tidy_name(text) for at, text in texts.items() if text}
     own, new = str(fills.sheet.frame.columns[reporter]), fills.added[reporter]

@@ -10,28 +10,28 @@ from nsom_engine.progress import Progress
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.waiting import on_every_core
-from nsom_engine.writing.fills import Fills, fills_of
+from nsom_engine.writing.fills import ExportedFills, fills_of
 from nsom_engine.writing.listing import BY_HAND, FILLED
 from nsom_engine.writing.placing import Cells
-from nsom_engine.writing.plain_csv import as_file, guarded, heading_line, lines_of
+from nsom_engine.writing.plain_csv import as_file, formula_safe, heading_line, lines_of
 
 _CELLS_PER_PIECE, _FEWEST_ROWS_PER_PIECE = 500_000, 200
 _LARGEST_EXACT = 2.0**53
 
 
-def cells_of(fills: Fills) -> Cells:
+def cells_of(fills: ExportedFills) -> Cells:
     """Where the fills, then the rejected ones, are below the header and beside the dates."""
     rows = np.append(fills.rows, fills.rejected[0])
     columns = np.append(_columns_of(fills), table_columns(fills, fills.rejected[1]))
     return rows + 1, columns + (fills.sheet.arrangement.dates is not None)
 
 
-def table_columns(fills: Fills, columns: Integers) -> Integers:
+def table_columns(fills: ExportedFills, columns: Integers) -> Integers:
     """Where columns of the frame are, once the added series stand beside their reporters."""
     return columns + np.searchsorted(list(fills.added), columns)
 
 
-def _columns_of(fills: Fills) -> Integers:
+def _columns_of(fills: ExportedFills) -> Integers:
     return table_columns(fills, fills.columns) + fills.is_added
 
 
@@ -44,25 +44,25 @@ def titles_of(sheet: Sheet, table: pd.DataFrame) -> list[str]:
     return [distinct([*names, title if title.lower() == "date" else "Date"])[-1], *names]
 
 
-def completed(fills: Fills) -> pd.DataFrame:
+def completed(fills: ExportedFills) -> pd.DataFrame:
     """The sheet's own cells, with the fills put in and the added series."""
     return _with_added(fills, _own_columns(fills))
 
 
-def mask_of(fills: Fills, table: pd.DataFrame) -> pd.DataFrame:
+def mask_of(fills: ExportedFills, table: pd.DataFrame) -> pd.DataFrame:
     filled = np.zeros(table.shape, np.uint8)
     filled[fills.rows, _columns_of(fills)] = np.where(fills.by_hand, BY_HAND, FILLED)
     return pd.DataFrame(filled, table.index, table.columns)
 
 
-def _own_columns(fills: Fills) -> pd.DataFrame:
+def _own_columns(fills: ExportedFills) -> pd.DataFrame:
     frame, result = fills.sheet.reported, fills.completion.frame
     filled = np.zeros(frame.shape, bool)
     filled[fills.rows[~fills.is_added], fills.columns[~fills.is_added]] = True
     return frame.mask(filled, result)
 
 
-def _with_added(fills: Fills, table: pd.DataFrame) -> pd.DataFrame:
+def _with_added(fills: ExportedFills, table: pd.DataFrame) -> pd.DataFrame:
     if not fills.added:
         return table
     pieces, done = [], 0
@@ -73,7 +73,7 @@ def _with_added(fills: Fills, table: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([*pieces, table.iloc[:, done:]], axis=1)
 
 
-def as_text(fills: Fills, delimiter: str, progress: Progress) -> tuple[bytes, bytes]:
+def as_text(fills: ExportedFills, delimiter: str, progress: Progress) -> tuple[bytes, bytes]:
     table = _printable(fills, ".")
     mask = mask_of(fills, table)
     first, second = (
@@ -91,7 +91,7 @@ def as_clipboard_text(
     return b"".join(_delimited(sheet, table, "\t", mark, progress or Progress())).decode()
 
 
-def as_parquet(fills: Fills) -> tuple[bytes, bytes]:
+def as_parquet(fills: ExportedFills) -> tuple[bytes, bytes]:
     def packed(table: pd.DataFrame) -> bytes:
         is_panel = fills.sheet.arrangement.dates is not None
         table = table.rename_axis(titles_of(fills.sheet, table)[0]) if is_panel else table
@@ -102,18 +102,20 @@ def as_parquet(fills: Fills) -> tuple[bytes, bytes]:
     return packed(table), packed(mask if fills.by_hand.any() else mask.astype(bool))
 
 
-def _printable(fills: Fills, mark: str) -> pd.DataFrame:
+def _printable(fills: ExportedFills, mark: str) -> pd.DataFrame:
     sheet, table = fills.sheet, _own_columns(fills)
     for at, (_, column) in enumerate(list(table.items())):
         if at in sheet.contents.texts:
-            table.isetitem(at, column.map(guarded, na_action="ignore").array)
+            table.isetitem(at, column.map(formula_safe, na_action="ignore").array)
             continue
         known = column.dropna().to_numpy()
         if (np.abs(known) < _LARGEST_EXACT).all() and (np.rint(known) == known).all():
             column = column.astype("Int64")
         if (rows := np.flatnonzero(sheet.locked[:, at])).size:
             column = column.astype("str").str.replace(".", mark)
-            column.iloc[rows] = pd.Index([guarded(sheet.stray[row, at]) for row in rows.tolist()])
+            column.iloc[rows] = pd.Index(
+                [formula_safe(sheet.stray[row, at]) for row in rows.tolist()]
+            )
         if column.dtype != float:
             table.isetitem(at, column.array)
     return _with_added(fills, table)

@@ -10,14 +10,14 @@ from nsom_engine.reading.notation import Notation
 from nsom_engine.reading.workbooks import FILLS_SHEET, MASK_SHEET
 from nsom_engine.writing.clean_table import cells_of, completed, mask_of, table_columns, titles_of
 from nsom_engine.writing.composing import Composer, composing, require_sheet_size
-from nsom_engine.writing.fills import Fills
+from nsom_engine.writing.fills import ExportedFills
 from nsom_engine.writing.listing import HIGHLIGHTS, column_widths, entries, listing_pages
 
 _TABLE_SHEET = "Filled"
 _WIDTHS = (11, 30)
 
 
-def clean_workbook(fills: Fills, progress: Progress) -> bytes:
+def clean_workbook(fills: ExportedFills, progress: Progress) -> bytes:
     table = completed(fills)
     mask = mask_of(fills, table)
     require_sheet_size(len(table) + 1, len(titles_of(fills.sheet, table)))
@@ -39,7 +39,7 @@ def clean_workbook(fills: Fills, progress: Progress) -> bytes:
 def _add_table(
     composer: Composer,
     name: str,
-    fills: Fills,
+    fills: ExportedFills,
     mask: pd.DataFrame,
     table: pd.DataFrame | None,
     progress: Progress,

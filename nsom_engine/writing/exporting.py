@@ -9,6 +9,7 @@ from nsom_engine.completion import Completion
 from nsom_engine.errors import WriteError
 from nsom_engine.memory import explained_if_exhausted
 from nsom_engine.progress import Progress
+from nsom_engine.reading.file_names import name_parts
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format
 from nsom_engine.reading.waiting import patiently
@@ -16,7 +17,7 @@ from nsom_engine.requiring import require_whole
 from nsom_engine.writing import clean_table
 from nsom_engine.writing.atomic import require_writable, write_all
 from nsom_engine.writing.clean_workbook import clean_workbook
-from nsom_engine.writing.fills import Fills, fills_of
+from nsom_engine.writing.fills import ExportedFills, fills_of
 from nsom_engine.writing.listing import listing_csv
 from nsom_engine.writing.parquet_copy import parquet_copy
 from nsom_engine.writing.placing import place
@@ -136,13 +137,6 @@ def _export(
             mask.unlink()
 
 
-def name_parts(path: Path) -> tuple[str, str, str]:
-    """Such as "funds", ".csv" and ".gz"."""
-    packing = path.suffix if path.suffix.lower() == ".gz" else ""
-    inner = Path(path.stem) if packing else path
-    return inner.stem, inner.suffix, packing
-
-
 def is_copy_of(sheet: Sheet, path: Path, clean: bool) -> bool:
     kind = sheet.source.format
     suffix, own = (name_parts(name)[1].lower() for name in (path, Path(sheet.name)))
@@ -165,7 +159,7 @@ def is_copy_of(sheet: Sheet, path: Path, clean: bool) -> bool:
     return not clean and (is_own or sheet.options.delimiter in delimiters)
 
 
-def _copy(fills: Fills, progress: Progress) -> list[bytes]:
+def _copy(fills: ExportedFills, progress: Progress) -> list[bytes]:
     kind, placement = fills.sheet.source.format, place(fills)
     if kind.is_workbook:
         return [workbook_copy(placement, progress)]
@@ -176,7 +170,7 @@ def _copy(fills: Fills, progress: Progress) -> list[bytes]:
     return [copy, listing_csv(fills.as_written(progress), cells, progress)]
 
 
-def _clean(fills: Fills, suffix: str, progress: Progress) -> list[bytes]:
+def _clean(fills: ExportedFills, suffix: str, progress: Progress) -> list[bytes]:
     if suffix in _WORKBOOKS:
         return [clean_workbook(fills, progress)]
     if suffix in _PARQUET:

@@ -21,7 +21,7 @@ Value = float | str
 
 
 @dataclass(frozen=True, eq=False)
-class Fills:
+class ExportedFills:
     """Row by row, in the frame's order."""
 
     sheet: Sheet
@@ -77,7 +77,7 @@ class Fills:
             texts[own] = self.texts(places[own])
         return texts
 
-    def as_written(self, progress: Progress) -> "Fills":
+    def as_written(self, progress: Progress) -> "ExportedFills":
         """With each number rounded as `text` rounds it."""
         rounded = np.array((self.numbers, self.lower, self.upper))
         for column, own in grouped(self.columns):
@@ -87,7 +87,7 @@ class Fills:
         return replace(self, numbers=rounded[0], lower=rounded[1], upper=rounded[2])
 
 
-def fills_of(sheet: Sheet, completion: Completion) -> Fills:
+def fills_of(sheet: Sheet, completion: Completion) -> ExportedFills:
     frame, status = completion.frame, completion.status
     if not (frame.index.equals(sheet.frame.index) and frame.columns.equals(sheet.frame.columns)):
         raise WriteError(f"This result is not for {sheet.name} as it is now read. Fill it again.")
@@ -118,7 +118,9 @@ def fills_of(sheet: Sheet, completion: Completion) -> Fills:
             numbers[own] = cells.to_numpy(float)
         lower[own], upper[own] = (end[rows[own]] for end in completion.intervals(column))
     added = dict(zip(monthly, names[frame.shape[1] :], strict=True))
-    return Fills(sheet, completion, added, rows, columns, is_added, numbers, words, lower, upper)
+    return ExportedFills(
+        sheet, completion, added, rows, columns, is_added, numbers, words, lower, upper
+    )
 
 
 def grouped(keys: Integers) -> Iterator[tuple[int, Integers]]:

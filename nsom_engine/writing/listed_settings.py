@@ -12,10 +12,10 @@ from nsom_engine.completion import Completion
 from nsom_engine.methods import METHODS
 from nsom_engine.settings import Bounds
 from nsom_engine.wording import counted
-from nsom_engine.writing.fills import Fills, Value
+from nsom_engine.writing.fills import ExportedFills, Value
 
 
-def listed_settings(fills: Fills, table_sheet: str) -> list[tuple[str, Value]]:
+def listed_settings(fills: ExportedFills, table_sheet: str) -> list[tuple[str, Value]]:
     sheet, completion = fills.sheet, fills.completion
     about: list[tuple[str, Value]] = [
         ("program", f"NSOM {__version__}"),

@@ -12,10 +12,15 @@ import pyarrow.compute as pc
 from nsom_engine.cells import Status
 from nsom_engine.progress import Progress
 from nsom_engine.reading.addresses import column_letters
-from nsom_engine.writing.fills import Fills, Value
+from nsom_engine.writing.fills import ExportedFills, Value
 from nsom_engine.writing.listed_settings import listed_settings
 from nsom_engine.writing.placing import Cells
-from nsom_engine.writing.plain_csv import as_file, guarded_unless_figure, heading_line, lines_of
+from nsom_engine.writing.plain_csv import (
+    as_file,
+    formula_safe_unless_figure,
+    heading_line,
+    lines_of,
+)
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 FILLED, BY_HAND = 1, 2
@@ -26,7 +31,7 @@ _FILLS_PER_PIECE = 20_000
 _ADDED_REASON = "monthly estimate from a quarterly figure"
 
 
-def headings(fills: Fills) -> list[str]:
+def headings(fills: ExportedFills) -> list[str]:
     is_panel = fills.sheet.arrangement.dates is not None
     coverage = f"{100 * fills.completion.settings.coverage:g}%"
     return [
@@ -41,18 +46,18 @@ def headings(fills: Fills) -> list[str]:
     ]
 
 
-def column_widths(fills: Fills) -> list[int]:
+def column_widths(fills: ExportedFills) -> list[int]:
     return [9, 12, 26, 14, 24, 12, 14, 14, *[11 for _ in _draw_seeds(fills)], 3, 17, 60]
 
 
-def _draw_seeds(fills: Fills) -> list[int]:
+def _draw_seeds(fills: ExportedFills) -> list[int]:
     """Empty for the best estimate, whose list has no such column."""
     seed = fills.completion.draw_seed
     return [] if seed is None else [int(seed)]
 
 
 def entries(
-    fills: Fills, cells: Cells, progress: Progress, formulas: dict[int, str] | None = None
+    fills: ExportedFills, cells: Cells, progress: Progress, formulas: dict[int, str] | None = None
 ) -> Iterator[tuple[Value, ...]]:
     """`cells` are those of the fills, and then of the rejected ones.
 
@@ -71,25 +76,25 @@ def entries(
             progress.check()
 
 
-def listing_csv(fills: Fills, cells: Cells, progress: Progress) -> bytes:
+def listing_csv(fills: ExportedFills, cells: Cells, progress: Progress) -> bytes:
     return as_file(
         chain([heading_line(headings(fills), ",")], listing_lines(fills, cells, progress))
     )
 
 
 def listing_lines(
-    fills: Fills, cells: Cells, progress: Progress, rows_before: int = 0
+    fills: ExportedFills, cells: Cells, progress: Progress, rows_before: int = 0
 ) -> Iterator[bytes]:
     """`rows_before` are those of a table that came before this part of it."""
     for piece in _pieces(_with_rejected(fills), cells, progress, rows_before):
         numbers, words = piece[3:5]
         has_words = words.null_count < len(words)
         piece[3:5] = [pc.coalesce(numbers.cast(pa.string()), words) if has_words else numbers]
-        yield lines_of(piece, ",", guarded_unless_figure)
+        yield lines_of(piece, ",", formula_safe_unless_figure)
 
 
 def _pieces(
-    fills: Fills, cells: Cells, progress: Progress, rows_before: int = 0
+    fills: ExportedFills, cells: Cells, progress: Progress, rows_before: int = 0
 ) -> Iterator[list[Any]]:
     """Arrow arrays for the headings, but with the value as a number and then as a word."""
     sheet, dates = fills.sheet, fills.sheet.arrangement.dates
@@ -122,7 +127,7 @@ def _pieces(
         ]
 
 
-def _with_rejected(fills: Fills) -> Fills:
+def _with_rejected(fills: ExportedFills) -> ExportedFills:
     rows, columns = fills.rejected
     if not len(rows):
         return fills
@@ -140,7 +145,7 @@ def _with_rejected(fills: Fills) -> Fills:
 
 
 def listing_pages(
-    fills: Fills, listed: Iterator[tuple[Value, ...]], table_sheet: str
+    fills: ExportedFills, listed: Iterator[tuple[Value, ...]], table_sheet: str
 ) -> Iterator[Iterator[tuple[Value, ...]]]:
     """The rows of as many sheets as the list needs. The settings stand to the right of it."""
     titles = tuple(headings(fills))

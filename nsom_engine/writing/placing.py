@@ -11,7 +11,7 @@ from nsom_engine.arrays import Integers
 from nsom_engine.reading.arrangement import ABSENT, NOWHERE, Arrangement
 from nsom_engine.reading.options import Layout
 from nsom_engine.writing.added_series import NewField, has_own_lines, line_labels, new_field
-from nsom_engine.writing.fills import Fills, grouped
+from nsom_engine.writing.fills import ExportedFills, grouped
 
 Cells = tuple[Integers, Integers]
 """Rows and columns of a file, from 0. Negative for a cell that the file has no place for."""
@@ -34,7 +34,7 @@ class NewLine:
 class Placement:
     """Lines are rows of the file, or its columns if its periods run across."""
 
-    fills: Fills
+    fills: ExportedFills
     lines: Integers
     """Each fill's line in the copy; negative if it has none."""
     columns: Integers
@@ -90,7 +90,7 @@ def _moved(lines: Integers, new_lines: Sequence[NewLine | NewField]) -> Integers
     return lines + np.searchsorted(befores, lines, side="right")
 
 
-def place(fills: Fills) -> Placement:
+def place(fills: ExportedFills) -> Placement:
     arrangement = fills.sheet.arrangement
     lines, columns = arrangement.places(fills.rows, fills.columns)
     by_reporter, own_lines = {}, []
@@ -111,7 +111,7 @@ def place(fills: Fills) -> Placement:
 
 
 def _with_new_lines(
-    fills: Fills, lines: Integers, reporters: list[int]
+    fills: ExportedFills, lines: Integers, reporters: list[int]
 ) -> tuple[Integers, list[NewLine]]:
     """The new series of each of `reporters` is a group of lines that follows the reporter's."""
     arrangement = fills.sheet.arrangement

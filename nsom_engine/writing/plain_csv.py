@@ -14,14 +14,14 @@ _FIGURE = re.compile(r"[-+]+|[-+][\d.,]+(?:[eE][-+]?\d+)?%?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def guarded(text: str) -> str:
+def formula_safe(text: str) -> str:
     """With the apostrophe that keeps a spreadsheet from running it as a formula, if it would."""
     return "'" + text if text.startswith(_FORMULA_STARTS) else text
 
 
-def guarded_unless_figure(text: str) -> str:
+def formula_safe_unless_figure(text: str) -> str:
     """A marker or a grade such as -99.99, - or + is no formula, and must match its fellows."""
-    return text if _FIGURE.fullmatch(text) else guarded(text)
+    return text if _FIGURE.fullmatch(text) else formula_safe(text)
 
 
 def needs_quotes(text: str, delimiter: str) -> bool:
@@ -59,7 +59,7 @@ def lines_of(
 
 
 def heading_line(titles: Sequence[str], delimiter: str) -> bytes:
-    return lines_of([pa.array([title], pa.string()) for title in titles], delimiter, guarded)
+    return lines_of([pa.array([title], pa.string()) for title in titles], delimiter, formula_safe)
 
 
 def as_file(pieces: Iterable[bytes]) -> bytes:

@@ -19,7 +19,12 @@ from nsom_engine.writing.added_series import NewField
 from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.fills import grouped
 from nsom_engine.writing.placing import NewLine, Placement
-from nsom_engine.writing.plain_csv import guarded, guarded_unless_figure, needs_quotes, quoted
+from nsom_engine.writing.plain_csv import (
+    formula_safe,
+    formula_safe_unless_figure,
+    needs_quotes,
+    quoted,
+)
 
 _Insertions = Mapping[int, NewLine | NewField]
 
@@ -193,7 +198,7 @@ class _Copy:
         for column, own in grouped(fills.columns[places]):
             texts = fills.texts(places[own])
             if column in fills.sheet.contents.texts:
-                texts = list(map(guarded_unless_figure, texts))
+                texts = list(map(formula_safe_unless_figure, texts))
             cells[own] = np.array(
                 self._look(column).dress_all(texts, self._fields.delimiter), object
             )
@@ -206,10 +211,12 @@ class _Copy:
         """Its dates and names, by where they are along it in the source."""
         if isinstance(new, NewField):
             model = new.model - self._placement.arrangement.name_shift
-            return {at: self._like(guarded(text), at, model) for at, text in new.labels.items()}
+            return {
+                at: self._like(formula_safe(text), at, model) for at, text in new.labels.items()
+            }
         cells = {column: self._raw(source, column) for column, source in new.copied.items()}
         for column, text in new.labels.items():
-            cells[column] = self._like(guarded(text), new.copied[column], column)
+            cells[column] = self._like(formula_safe(text), new.copied[column], column)
         for column, text in self._spelling.texts(new).items():
             cells[column] = self._like(text, self._spelling.source(new, column), column)
         return cells

@@ -104,7 +104,7 @@ class AdvancedSettings(QWidget):
     def _show_settings(self) -> None:
         settings = self._document.settings
         maps: MapSettings = settings.maps
-        has_maps = _uses_maps(settings)
+        has_maps = settings.makes_maps
         self.coverage.show_setting(settings.coverage)
         self.seed.show_setting(settings.seed)
         self.algorithm.show_value(maps.algorithm)
@@ -123,7 +123,7 @@ def advanced_in_words(settings: Settings) -> Iterator[tuple[str, str]]:
     maps = settings.maps
     yield _SEED.in_words(settings.seed)
     yield _COVERAGE.in_words(settings.coverage)
-    if _uses_maps(settings):
+    if settings.makes_maps:
         yield _TRAINING, _ALGORITHMS[maps.algorithm]
         yield _ROBUST, yes_or_no(maps.robust)
     for name, number in _MAP_NUMBERS.items():
@@ -131,14 +131,10 @@ def advanced_in_words(settings: Settings) -> Iterator[tuple[str, str]]:
             yield number.in_words(getattr(maps, name))
 
 
-def _uses_maps(settings: Settings) -> bool:
-    return METHODS[settings.method].has_maps and not settings.past_only
-
-
 def _applies(name: str, settings: Settings) -> bool:
     if name in ("validation_share", "test_share") and METHODS[settings.method].has_effort:
         return False  # it hides cells in the shape of the sheet's own gaps
-    return _uses_maps(settings) or name == "test_share"
+    return settings.makes_maps or name == "test_share"
 
 
 def differs_from_defaults(settings: Settings) -> bool:

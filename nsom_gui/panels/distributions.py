@@ -10,7 +10,7 @@ from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
 from nsom_engine.reading.units import shared_unit
-from nsom_engine.settings import Quantity
+from nsom_engine.settings import NUMERIC_ROLES, Quantity
 from nsom_gui.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
 from nsom_gui.panels.verdicts import column_verdict, fills_name
@@ -20,7 +20,6 @@ from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import DASHED, Style
 from nsom_gui.theme import theme
 from nsom_gui.widgets import Dropdown, ElidedLabel, column, row
-from nsom_gui.words import NUMERIC_ROLES
 
 _MOST_PLOTS = 3
 _EXPLANATION = (

@@ -7,7 +7,6 @@ import numpy as np
 from PySide6.QtGui import QResizeEvent
 
 from nsom_engine.arrays import Halves
-from nsom_engine.methods import METHODS
 from nsom_engine.progress import Update
 from nsom_gui.document import FILLING, Document
 from nsom_gui.faults import guarded
@@ -187,8 +186,7 @@ class MapsPanel(Panel):
         self.refresh()
 
     def _on_busy_changed(self) -> None:
-        settings = self.document.settings
-        makes_maps = METHODS[settings.method].has_maps and not settings.past_only
+        makes_maps = self.document.settings.makes_maps
         self._live = {} if self.document.tasks.activity == FILLING and makes_maps else None
         self.refresh()
 

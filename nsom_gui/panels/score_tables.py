@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from nsom_engine.arrays import Floats, Integers
-from nsom_engine.evidence import MapErrors, Ranking
+from nsom_engine.evidence import FEWEST_TO_JUDGE, MapErrors, Ranking
+from nsom_engine.summary import gain_text
 from nsom_gui.document import Document
 from nsom_gui.panels.figures import Figures
-from nsom_gui.panels.verdicts import FEWEST_TO_JUDGE, gain_text
 from nsom_gui.words import column_nouns
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from nsom_engine.checks.finding import Finding
 from nsom_engine.corrections import Cell
+from nsom_engine.evidence import FEWEST_TO_JUDGE
+from nsom_engine.summary import gain_text
 from nsom_engine.wording import counted
 from nsom_gui.document import Document
-
-FEWEST_TO_JUDGE = 5
 
 
 def column_verdict(document: Document, column: int) -> str:
@@ -43,10 +43,3 @@ def fills_name(document: Document) -> str:
         return "Filled (out of date)"
     is_drawn = document.completion is not None and document.completion.draw_seed is not None
     return "Filled (a random draw)" if is_drawn else "Filled"
-
-
-def gain_text(gain: float) -> str:
-    """Empty if there is no gain to speak of."""
-    if gain >= 0.995:
-        return "over 99%"
-    return f"{gain:.0%}" if gain >= 0.005 else ""

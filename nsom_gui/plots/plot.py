@@ -20,7 +20,7 @@ from nsom_gui.plots.axis import Axis
 from nsom_gui.plots.dense import Cloud, LongLine
 from nsom_gui.plots.handling import KeyedWidget, SteadyView, TooltipKeeper
 from nsom_gui.plots.legend import Legend
-from nsom_gui.plots.saving import offer_saving
+from nsom_gui.plots.saving import PlotSaver
 from nsom_gui.plots.style import NO_LINE, SOLID, Style
 from nsom_gui.theme import theme
 from nsom_gui.widgets import ElidedLabel, column, emphasised, label, row
@@ -52,7 +52,7 @@ class Plot(KeyedWidget):
         self.setLayout(column(row(self.title, self.aside), self._pages, self.legend, spacing=2))
         # Only now, or the layout would show it as a window of its own for a moment.
         self._pages.addWidget(self.message)
-        self.saver = offer_saving(self, self.title.text)
+        self.saver = PlotSaver(self, self.title.text)
 
     @cached_property
     def canvas(self) -> Any:

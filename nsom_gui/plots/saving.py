@@ -27,11 +27,6 @@ _LONGEST_NAME = 60
 _KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
 
 
-def offer_saving(widget: QWidget, title: Callable[[], str]) -> "PlotSaver":
-    """Gives `widget` a context menu. It should hold the plot's title and legend too."""
-    return PlotSaver(widget, title)
-
-
 class PlotSaver(QObject):
     folder: Path | None = None
     """That of the file last opened or saved."""

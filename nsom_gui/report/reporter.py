@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from nsom_engine.progress import Progress
+from nsom_engine.reading.file_names import stem_of
 from nsom_gui.dialogs.place import choose_place
 from nsom_gui.document import EXPORTING, Document
 from nsom_gui.loading import load_libraries
@@ -69,6 +70,6 @@ class Reporter(QObject):
     def _choose_place(self) -> None:
         sheet, last = self._document.sheet, self._preferences.text("report")
         folder = sheet.path.parent if sheet.path else self._preferences.folder
-        stem = Path(sheet.name.removesuffix(".gz")).stem
+        stem = stem_of(sheet.name)
         path = folder / f"{stem}.report{last if last in _KINDS else '.pdf'}"
         choose_place(self._window, "Save a report", path, _KINDS, self.save)

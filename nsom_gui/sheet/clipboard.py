@@ -15,7 +15,7 @@ from nsom_engine.corrections import Cell, Correction, refusal
 from nsom_engine.errors import SettingsError
 from nsom_engine.progress import Progress
 from nsom_engine.wording import counted
-from nsom_engine.writing.plain_csv import guarded, guarded_unless_figure
+from nsom_engine.writing.plain_csv import formula_safe, formula_safe_unless_figure
 from nsom_engine.writing.spelling import bare
 from nsom_gui.sheet.choice import Choice, require_few
 from nsom_gui.sheet.contents import Contents
@@ -34,10 +34,10 @@ def copied(contents: Contents, choice: Choice, progress: Progress) -> str:
     columns = []
     for at, column in enumerate(choice.columns.tolist()):
         progress.check()
-        texts = map(guarded_unless_figure, plain_texts(contents, rows, column))
+        texts = map(formula_safe_unless_figure, plain_texts(contents, rows, column))
         texts_chosen = zip(texts, choice.chosen[:, at].tolist(), strict=True)
         cells = [text if is_chosen else "" for text, is_chosen in texts_chosen]
-        columns.append([guarded(contents.name(column))] * is_whole + cells)
+        columns.append([formula_safe(contents.name(column))] * is_whole + cells)
     if is_whole and sheet.arrangement.dates is not None:
         columns.insert(0, ["Date", *sheet.arrangement.dates[rows].strftime(sheet.date_format)])
     text = io.StringIO()
@@ -139,7 +139,7 @@ def _placed(
     contents: Contents, lines: list[list[str]], rows: list[int], columns: list[int]
 ) -> Iterator[tuple[Cell | None, str]]:
     sheet, dates = contents.sheet, contents.sheet.arrangement.dates
-    names = {guarded(contents.name(column)): column for column in range(contents.width)}
+    names = {formula_safe(contents.name(column)): column for column in range(contents.width)}
     first = lines[0]
     has_date_title = dates is not None and len(first) > 1 and first[0] not in names
     titles = first[has_date_title:]

@@ -5,10 +5,9 @@ import math
 import numpy as np
 from PySide6.QtGui import QColor
 
-from nsom_engine.settings import Quantity
+from nsom_engine.settings import NUMERIC_ROLES, Quantity
 from nsom_gui.sheet.contents import Contents
 from nsom_gui.theme import Colours
-from nsom_gui.words import NUMERIC_ROLES
 
 _STEPS, _STRONGEST, _SAMPLED = 12, 0.6, 2000
 

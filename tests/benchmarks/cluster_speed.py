@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from nsom_engine.clustering import centres, em
 from nsom_engine.clustering.diagonal import DiagonalMixture, Powers
-from nsom_engine.clustering.full import Sheet
+from nsom_engine.clustering.full import PiecedRows
 from nsom_engine.clustering.message_length import shortest_full
 from nsom_engine.compiling import compile_kernels
 from nsom_engine.parallel import Context
@@ -80,7 +80,7 @@ def their_mixture(rows, count, covariance):
 
 
 def full_fits(rows, count):
-    start, sheet = em.full_start(rows, count, CONTEXT), Sheet(rows, CONTEXT.progress)
+    start, sheet = em.full_start(rows, count, CONTEXT), PiecedRows(rows, CONTEXT.progress)
 
     def ours(rounds):
         mixture = start

@@ -76,7 +76,7 @@ def test_a_round_of_em_and_its_criteria_are_scikit_learns(covariance):
     if covariance == "full":
         start = replace(em.full_start(rows, 3, CONTEXT).mixture, prior=NO_PRIOR)
         precisions = np.linalg.inv(start.covariances)
-        made = full.FullMixture(start).improved(full.Sheet(rows, PROGRESS))[0]
+        made = full.FullMixture(start).improved(full.PiecedRows(rows, PROGRESS))[0]
     else:
         start, powers = em.diagonal_start(rows, 3, CONTEXT), Powers(rows)
         precisions = 1 / start.variances
@@ -94,7 +94,7 @@ def test_a_round_of_em_and_its_criteria_are_scikit_learns(covariance):
 @pytest.mark.parametrize("width", [5, 20])
 def test_densities_and_conditional_means_with_gaps(width):
     rows = blobs(90, width, missing=0.25)[0]
-    made, sheet = em.full_mixture(rows, 2, CONTEXT), full.Sheet(rows, PROGRESS)
+    made, sheet = em.full_mixture(rows, 2, CONTEXT), full.PiecedRows(rows, PROGRESS)
     expected, mixture = made.expect(sheet), made.mixture
     for n, row in enumerate(sheet.values):
         known, gaps = ~np.isnan(row), slice(*sheet.starts[n : n + 2])
@@ -112,10 +112,10 @@ def test_densities_and_conditional_means_with_gaps(width):
 def test_both_kernels_make_the_same_round_in_any_pieces(monkeypatch):
     rows = blobs(700, distance=2, missing=0.2)[0]
     start = em.full_start(rows, 3, CONTEXT)
-    shared = start.improved(full.Sheet(rows, PROGRESS))[0].mixture
+    shared = start.improved(full.PiecedRows(rows, PROGRESS))[0].mixture
     monkeypatch.setattr(full, "_WIDEST_FOR_SHARED_KERNEL", 0)
     monkeypatch.setattr(full, "_WORK_BETWEEN_CHECKS", 5000)
-    blocked = start.improved(full.Sheet(rows, PROGRESS))[0].mixture
+    blocked = start.improved(full.PiecedRows(rows, PROGRESS))[0].mixture
     assert_allclose(blocked.means, shared.means, atol=1e-3)
     assert_allclose(blocked.covariances, shared.covariances, atol=1e-3)
 

@@ -164,3 +164,14 @@ def test_a_quarterly_nav_and_random_gaps_are_not_ambiguous():
     assert impute(sheets.with_holes(sheets.returns(120, 100), 0.6), "mean").survey.quarterly == ()
     with pytest.raises(SettingsError, match="Fund 1 does not report every third month"):
         impute(navs, "mean", covers={1: 3})
+
+
+def test_a_navs_range_widens_faster_past_its_end_than_a_random_walk_would():
+    frame = sheets.with_holes(sheets.navs(120))
+    frame.iloc[:, 0] = sheets.navs(120).iloc[:21, 0]
+    result = impute(frame, "interpolate", edges="all")
+    widths = (result.upper - result.estimate).iloc[21:, 0].to_numpy()
+    scales = result.fills.spread.scales[np.nonzero(frame.isna().to_numpy())[1] == 0]
+    assert len(scales) == 99
+    growth = widths / scales / (widths / scales)[0]
+    assert growth == pytest.approx(np.sqrt((20 + np.arange(1, 100)) / 21), rel=1e-6)

@@ -17,7 +17,7 @@ from nsom_engine.methods.auto.regressions import PEERS, QUICK_REGRESSIONS, REGRE
 from nsom_engine.methods.auto.table import BlendedRows, table_votes
 from nsom_engine.methods.auto.weighing import weigh, weigh_equally
 from nsom_engine.parallel import Context
-from nsom_engine.placing import Placement
+from nsom_engine.placing import FramePositions
 from nsom_engine.preparing.wild import wild_set_aside
 from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.hints import hints_for, with_disagreement, with_spreads
@@ -45,7 +45,7 @@ def _fill(job: Job) -> Estimate:
     study = MapStudy(job, task) if task.folds else None
     progress.begin("Training the final maps", until=0.2)
     evidence = final_maps(job, task.learning, study.search if study else None)
-    evidence = Placement.of_rows(rows, job.values.shape).evidence(evidence)
+    evidence = FramePositions.of_rows(rows, job.values.shape).evidence(evidence)
     progress.begin("Testing ways to fill", until=0.94)
     spreads = models = None
     if job.is_panel:

@@ -6,7 +6,7 @@ import numpy as np
 
 from nsom_engine.arrays import Floats, Integers
 from nsom_engine.clustering.clusters import Clusters, one_hot
-from nsom_engine.clustering.full import FullMixture, Sheet
+from nsom_engine.clustering.full import FullMixture, PiecedRows
 from nsom_engine.methods.clusters.plan import Plan
 from nsom_engine.methods.clusters.space import Space
 from nsom_engine.parallel import Context
@@ -65,7 +65,7 @@ class ClusterModel:
     def _conditional_means(
         self, gaussians: FullMixture, placed: Floats, progress: Progress
     ) -> Floats:
-        sheet = Sheet(placed[:, self.plan.features], progress)
+        sheet = PiecedRows(placed[:, self.plan.features], progress)
         expected = gaussians.expect(sheet)
         shares = expected.memberships
         if gaussians is not self.clusters:
