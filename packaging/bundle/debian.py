@@ -41,7 +41,7 @@ def build_package(bundle: Path) -> Path:
             "utf-8",
         )
         _let_everyone_read(root)
-        _output("dpkg-deb", "--root-owner-group", "-Zxz", "-z3", "--build", root, package)
+        _output("dpkg-deb", "--root-owner-group", "-Zzstd", "-z6", "--build", root, package)
     return package
 
 

@@ -26,11 +26,11 @@ def freeze() -> None:
 
 
 def try_out() -> None:
-    """Through Parquet, a project and a workbook, each of which has libraries of its own."""
+    """The default method, Parquet, a project and a workbook each have libraries of their own."""
     example = ROOT / "resources" / "examples" / "synthetic_fund_navs.csv"
     with tempfile.TemporaryDirectory() as folder:
         for words in (
-            [str(example), "-o", "a.parquet", "--method", "mean", "--project", "a.nsom"],
+            [str(example), "-o", "a.parquet", "--project", "a.nsom"],
             ["a.nsom", "-o", "a.xlsx"],
             ["a.xlsx", "-o", "a.csv", "--method", "mean"],
         ):
