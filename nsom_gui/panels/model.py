@@ -103,6 +103,8 @@ class ModelPanel(Panel):
         self.cancel.setVisible(is_testing)
         for plot, trial in self._trials.items():
             self.buttons[plot].setEnabled(not document.tasks.is_busy and len(columns) > 1)
+            # Cancel needs the room.
+            self.buttons[plot].setVisible(not (is_testing and trial is self._running))
             if is_testing and trial is self._running:
                 plot.say(trial.title, "Testing…")
             elif trial.answer is None:

@@ -168,7 +168,7 @@ def test_a_quarterly_nav_and_random_gaps_are_not_ambiguous():
 
 def test_a_navs_range_widens_faster_past_its_end_than_a_random_walk_would():
     frame = sheets.with_holes(sheets.navs(120))
-    frame.iloc[:, 0] = sheets.navs(120).iloc[:21, 0]
+    frame["Fund 0"] = sheets.navs(120).iloc[:21, 0]
     result = impute(frame, "interpolate", edges="all")
     widths = (result.upper - result.estimate).iloc[21:, 0].to_numpy()
     scales = result.fills.spread.scales[np.nonzero(frame.isna().to_numpy())[1] == 0]
