@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from nsom_engine.lazy import loaded_on_use
+from nsom_engine.support.lazy import loaded_on_use
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,10 +21,10 @@ __all__ = [
 if TYPE_CHECKING:
     from nsom_engine import som
     from nsom_engine.cluster_settings import ClusterSettings
-    from nsom_engine.completion import Completion
     from nsom_engine.errors import NsomError
     from nsom_engine.imputing import impute
     from nsom_engine.reading import read
+    from nsom_engine.results.completion import Completion
     from nsom_engine.settings import MapSettings, Settings
     from nsom_engine.transformer import Imputer
     from nsom_engine.writing import write
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # Loaded on first use, so that the window and `--help` do not wait for pandas and numba.
 _HOMES = {
     "ClusterSettings": "cluster_settings",
-    "Completion": "completion",
+    "Completion": "results.completion",
     "Imputer": "transformer",
     "MapSettings": "settings",
     "NsomError": "errors",

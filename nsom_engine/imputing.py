@@ -8,24 +8,24 @@ from typing import Any
 
 import pandas as pd
 
-from nsom_engine.appetite import ADVICE, require_memory_for_run
-from nsom_engine.arrays import Floats, Mask
-from nsom_engine.compiling import compile_kernels
-from nsom_engine.completion import Completion, Drawn
 from nsom_engine.errors import SettingsError
-from nsom_engine.estimating import draw_from, fills_from
-from nsom_engine.fills import Draw, Fills
-from nsom_engine.memory import explained_if_exhausted
+from nsom_engine.filling.estimating import draw_from, fills_from
+from nsom_engine.filling.memory_needed import ADVICE, require_memory_for_run
+from nsom_engine.filling.notes import notes_on
+from nsom_engine.filling.point_in_time import draw_from_past, fills_from_past
+from nsom_engine.filling.quarterly import monthly_columns
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
-from nsom_engine.notes import notes_on
-from nsom_engine.parallel import running
-from nsom_engine.point_in_time import draw_from_past, fills_from_past
 from nsom_engine.preparing.restoring import whole_types, with_fills
 from nsom_engine.preparing.survey import Survey, survey
 from nsom_engine.progress import Progress
-from nsom_engine.quarterly import monthly_columns
-from nsom_engine.requiring import require_whole
+from nsom_engine.results.completion import Completion, Drawn
+from nsom_engine.results.fills import Draw, Fills
 from nsom_engine.settings import Edges, Settings
+from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.compiling import compile_kernels
+from nsom_engine.support.memory import explained_if_exhausted
+from nsom_engine.support.parallel import running
+from nsom_engine.support.requiring import require_whole
 
 
 def impute(

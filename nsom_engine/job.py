@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.evidence import Evidence
 from nsom_engine.methods import METHODS
-from nsom_engine.parallel import Context
+from nsom_engine.results.evidence import Evidence
 from nsom_engine.settings import Quantity, Settings
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.parallel import Context
 
 Cells = tuple[Integers, Integers]
 """The rows and the columns of some cells, ready to index with."""

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from nsom_engine.errors import Cancelled
 
 if TYPE_CHECKING:
-    from nsom_engine.arrays import Halves
-    from nsom_engine.evidence import SizeSearch
+    from nsom_engine.results.evidence import SizeSearch
+    from nsom_engine.support.arrays import Halves
 
 _SECONDS_BETWEEN_UPDATES = 0.05
 _SHARE_NEEDED_FOR_ESTIMATE = 0.05

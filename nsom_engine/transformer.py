@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nsom_engine.cluster_settings import ClusterSettings
-from nsom_engine.fitting import fit
+from nsom_engine.filling.fitting import fit
 from nsom_engine.methods import DEFAULT_METHOD
 from nsom_engine.preparing.columns import holds_numbers
 from nsom_engine.settings import Bounds, Effort, Settings

@@ -10,13 +10,13 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtWidgets import QApplication
 
 from nsom_engine import __version__
-from nsom_engine.folders import FOLDERS
-from nsom_gui.collecting import Collector
-from nsom_gui.faults import Faults
-from nsom_gui.icons import application_icon
-from nsom_gui.main_window import MainWindow
-from nsom_gui.preferences import Preferences
+from nsom_engine.support.folders import FOLDERS
+from nsom_gui.background.garbage import Collector
+from nsom_gui.common.faults import Faults
+from nsom_gui.common.icons import application_icon
+from nsom_gui.common.preferences import Preferences
 from nsom_gui.system_advice import platform_advice
+from nsom_gui.window.main_window import MainWindow
 
 # Each call from Qt into Python waits this long for a busy worker to give up the interpreter, and
 # one repaint makes hundreds. The default of 5 ms would freeze the window while kernels compile.

@@ -14,10 +14,10 @@ from PySide6.QtCore import QEventLoop, QItemSelection, QItemSelectionModel, QTim
 from PySide6.QtWidgets import QDialog, QWidget
 
 from nsom_gui.application import create_application, create_window
-from nsom_gui.main_window import MainWindow
-from nsom_gui.tasks import TaskRunner
-from nsom_gui.theme import theme
-from nsom_gui.workspace import Workspace
+from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.common.theme import theme
+from nsom_gui.window.main_window import MainWindow
+from nsom_gui.window.workspace import Workspace
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 _MILLISECONDS_TO_DRAW = 300

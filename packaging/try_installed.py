@@ -10,8 +10,8 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 
 from nsom_gui.application import create_application, create_window
-from nsom_gui.main_window import MainWindow
-from nsom_gui.opening import EXAMPLES
+from nsom_gui.files.opening import EXAMPLES
+from nsom_gui.window.main_window import MainWindow
 
 _PATIENCE_IN_MILLISECONDS = 60_000
 

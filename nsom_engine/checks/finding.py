@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from nsom_engine.arrays import Integers
+from nsom_engine.support.arrays import Integers
 
 
 class Kind(StrEnum):

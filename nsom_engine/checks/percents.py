@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.checks.finding import Finding, Kind
 from nsom_engine.checks.subject import Subject
-from nsom_engine.scaling import column_quantiles
-from nsom_engine.wording import listed
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.scaling import column_quantiles
+from nsom_engine.support.wording import listed
 
 _FEWEST_VALUES = 6
 _SHORTEST_STRETCH = 3

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.checks.finding import Finding, Kind
 from nsom_engine.checks.subject import Subject
 from nsom_engine.preparing.calendar import DAILY
-from nsom_engine.wording import counted
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.wording import counted
 
 _SHORTEST_RUN = 3
 _FEWEST_OTHERS = 6

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.checks.finding import Finding, Kind
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.risk.kinds import returns_and_navs
 from nsom_engine.settings import Quantity
-from nsom_engine.wording import date_text, listed
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.wording import date_text, listed
 
 Show = Callable[[float, int], str]
 """Writes a number as the sheet's column at that position would."""

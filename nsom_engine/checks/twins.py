@@ -7,7 +7,7 @@ import numpy as np
 from nsom_engine.checks.finding import Finding, Kind
 from nsom_engine.checks.subject import Subject
 from nsom_engine.preparing.twins import twin_pairs
-from nsom_engine.wording import listed
+from nsom_engine.support.wording import listed
 
 
 def twin_groups(subject: Subject) -> Iterator[Finding]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.checks.finding import Finding, Kind
 from nsom_engine.checks.subject import Subject
 from nsom_engine.preparing.quantities import guess_quantities
 from nsom_engine.preparing.wild import wild_cells
 from nsom_engine.settings import Quantity
-from nsom_engine.wording import counted
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.wording import counted
 
 _FEWEST_NAVS = 6
 _SPIKE_FACTOR = 5

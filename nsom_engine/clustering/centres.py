@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.cluster import kmeans_plusplus
 
-from nsom_engine.arrays import Floats, Integers, Singles
 from nsom_engine.clustering.clusters import Clusters
 from nsom_engine.clustering.diagonal import DiagonalMixture
-from nsom_engine.compiling import kernel
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.som.batch import find_best_units
 from nsom_engine.som.samples import Samples
+from nsom_engine.support.arrays import Floats, Integers, Singles
+from nsom_engine.support.compiling import kernel
+from nsom_engine.support.parallel import Context
 
 _ROUNDS = 30
 _BLOCK, _FEW_NUMBERS = 512, 100

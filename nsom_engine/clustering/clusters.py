@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.progress import Progress
+from nsom_engine.support.arrays import Floats, Integers
 
 FAINTEST = -300.0
 """A floor for exponents, far above the slow, subnormal numbers."""

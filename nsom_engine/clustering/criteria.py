@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr
 
-from nsom_engine.arrays import Floats
 from nsom_engine.clustering.clusters import Clusters
 from nsom_engine.progress import Progress
+from nsom_engine.support.arrays import Floats
 
 
 def log_constant(values: Floats) -> float:

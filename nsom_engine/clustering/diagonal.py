@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.clustering.clusters import Clusters, softened
 from nsom_engine.progress import Progress
 from nsom_engine.regression.mixture import Prior
+from nsom_engine.support.arrays import Floats
 
 _TINY = 1e-9
 

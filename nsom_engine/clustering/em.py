@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.clustering.centres import k_means, nearest_centres
 from nsom_engine.clustering.clusters import one_hot
 from nsom_engine.clustering.diagonal import DiagonalMixture, Powers
 from nsom_engine.clustering.full import FullMixture, PiecedRows
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.regression.mixture import Mixture, Prior
 from nsom_engine.som.samples import Samples
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.parallel import Context
 
 _ROUNDS, _STARTING_ROUNDS = 15, 5
 _SETTLED = 1e-3

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import lapack
 
-from nsom_engine.arrays import Floats
 from nsom_engine.clustering.clusters import Clusters, softened
 from nsom_engine.clustering.gaussian_kernels import add_moments, condition
 from nsom_engine.progress import Progress
 from nsom_engine.regression.mixture import Expectation, Mixture, Prior, Rows
+from nsom_engine.support.arrays import Floats
 
 # Multiplications in one kernel call: about a tenth of a second.
 _WORK_BETWEEN_CHECKS = 300_000_000

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.clustering.centres import Centres, seeds
 from nsom_engine.clustering.clusters import softened
 from nsom_engine.clustering.diagonal import Powers
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.som.samples import Samples
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.parallel import Context
 
 _ROUNDS = 25
 _SETTLED = 0.01

@@ -5,8 +5,8 @@ Row n lacks the columns `gaps[starts[n]:starts[n + 1]]`. Each kernel covers rows
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.compiling import helper, kernel
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.compiling import helper, kernel
 
 _BLOCK = 256
 _NEGLIGIBLE = 1e-6

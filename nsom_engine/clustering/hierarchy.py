@@ -4,12 +4,12 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from nsom_engine.arrays import Floats
 from nsom_engine.clustering.centres import Centres, Groups, fullest_rows
 from nsom_engine.clustering.diagonal import Powers
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.som.samples import Samples
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.parallel import Context
 
 _MOST_LEAVES = 2000
 """Time and memory grow with the square of this. Other rows join the nearest centre."""

@@ -10,14 +10,14 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.clustering.clusters import FAINTEST, Clusters, softened
 from nsom_engine.clustering.diagonal import DiagonalComponent, DiagonalMixture, Powers
 from nsom_engine.clustering.em import diagonal_start, full_start, prior_for
 from nsom_engine.clustering.full import FullComponent, FullMixture, PiecedRows
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.regression.mixture import Prior
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.parallel import Context
 
 Component = TypeVar("Component", FullComponent, DiagonalComponent)
 

@@ -5,8 +5,8 @@ from dataclasses import fields
 from typing import get_args
 
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
-from nsom_engine.requiring import require_whole
 from nsom_engine.settings import Algorithm, Edges, Effort, Layout, MapSettings, Settings
+from nsom_engine.support.requiring import require_whole
 
 _FLAGS = {"layout": "treat_as"} | {
     name: name

@@ -14,13 +14,13 @@ from nsom_engine.command_line.column_flags import with_columns
 from nsom_engine.command_line.errands import Errand
 from nsom_engine.command_line.report import report_lines, revision_lines, streamed_lines
 from nsom_engine.command_line.risk_lines import risk_lines
-from nsom_engine.corrections import applicable
 from nsom_engine.errors import NsomError, SettingsError, TooLarge
 from nsom_engine.imputing import complete
 from nsom_engine.methods import METHODS
 from nsom_engine.progress import Progress
 from nsom_engine.projects import Project
 from nsom_engine.reading import ReadOptions, Sheet
+from nsom_engine.results.corrections import applicable
 from nsom_engine.settings import Settings
 from nsom_engine.streaming import LongFile, is_long_text, needs_streaming, stream
 from nsom_engine.writing.atomic import require_writable

@@ -16,8 +16,8 @@ from nsom_engine.command_line.errands import errands_from
 from nsom_engine.command_line.file_flags import add_reading_flags, advice, options_from
 from nsom_engine.command_line.fill_flags import add_fill_flags, fill_flags_of, settings_from
 from nsom_engine.errors import NsomError, SettingsError
-from nsom_engine.memory import allowing
 from nsom_engine.reading.ambiguity import Ambiguous
+from nsom_engine.support.memory import allowing
 
 _FAILED, _INTERRUPTED = 1, 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

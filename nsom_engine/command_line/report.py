@@ -5,15 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from nsom_engine import projects
-from nsom_engine.cells import Status
 from nsom_engine.checks import things_to_check
 from nsom_engine.command_line.risk_lines import check_lines
-from nsom_engine.completion import Completion
-from nsom_engine.evidence import Ranking
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.units import shared_unit
-from nsom_engine.streaming import Streamed
-from nsom_engine.summary import (
+from nsom_engine.results.completion import Completion
+from nsom_engine.results.evidence import Ranking
+from nsom_engine.results.status import Status
+from nsom_engine.results.summary import (
     NumberFormat,
     blank_lines,
     edge_blanks,
@@ -21,7 +20,8 @@ from nsom_engine.summary import (
     headline,
     plain_number,
 )
-from nsom_engine.wording import counted, listed
+from nsom_engine.streaming import Streamed
+from nsom_engine.support.wording import counted, listed
 
 _MOST_REVISIONS = 200
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from nsom_engine.checks import Finding
-from nsom_engine.completion import Completion
 from nsom_engine.reading.sheet import Sheet
+from nsom_engine.results.completion import Completion
 from nsom_engine.risk import risk_of
-from nsom_engine.wording import counted
+from nsom_engine.support.wording import counted
 
 _MOST_FINDINGS = 5
 _FIGURES = (

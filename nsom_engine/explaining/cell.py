@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nsom_engine.cells import Status
-from nsom_engine.completion import Completion
 from nsom_engine.errors import SettingsError
-from nsom_engine.evidence import Evidence
 from nsom_engine.explaining.surroundings import Peer, SimilarRow, Surroundings
 from nsom_engine.methods import METHODS
 from nsom_engine.preparing.columns import plain_value
 from nsom_engine.progress import Progress
-from nsom_engine.reconstructing import reconstruct_column
+from nsom_engine.results.completion import Completion
+from nsom_engine.results.evidence import Evidence
+from nsom_engine.results.reconstructing import reconstruct_column
+from nsom_engine.results.status import Status
 
 
 @dataclass(frozen=True)

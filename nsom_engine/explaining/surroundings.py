@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.completion import Completion
 from nsom_engine.preparing.columns import plain_value
 from nsom_engine.progress import Progress
-from nsom_engine.scaling import Scaling
+from nsom_engine.results.completion import Completion
 from nsom_engine.settings import Quantity
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.scaling import Scaling
 
 _SHOWN, _CANDIDATES = 5, 30
 _RIDGE, _LARGEST_DEVIATION = 0.5, 4

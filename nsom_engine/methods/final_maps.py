@@ -6,15 +6,15 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from nsom_engine.arrays import Singles
-from nsom_engine.evidence import Evidence, MapEvidence
 from nsom_engine.job import Cells
-from nsom_engine.parallel import Context
-from nsom_engine.reconstructing import Reconstruction, reconstruct
-from nsom_engine.scaling import Scaling
+from nsom_engine.results.evidence import Evidence, MapEvidence
+from nsom_engine.results.reconstructing import Reconstruction, reconstruct
 from nsom_engine.settings import Algorithm, MapSettings
 from nsom_engine.som.pair import Axis, Trainer
 from nsom_engine.som.robust import Bootstrap, RobustMap
+from nsom_engine.support.arrays import Singles
+from nsom_engine.support.parallel import Context
+from nsom_engine.support.scaling import Scaling
 from nsom_engine.validation.size_search import sides_to_try
 
 

@@ -6,8 +6,6 @@ from math import ceil
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
-from nsom_engine.evidence import MapErrors, SizeSearch
 from nsom_engine.job import Cells, Estimate, Job, Trial, every_cell, without
 from nsom_engine.methods import METHODS
 from nsom_engine.methods.final_maps import (
@@ -17,11 +15,13 @@ from nsom_engine.methods.final_maps import (
     robust_pair,
     unvalidated_sides,
 )
-from nsom_engine.parallel import Context
-from nsom_engine.reconstructing import Reconstruction
-from nsom_engine.scaling import Scaling
+from nsom_engine.results.evidence import MapErrors, SizeSearch
+from nsom_engine.results.reconstructing import Reconstruction
 from nsom_engine.som.pair import Axis, Trainer
 from nsom_engine.som.training import Map, project
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.parallel import Context
+from nsom_engine.support.scaling import Scaling
 from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.held_out import held_out_cells
 from nsom_engine.validation.masks import can_validate, hide_at_random, share_of

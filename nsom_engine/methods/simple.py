@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.job import Cells, Estimate, Job
-from nsom_engine.parallel import Context
-from nsom_engine.scaling import column_means
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.parallel import Context
+from nsom_engine.support.scaling import column_means
 from nsom_engine.validation.baselines import by_line
 from nsom_engine.validation.held_out import trial_of
 

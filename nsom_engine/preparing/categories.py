@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats
+from nsom_engine.support.arrays import Floats
 
 
 @dataclass(frozen=True)

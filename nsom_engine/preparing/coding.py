@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.blocks import blocks
 from nsom_engine.settings import Quantity
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.blocks import blocks
 
 _MOST_INDICATORS = 24
 _RARE_SHARE = 0.005

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from nsom_engine.arrays import Floats
 from nsom_engine.settings import Role
+from nsom_engine.support.arrays import Floats
 
 _ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|code|key))$|[a-z]I[dD]$")
 _DATE_CONTENTS = {"date", "datetime", "datetime64", "period"}

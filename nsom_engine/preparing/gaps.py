@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Codes, Floats, Integers, Mask
-from nsom_engine.cells import Status
+from nsom_engine.results.status import Status
 from nsom_engine.settings import Edges
+from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 
 LATE_PERIODS = 3
 # Three months, with room for month ends that fall on the last working day.

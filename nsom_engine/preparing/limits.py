@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.settings import Bounds, Quantity
+from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _LEAST_SHARE_OF_A_LEVEL = 0.01
 

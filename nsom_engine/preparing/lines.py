@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
+from nsom_engine.support.arrays import Floats, Integers, Mask
 
 
 def straight_lines(values: Floats, known: Mask, times: Floats | None = None) -> Floats:

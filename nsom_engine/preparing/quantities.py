@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
-from nsom_engine.scaling import column_quantiles
 from nsom_engine.settings import Quantity
+from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.scaling import column_quantiles
 
 _FEWEST_FOR_LEVEL = 6
 _STRIDE = 4

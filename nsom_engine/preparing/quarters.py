@@ -5,7 +5,7 @@ Such a figure may be a whole quarter's return, which filling around it would cou
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
+from nsom_engine.support.arrays import Integers, Mask
 
 _FEWEST_QUARTERS = 2
 _FALSE_ALARMS = 0.001

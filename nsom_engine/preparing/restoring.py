@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from nsom_engine.arrays import Floats, Mask
-from nsom_engine.corrections import Correction, Corrections
-from nsom_engine.fills import Places
 from nsom_engine.preparing.categories import Categories
 from nsom_engine.preparing.columns import holds_numbers
+from nsom_engine.results.corrections import Correction, Corrections
+from nsom_engine.results.fills import Places
+from nsom_engine.support.arrays import Floats, Mask
 
 
 def whole_types(frame: pd.DataFrame) -> Mask:

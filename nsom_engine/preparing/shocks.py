@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
 from nsom_engine.preparing.lines import rows_since_known, straight_lines
-from nsom_engine.scaling import Scaling, column_means, column_quantiles
+from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.scaling import Scaling, column_means, column_quantiles
 
 _USUAL_SHARE, _USUAL_SIZE = 0.8, 1.28
 """Of a normal variable's values, this share lies within this many standard deviations."""

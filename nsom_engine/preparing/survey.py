@@ -7,11 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Codes, Floats, Integers, Mask
-from nsom_engine.cells import Status
-from nsom_engine.completion import count_statuses, filled_cells
 from nsom_engine.errors import SettingsError
-from nsom_engine.fills import Places
 from nsom_engine.preparing.calendar import DAILY, MONTHLY, Frequency, days_since_first, frequency_of
 from nsom_engine.preparing.categories import Categories
 from nsom_engine.preparing.columns import guess_role, numbers_in
@@ -20,7 +16,11 @@ from nsom_engine.preparing.gaps import classify_from_past, classify_panel
 from nsom_engine.preparing.quantities import as_shown, guess_quantities
 from nsom_engine.preparing.quarters import quarterly_so_far, quarterly_stretches
 from nsom_engine.progress import Progress
+from nsom_engine.results.completion import count_statuses, filled_cells
+from nsom_engine.results.fills import Places
+from nsom_engine.results.status import Status
 from nsom_engine.settings import NUMERIC_ROLES, Quantity, Role, Settings
+from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 
 
 @dataclass(frozen=True, eq=False)

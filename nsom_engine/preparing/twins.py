@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
 from nsom_engine.preparing.shocks import ShockView
-from nsom_engine.scaling import column_means
+from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.scaling import column_means
 
 _LEAST_CORRELATION = 0.995
 _FEWEST_SHARED = 12

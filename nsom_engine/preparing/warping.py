@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.scaling import Scaling
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.scaling import Scaling
 
 _OFFSETS = np.array([0.01, 0.1, 0.3, 1, 3])
 """Added before the logarithm, as multiples of the column's mean."""

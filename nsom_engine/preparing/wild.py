@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nsom_engine.arrays import Floats, Mask
-from nsom_engine.blocks import blocks, by_columns
 from nsom_engine.progress import Progress
-from nsom_engine.scaling import column_quantiles
+from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.blocks import blocks, by_columns
+from nsom_engine.support.scaling import column_quantiles
 
 _FEWEST_VALUES = 6
 _LARGE_SHARE = 0.02

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.preparing.lines import rows_to_known
+from nsom_engine.support.arrays import Integers, Mask
 
 _MARGIN, _FEWEST_KNOWN = 50, 100
 _MOST_OVERLAP = 2

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nsom_engine.lazy import loaded_on_use
+from nsom_engine.support.lazy import loaded_on_use
 
 __all__ = [
     "SUFFIX",

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from nsom_engine.corrections import Cell, applicable
 from nsom_engine.errors import ReadError
 from nsom_engine.preparing.columns import plain_value
 from nsom_engine.preparing.survey import survey
@@ -18,8 +17,9 @@ from nsom_engine.projects.revisions import Revision, revisions_in
 from nsom_engine.reading import Ambiguous, Layout, ReadOptions, Sheet, Source, read_source
 from nsom_engine.reading.units import shared_unit
 from nsom_engine.reading.workbooks import Workbook
+from nsom_engine.results.corrections import Cell, applicable
 from nsom_engine.settings import Settings
-from nsom_engine.wording import counted, listed
+from nsom_engine.support.wording import counted, listed
 
 Value = TypeVar("Value")
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers, Mask
-from nsom_engine.corrections import Cell
 from nsom_engine.preparing.calendar import MONTHLY
 from nsom_engine.reading import Sheet
+from nsom_engine.results.corrections import Cell
 from nsom_engine.settings import Role
+from nsom_engine.support.arrays import Integers, Mask
 
 # Files of one design, such as one for each client, share their names and dates but not their data.
 _AGREEING_IN_SHEET, _AGREEING_IN_COLUMN = 0.8, 0.5

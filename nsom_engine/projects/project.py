@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nsom_engine.completion import Completion
-    from nsom_engine.corrections import Corrections
     from nsom_engine.reading import ReadOptions, Sheet
+    from nsom_engine.results.completion import Completion
+    from nsom_engine.results.corrections import Corrections
     from nsom_engine.settings import Settings
 
 

@@ -12,12 +12,12 @@ from typing import Any, get_origin
 import numpy as np
 from cattrs.preconf.json import JsonConverter, make_converter
 
-from nsom_engine.arrays import Codes, Floats
-from nsom_engine.corrections import Correction
-from nsom_engine.fills import Fills
 from nsom_engine.projects.archive import Parts
 from nsom_engine.reading.options import ReadOptions
+from nsom_engine.results.corrections import Correction
+from nsom_engine.results.fills import Fills
 from nsom_engine.settings import Quantity, Role, Settings
+from nsom_engine.support.arrays import Codes, Floats
 
 _RECORD = "project.json"
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.completion import filled_cells
-from nsom_engine.corrections import applicable
 from nsom_engine.preparing.columns import plain_value
 from nsom_engine.projects.matching import Match
 from nsom_engine.projects.project import Project
 from nsom_engine.reading import Sheet
+from nsom_engine.results.completion import filled_cells
+from nsom_engine.results.corrections import applicable
 
 
 @dataclass(frozen=True, slots=True)

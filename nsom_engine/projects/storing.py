@@ -8,7 +8,6 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
-from nsom_engine.completion import Completion
 from nsom_engine.errors import ProjectError, WriteError
 from nsom_engine.imputing import assembled
 from nsom_engine.preparing.survey import survey
@@ -17,6 +16,7 @@ from nsom_engine.projects.archive import damaged, packed, unpacked
 from nsom_engine.projects.project import Project
 from nsom_engine.projects.record import AddedColumn, OwnDraw, Record, Run, as_parts, from_parts
 from nsom_engine.reading import Sheet, Source, read_source
+from nsom_engine.results.completion import Completion
 from nsom_engine.writing.atomic import require_writable, write_all
 
 _SOURCE = "source"

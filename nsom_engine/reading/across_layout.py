@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.reading.arrangement import Arrangement
 from nsom_engine.reading.dating import Dating, carried_down, month_numbers, read_dates
 from nsom_engine.reading.grid import Grid, block
@@ -19,6 +18,7 @@ from nsom_engine.reading.region import Region
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.vocabulary import SERIES_NAME
 from nsom_engine.reading.year_grid import year_grid
+from nsom_engine.support.arrays import Integers, Mask
 
 
 def across_arrangement(region: Region, options: ReadOptions) -> Arrangement | None:

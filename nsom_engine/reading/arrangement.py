@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nsom_engine.arrays import Integers
 from nsom_engine.reading.grid import Grid, block
 from nsom_engine.reading.options import Layout
+from nsom_engine.support.arrays import Integers
 
 ABSENT = -1
 """The file has no line for this cell, and a copy may be given one."""

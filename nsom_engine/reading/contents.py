@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Codes, Floats, Mask
 from nsom_engine.errors import SettingsError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.arrangement import Arrangement
@@ -19,7 +18,8 @@ from nsom_engine.reading.shapes import ALWAYS_MISSING, Kind
 from nsom_engine.reading.spellings import slips_in, slips_note
 from nsom_engine.reading.vocabulary import tidy
 from nsom_engine.settings import NUMERIC_ROLES
-from nsom_engine.wording import counted
+from nsom_engine.support.arrays import Codes, Floats, Mask
+from nsom_engine.support.wording import counted
 
 _MOST_STRAY_WORDS = 3
 _MOST_EXACT_DIGITS = 15

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.preparing.dates import (
     MONTHS,
     SERIAL,
@@ -23,6 +22,7 @@ from nsom_engine.reading.grid import Grid, block
 from nsom_engine.reading.phrases import quoted
 from nsom_engine.reading.profile import are_periods, count, is_compact_date
 from nsom_engine.reading.shapes import Kind
+from nsom_engine.support.arrays import Integers, Mask
 
 _TIME = re.compile(r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?")
 _WORDED_DATE = re.compile(r"([^\W\d][^\d]*)?(?:19|20)\d\d[-./_\dQ]*?([ _][^\d]+)?")

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.progress import Progress
 from nsom_engine.reading import limits
 from nsom_engine.reading.dialect import decode, guess_delimiter
@@ -18,6 +17,7 @@ from nsom_engine.reading.options import ReadOptions
 from nsom_engine.reading.parsing import Bytes, Offsets, build_grid, text_array
 from nsom_engine.reading.source import Source
 from nsom_engine.reading.waiting import on_every_core
+from nsom_engine.support.arrays import Integers, Mask
 
 _QUOTE, _CR, _LF, _SPACE, _TAB = b'"\r\n \t'
 _PIECE = 1 << 19

@@ -5,7 +5,7 @@ import pandas as pd
 from nsom_engine.preparing.calendar import Frequency
 from nsom_engine.reading.contents import Contents
 from nsom_engine.reading.options import DELIMITERS, Layout, ReadOptions
-from nsom_engine.wording import counted, listed
+from nsom_engine.support.wording import counted, listed
 
 
 def summary_of(

@@ -6,10 +6,10 @@ import zipfile
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.progress import Progress
 from nsom_engine.reading.addresses import column_position, position_of
 from nsom_engine.reading.package import tag_prefix, with_part
+from nsom_engine.support.arrays import Integers, Mask
 
 _BYTES_PER_PIECE = 1 << 22
 AREA_ALWAYS_READ = 1 << 20

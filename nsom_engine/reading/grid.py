@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from nsom_engine.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.reading.addresses import address
 from nsom_engine.reading.shapes import Shape
+from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 
 if TYPE_CHECKING:
     from nsom_engine.reading.delimited import Fields

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers
 from nsom_engine.errors import ReadError
 from nsom_engine.reading.across_layout import across_arrangement
 from nsom_engine.reading.addresses import column_letters
@@ -24,6 +23,7 @@ from nsom_engine.reading.region import Region
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.vocabulary import DATE_NAME, UNIT
 from nsom_engine.reading.year_grid import year_grid
+from nsom_engine.support.arrays import Integers
 
 _NEEDS = {
     Layout.DOWN: "a column of dates",

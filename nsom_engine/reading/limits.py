@@ -1,7 +1,7 @@
 """The largest input that is read. Anything larger is refused before it can exhaust memory."""
 
 from nsom_engine.errors import ReadError
-from nsom_engine.memory import require_memory
+from nsom_engine.support.memory import require_memory
 
 FILE_BYTES = 1_000_000_000
 UNPACKED_BYTES = 2_000_000_000

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.errors import ReadError
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.options import DELIMITERS, ReadOptions
 from nsom_engine.reading.profile import Profile
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.vocabulary import DATE_NAME
+from nsom_engine.support.arrays import Integers, Mask
 
 
 def check_line_lengths(

@@ -5,7 +5,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers
 from nsom_engine.reading import limits
 from nsom_engine.reading.arrangement import ABSENT, NOWHERE, Arrangement
 from nsom_engine.reading.dating import Dating
@@ -17,6 +16,7 @@ from nsom_engine.reading.profile import count
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.spellings import slips_note
 from nsom_engine.reading.vocabulary import ID_NAME, SERIES_NAME
+from nsom_engine.support.arrays import Integers
 
 _LEAST_REPEATED = 0.1
 _MOST_UNEXPLAINED = 0.2

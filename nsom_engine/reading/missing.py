@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
 from nsom_engine.reading.grid import plain
+from nsom_engine.support.arrays import Floats, Mask
 
 # Each with the share of it that a column's real values must stay within. A round code is a
 # likelier real value than -99.99, and a positive one is likelier still.

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers
 from nsom_engine.reading.dating import carried_down
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.spellings import slips_in
 from nsom_engine.reading.vocabulary import tidy_name
+from nsom_engine.support.arrays import Integers
 
 
 class Labels:

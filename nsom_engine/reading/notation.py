@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.reading.arrangement import Arrangement
 from nsom_engine.reading.grid import STORED_CODE
 from nsom_engine.reading.shapes import Shape
+from nsom_engine.support.arrays import Floats
 
 _SAMPLED = 400
 _SHOWN_DIGITS = 6

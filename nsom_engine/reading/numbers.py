@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
 from nsom_engine.reading.ambiguity import Ambiguous
 from nsom_engine.reading.arrangement import Arrangement
 from nsom_engine.reading.grid import STORED_CODE, ShapeCodes
 from nsom_engine.reading.phrases import quoted, some
+from nsom_engine.support.arrays import Floats, Mask
 
 _OTHER_MARK = {".": ",", ",": "."}
 _MOST_EXACT_DECIMALS = 12

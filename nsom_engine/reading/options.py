@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from nsom_engine.errors import SettingsError
-from nsom_engine.requiring import require_choice, require_whole
 from nsom_engine.settings import Role
+from nsom_engine.support.requiring import require_choice, require_whole
 
 
 class Layout(StrEnum):

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.progress import Progress
 from nsom_engine.reading.grid import STORED_CODE, Grid
 from nsom_engine.reading.shapes import EMPTY, STORED, TEXT, Kind, classify
 from nsom_engine.reading.waiting import on_every_core
+from nsom_engine.support.arrays import Floats, Integers
 
 Bytes = NDArray[np.uint8]
 Offsets = NDArray[np.int32]

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers
 from nsom_engine.preparing.calendar import DAILY, MONTHLY, WEEKLY, YEARLY, Frequency
 from nsom_engine.reading import limits
 from nsom_engine.reading.arrangement import ABSENT, Arrangement
 from nsom_engine.reading.options import Layout
 from nsom_engine.reading.phrases import some
-from nsom_engine.wording import counted, date_text
+from nsom_engine.support.arrays import Integers
+from nsom_engine.support.wording import counted, date_text
 
 _LONGEST_HOLIDAY = 11
 """In days from one trading day to the next. Markets close for a week or more at New Year."""

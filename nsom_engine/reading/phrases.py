@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from itertools import islice
 from typing import TypeVar
 
-from nsom_engine.wording import listed
+from nsom_engine.support.wording import listed
 
 T = TypeVar("T")
 

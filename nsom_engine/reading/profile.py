@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.shapes import Kind
+from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _NARROW = 16
 

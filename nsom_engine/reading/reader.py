@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.errors import ReadError
-from nsom_engine.memory import explained_if_exhausted
 from nsom_engine.preparing.calendar import frequency_of
 from nsom_engine.preparing.columns import guess_role
 from nsom_engine.progress import Progress
@@ -35,7 +34,8 @@ from nsom_engine.reading.source import Format, Source
 from nsom_engine.reading.waiting import patiently
 from nsom_engine.reading.workbooks import Workbook
 from nsom_engine.settings import Role
-from nsom_engine.wording import listed
+from nsom_engine.support.memory import explained_if_exhausted
+from nsom_engine.support.wording import listed
 
 _ENOUGH_PERIODS = 6
 _ENOUGH_NUMBERS = 2000

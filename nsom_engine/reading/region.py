@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.errors import ReadError
 from nsom_engine.reading.addresses import column_letters
 from nsom_engine.reading.grid import Grid, block
@@ -22,6 +21,7 @@ from nsom_engine.reading.vocabulary import (
     SUMMARY_IN_COMPANY,
     SURE_SUMMARY,
 )
+from nsom_engine.support.arrays import Integers, Mask
 
 
 class NoTable(ReadError):

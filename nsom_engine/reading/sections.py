@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.reading.profile import Profile, are_periods
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.vocabulary import DATE_NAME, FOOTNOTE
+from nsom_engine.support.arrays import Integers, Mask
 
 _LONGEST_PREAMBLE = 40
 _ROWS_SAMPLED = 200

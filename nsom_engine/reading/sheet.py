@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Mask
 from nsom_engine.preparing.calendar import Frequency
 from nsom_engine.reading.arrangement import Arrangement
 from nsom_engine.reading.contents import Contents
@@ -16,6 +15,7 @@ from nsom_engine.reading.notation import Notation, notation_of
 from nsom_engine.reading.options import ReadOptions
 from nsom_engine.reading.source import Source
 from nsom_engine.settings import Role
+from nsom_engine.support.arrays import Mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ class Unit:
         return f"{words} ({self.sign})" if self.sign else words
 
     def write(self, number: float) -> str:
-        from nsom_engine.summary import plain_number
+        from nsom_engine.results.summary import plain_number
 
         return plain_number(self.scale * number) + self.sign
 

@@ -23,7 +23,7 @@ from nsom_engine.reading.package import FAULTS, Package, tag_prefix, with_part
 from nsom_engine.reading.parsing import stored_grid, text_array
 from nsom_engine.reading.phrases import not_read, some
 from nsom_engine.reading.source import Format, Source, damaged, encrypted
-from nsom_engine.wording import counted
+from nsom_engine.support.wording import counted
 
 FILLS_SHEET = "NSOM fills"
 MASK_SHEET = "NSOM mask"

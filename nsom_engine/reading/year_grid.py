@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers
 from nsom_engine.reading.arrangement import ABSENT, NOWHERE, Arrangement
 from nsom_engine.reading.dating import carried_down, month_numbers
 from nsom_engine.reading.grid import Grid, block
@@ -12,6 +11,7 @@ from nsom_engine.reading.options import Layout
 from nsom_engine.reading.phrases import not_read, quoted
 from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.vocabulary import ID_NAME, YEAR_NAME
+from nsom_engine.support.arrays import Integers
 
 _YEAR = r"^(?:[A-Z]Y ?)?((?:1[6-9]|2[01])\d\d)(?:\.0)?(?:([-/])\d\d(?:\d\d)?)?(?:\D.{0,6})?$"
 

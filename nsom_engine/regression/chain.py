@@ -11,11 +11,11 @@ from functools import partial
 import numpy as np
 from scipy.linalg import lapack
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.progress import Progress
 from nsom_engine.regression.conditioning import condition_chain
 from nsom_engine.regression.eras import Eras, Stretches
 from nsom_engine.regression.lifetimes import Lifetimes
+from nsom_engine.support.arrays import Floats, Integers, Mask
 
 Shrinkage = Callable[[Floats], Floats]
 """From a sample's correlation matrix to a steadier one."""

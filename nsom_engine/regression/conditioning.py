@@ -5,8 +5,8 @@ A row with m gaps among N columns costs m³, not N³.
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.compiling import helper, kernel
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.compiling import helper, kernel
 
 
 @helper

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
+from nsom_engine.support.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)

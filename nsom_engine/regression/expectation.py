@@ -5,8 +5,8 @@ Components are the last axis of every array, so that one instruction serves seve
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.compiling import helper, kernel
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.compiling import helper, kernel
 
 _NEGLIGIBLE = 1e-4
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.progress import Progress
 from nsom_engine.regression.chain import inverted
+from nsom_engine.support.arrays import Floats
 
 # In usual sizes, on that date: a shock is held in at the first, and ignored past the second.
 _REACH, _WILD = 6, 40

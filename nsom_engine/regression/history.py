@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
-from nsom_engine.compiling import kernel
 from nsom_engine.regression.chain import Chain
+from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.compiling import kernel
 
 _DECAYS = np.array([0.1, 0.6, 0.9])
 _BORROWED_ROWS = 150

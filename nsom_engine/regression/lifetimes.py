@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.regression.conditioning import carried_on, explained_doubt, marginal_precisions
 from nsom_engine.regression.eras import Eras, Stretches
+from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _FEWEST_ABSENT = 20
 """On an average row. With fewer, the plain solve is quicker."""

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.progress import Progress
 from nsom_engine.regression.expectation import expect
+from nsom_engine.support.arrays import Floats, Integers
 
 _NO_MOMENTS, _NONE_LEFT_OUT = np.empty((0, 0, 0)), np.empty((0, 0))
 _HEDGING = 0.7

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Singles
+from nsom_engine.support.arrays import Floats, Integers, Singles
 
 _NEIGHBOURS = 30
 _UNKNOWN_DIFFERENCE = 0.3

@@ -5,9 +5,9 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.regression.chain import Shrinkage
 from nsom_engine.regression.sparse import graphical_lasso
+from nsom_engine.support.arrays import Floats
 
 _FACTOR_SHARE = 0.9
 _RIDGE = 0.01

@@ -5,8 +5,8 @@ A fixed, small amount of work is enough here, because EM comes back to it with a
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
-from nsom_engine.compiling import kernel
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.compiling import kernel
 
 _PASSES = 5
 

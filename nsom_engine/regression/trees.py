@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from nsom_engine.arrays import Floats, Singles
-from nsom_engine.compiling import kernel
-from nsom_engine.lanes import WIDTH, if_above, load, repeat, store
-from nsom_engine.parallel import Context
+from nsom_engine.support.arrays import Floats, Singles
+from nsom_engine.support.compiling import kernel
+from nsom_engine.support.lanes import WIDTH, if_above, load, repeat, store
+from nsom_engine.support.parallel import Context
 
 MOST_FEATURES = WIDTH
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats
 from nsom_engine.preparing.calendar import DAILY, YEARLY, Frequency, days_since_first
+from nsom_engine.support.arrays import Floats
 
 _TRADING_DAYS = {6: 302, 7: 365}
 """In a year, by the days in a week on which there are reports."""

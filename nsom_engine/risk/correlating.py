@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.progress import Progress
-from nsom_engine.scaling import Scaling
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.scaling import Scaling
 
 _FEWEST_PAIRS = 3
 _LEAST_VARIANCE = 1e-10

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Codes, Floats, Integers, Mask
-from nsom_engine.cells import Status
-from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.preparing.calendar import DAILY
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.progress import Progress
+from nsom_engine.results.completion import Completion, filled_cells
+from nsom_engine.results.status import Status
 from nsom_engine.risk.clock import Clock, clock_of
 from nsom_engine.risk.correlating import pairwise_correlations
 from nsom_engine.risk.history import History
 from nsom_engine.risk.kinds import returns_and_navs
+from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 
 _MONTHS_IN_QUARTER = 3
 _LARGEST_WITH_A_MEANING = 1e9

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.risk.clock import Clock
 from nsom_engine.risk.correlating import correlation
+from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 
 
 @dataclass(frozen=True, eq=False)

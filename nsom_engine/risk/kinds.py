@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Mask
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.settings import Quantity
+from nsom_engine.support.arrays import Mask
 
 
 def returns_and_navs(survey: Survey) -> tuple[Mask, Mask]:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nsom_engine.arrays import Halves, Singles
-from nsom_engine.parallel import Context
 from nsom_engine.som.samples import Samples
 from nsom_engine.som.training import Map, Recipe, fit
+from nsom_engine.support.arrays import Halves, Singles
+from nsom_engine.support.parallel import Context
 
 _MOST_COMPONENTS, _MOST_FRAMES = 60, 21
 _LARGEST_HALF = 60_000

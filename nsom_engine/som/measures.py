@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Singles
+from nsom_engine.support.arrays import Floats, Integers, Singles
 
 
 def u_matrix(codebook: Singles | Floats, side: int) -> Floats:

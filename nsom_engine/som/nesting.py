@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Singles
+from nsom_engine.support.arrays import Floats, Integers, Singles
 
 # Makes two zero distances weigh the same, and one zero distance take all the weight.
 _TINY = 1e-30

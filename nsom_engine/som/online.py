@@ -7,9 +7,9 @@ serves sixteen units and a sample's gaps cost nothing.
 import numpy as np
 from numpy.typing import NDArray
 
-from nsom_engine.arrays import Integers, Singles
-from nsom_engine.compiling import helper, kernel
-from nsom_engine.lanes import WIDTH, load, repeat, store
+from nsom_engine.support.arrays import Integers, Singles
+from nsom_engine.support.compiling import helper, kernel
+from nsom_engine.support.lanes import WIDTH, load, repeat, store
 
 Components = NDArray[np.int32]
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from nsom_engine.arrays import Integers, Mask, Singles
+from nsom_engine.support.arrays import Integers, Mask, Singles
 
 Listing = tuple[Integers, NDArray[np.int32]]
 

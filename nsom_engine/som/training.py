@@ -7,14 +7,14 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nsom_engine.arrays import Floats, Integers, Singles
 from nsom_engine.errors import SettingsError
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
-from nsom_engine.requiring import require_choice, require_whole
 from nsom_engine.settings import Algorithm
 from nsom_engine.som import batch, online
 from nsom_engine.som.samples import Samples
+from nsom_engine.support.arrays import Floats, Integers, Singles
+from nsom_engine.support.parallel import Context
+from nsom_engine.support.requiring import require_choice, require_whole
 
 _FIRST_RATE = 0.5
 # Multiplications in one kernel call: well under a tenth of a second.

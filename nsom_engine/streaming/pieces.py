@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from nsom_engine.errors import ReadError
-from nsom_engine.memory import bytes_left
 from nsom_engine.progress import Progress
 from nsom_engine.reading import Layout, ReadOptions, Sheet, Source, limits, read_source
 from nsom_engine.reading.addresses import column_letters
@@ -20,6 +19,7 @@ from nsom_engine.reading.delimited import text_grid
 from nsom_engine.reading.missing import guess_codes
 from nsom_engine.reading.reader import with_text_columns
 from nsom_engine.reading.source import damaged
+from nsom_engine.support.memory import bytes_left
 
 _PIECE = 2_000_000
 _SAMPLE_ROWS, _SAMPLE_BYTES = 40_000, 6_000_000

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from nsom_engine.cells import Status
-from nsom_engine.completion import Completion
 from nsom_engine.errors import SettingsError, WriteError
-from nsom_engine.evidence import Ranking
-from nsom_engine.fills import Fills
-from nsom_engine.fitting import Fitted, fit
+from nsom_engine.filling.fitting import Fitted, fit
 from nsom_engine.imputing import assembled
 from nsom_engine.preparing.survey import survey
 from nsom_engine.progress import Progress
 from nsom_engine.reading import Sheet
 from nsom_engine.reading.file_names import name_parts
+from nsom_engine.results.completion import Completion
+from nsom_engine.results.evidence import Ranking
+from nsom_engine.results.fills import Fills
+from nsom_engine.results.status import Status
 from nsom_engine.settings import Settings
 from nsom_engine.streaming.pieces import LongFile
 from nsom_engine.writing.atomic import replacing

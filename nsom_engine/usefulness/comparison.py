@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats
 from nsom_engine.errors import SettingsError
-from nsom_engine.fitting import fit
+from nsom_engine.filling.fitting import fit
 from nsom_engine.methods import METHODS
 from nsom_engine.progress import Progress
 from nsom_engine.settings import Role, Settings
+from nsom_engine.support.arrays import Floats
 from nsom_engine.usefulness.predicting import Target
 from nsom_engine.usefulness.study import BASELINE, Quiet, Study, titles_of, with_baseline
 

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from threadpoolctl import ThreadpoolController
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.errors import SettingsError
 from nsom_engine.progress import Progress
-from nsom_engine.scaling import Scaling
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.scaling import Scaling
 
 Split = tuple[Integers, Integers]
 """The rows to train on, and those to test on."""

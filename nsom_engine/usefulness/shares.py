@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.errors import SettingsError
 from nsom_engine.imputing import complete
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.wild import wild_cells
 from nsom_engine.progress import Progress
-from nsom_engine.scaling import Scaling
 from nsom_engine.settings import Role, Settings
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.scaling import Scaling
 from nsom_engine.usefulness.comparison import Contest
 from nsom_engine.usefulness.study import Quiet, Study, titles_of, with_baseline
 from nsom_engine.validation.masks import KEPT_PER_COLUMN, can_validate

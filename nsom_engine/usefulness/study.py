@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.errors import SettingsError
 from nsom_engine.methods import METHODS
 from nsom_engine.preparing.categories import Categories
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.survey import survey
 from nsom_engine.progress import Progress
-from nsom_engine.requiring import require_choice, require_whole
 from nsom_engine.settings import Role, Settings
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.requiring import require_choice, require_whole
 
 BASELINE = "mean"
 _MOST_ROWS = 30_000

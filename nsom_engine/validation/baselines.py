@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
-from nsom_engine.blocks import blocks
 from nsom_engine.job import Cells
 from nsom_engine.methods import METHODS
 from nsom_engine.preparing.lines import straight_lines
-from nsom_engine.scaling import column_means
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.blocks import blocks
+from nsom_engine.support.scaling import column_means
 
 
 def by_line(values: Floats, days: Floats | None, cells: Cells) -> Floats:

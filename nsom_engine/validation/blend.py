@@ -10,9 +10,9 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.sparse import csr_array
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.job import Cells
 from nsom_engine.preparing.lines import rows_to_known
+from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _DISTANCES = (1, 2, 5)
 _KINDS = 3 * (len(_DISTANCES) + 1)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from nsom_engine.arrays import Floats
 from nsom_engine.job import Cells, Job, Trial, without
+from nsom_engine.support.arrays import Floats
 from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.masks import can_validate, hide_at_random, share_of
 from nsom_engine.validation.shaped_masks import panel_folds

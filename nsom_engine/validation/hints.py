@@ -4,14 +4,14 @@ from typing import cast
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
 from nsom_engine.job import Cells
-from nsom_engine.parallel import Context
 from nsom_engine.preparing.lines import rows_to_known
 from nsom_engine.preparing.shocks import ShockView
 from nsom_engine.preparing.windows import Window, windows_of
 from nsom_engine.regression.history import nearby_sums
-from nsom_engine.scaling import column_means
+from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.parallel import Context
+from nsom_engine.support.scaling import column_means
 
 USUAL_SLOPES = np.array([0, 0.4, 0.5, 0, 0, 0, 0])
 """How the log error moves with each hint after the first, before a sheet shows otherwise."""

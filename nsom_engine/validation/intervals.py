@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from nsom_engine.arrays import Floats, Integers
+from nsom_engine.support.arrays import Floats, Integers
 from nsom_engine.validation.hints import USUAL_SLOPES
 
 _BELIEF = 15

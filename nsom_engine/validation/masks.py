@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Mask
 from nsom_engine.job import Cells
+from nsom_engine.support.arrays import Mask
 
 KEPT_PER_COLUMN = 3
 """A column always keeps enough cells to have a mean and a spread."""

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.evidence import FEWEST_TO_JUDGE, Ranking, Score
 from nsom_engine.job import Job, Trial
 from nsom_engine.methods import METHODS
 from nsom_engine.preparing.coding import likeliest
-from nsom_engine.scaling import Scaling, column_quantiles
+from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Ranking, Score
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.scaling import Scaling, column_quantiles
 
 _CLEAR, _TIMID = 1.2, 0.15
 _LEAST_WEIGHT, _FEW_CELLS = 0.05, 3

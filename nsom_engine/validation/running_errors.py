@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats
+from nsom_engine.support.arrays import Floats
 from nsom_engine.validation.intervals import USUAL_SHAPE
 
 _MEMORY = 0.97

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.preparing.windows import widened
+from nsom_engine.support.arrays import Integers, Mask
 
 MOST_ROWS = 8000
 _FEWEST_OF_EACH = 200

@@ -4,8 +4,8 @@ from math import ceil
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.job import Cells
+from nsom_engine.support.arrays import Integers, Mask
 from nsom_engine.validation.masks import KEPT_PER_COLUMN, hide_at_random
 
 # Shares of the known cells in one fold: enough to learn from, yet leaving the sheet much as it is.

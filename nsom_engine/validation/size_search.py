@@ -10,16 +10,16 @@ from functools import cached_property
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Singles
-from nsom_engine.evidence import SizeSearch
 from nsom_engine.job import Cells, without
-from nsom_engine.parallel import Context
-from nsom_engine.scaling import Scaling
+from nsom_engine.results.evidence import SizeSearch
 from nsom_engine.settings import MapSettings
 from nsom_engine.som.nesting import Reading, nest
 from nsom_engine.som.pair import Axis, Trainer, largest_useful_side
 from nsom_engine.som.samples import Samples
 from nsom_engine.som.training import Map
+from nsom_engine.support.arrays import Floats, Integers, Singles
+from nsom_engine.support.parallel import Context
+from nsom_engine.support.scaling import Scaling
 
 Sides = dict[Axis, Integers]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.job import Cells, Job
 from nsom_engine.preparing.twins import twin_pairs
+from nsom_engine.support.arrays import Integers, Mask
 from nsom_engine.validation.masks import KEPT_PER_COLUMN
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from nsom_engine.arrays import Integers
-from nsom_engine.completion import Completion
 from nsom_engine.progress import Progress
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.waiting import on_every_core
+from nsom_engine.results.completion import Completion
+from nsom_engine.support.arrays import Integers
 from nsom_engine.writing.fills import ExportedFills, fills_of
 from nsom_engine.writing.listing import BY_HAND, FILLED
 from nsom_engine.writing.placing import Cells

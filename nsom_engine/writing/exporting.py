@@ -5,15 +5,15 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from nsom_engine.completion import Completion
 from nsom_engine.errors import WriteError
-from nsom_engine.memory import explained_if_exhausted
 from nsom_engine.progress import Progress
 from nsom_engine.reading.file_names import name_parts
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format
 from nsom_engine.reading.waiting import patiently
-from nsom_engine.requiring import require_whole
+from nsom_engine.results.completion import Completion
+from nsom_engine.support.memory import explained_if_exhausted
+from nsom_engine.support.requiring import require_whole
 from nsom_engine.writing import clean_table
 from nsom_engine.writing.atomic import require_writable, write_all
 from nsom_engine.writing.clean_workbook import clean_workbook

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.cells import Status
-from nsom_engine.completion import Completion, filled_cells
 from nsom_engine.errors import WriteError
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.progress import Progress
 from nsom_engine.reading.grid import Texts
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.sheet import Sheet
+from nsom_engine.results.completion import Completion, filled_cells
+from nsom_engine.results.status import Status
+from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.writing.spelling import written_in_full
 
 Value = float | str

@@ -3,9 +3,9 @@
 import re
 from html import unescape
 
-from nsom_engine.arrays import Integers
 from nsom_engine.progress import Progress
 from nsom_engine.reading.addresses import column_letters, column_position, position_of
+from nsom_engine.support.arrays import Integers
 from nsom_engine.writing.listing import SHEET_COLUMNS, SHEET_ROWS
 from nsom_engine.writing.sheet_xml import SheetXml, attribute
 

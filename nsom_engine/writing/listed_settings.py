@@ -8,10 +8,10 @@ import pandas as pd
 
 from nsom_engine import __version__
 from nsom_engine.cluster_settings import ClusterSettings
-from nsom_engine.completion import Completion
 from nsom_engine.methods import METHODS
+from nsom_engine.results.completion import Completion
 from nsom_engine.settings import Bounds
-from nsom_engine.wording import counted
+from nsom_engine.support.wording import counted
 from nsom_engine.writing.fills import ExportedFills, Value
 
 

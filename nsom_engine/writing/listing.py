@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nsom_engine.cells import Status
 from nsom_engine.progress import Progress
 from nsom_engine.reading.addresses import column_letters
+from nsom_engine.results.status import Status
 from nsom_engine.writing.fills import ExportedFills, Value
 from nsom_engine.writing.listed_settings import listed_settings
 from nsom_engine.writing.placing import Cells

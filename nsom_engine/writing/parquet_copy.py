@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from nsom_engine.arrays import Floats, Mask
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.parquet import holds_numbers, parquet_table
+from nsom_engine.support.arrays import Floats, Mask
 from nsom_engine.writing.added_series import NewField
 from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.fills import grouped

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers
 from nsom_engine.reading.arrangement import ABSENT, NOWHERE, Arrangement
 from nsom_engine.reading.options import Layout
+from nsom_engine.support.arrays import Integers
 from nsom_engine.writing.added_series import NewField, has_own_lines, line_labels, new_field
 from nsom_engine.writing.fills import ExportedFills, grouped
 

@@ -10,11 +10,11 @@ from itertools import chain
 
 import numpy as np
 
-from nsom_engine.arrays import Integers
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.delimited import Fields
 from nsom_engine.reading.grid import Texts
+from nsom_engine.support.arrays import Integers
 from nsom_engine.writing.added_series import NewField
 from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.fills import grouped

@@ -4,9 +4,9 @@ from PySide6.QtCore import QSize, qVersion
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
 
 from nsom_engine import __version__
+from nsom_gui.common.icons import application_icon
 from nsom_gui.dialogs.help import HelpWindow
 from nsom_gui.dialogs.messages import tell
-from nsom_gui.icons import application_icon
 
 _ICON = QSize(64, 64)
 

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 from nsom_engine.reading import Source
 from nsom_engine.reading.addresses import column_letters
 from nsom_engine.reading.grid import Grid
-from nsom_gui.faults import guarded
-from nsom_gui.plain_text import shortened
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.plain_text import shortened
 from nsom_gui.sheet.model import ROOT, Index
 
 _DISPLAY = int(Qt.ItemDataRole.DisplayRole)

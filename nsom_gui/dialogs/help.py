@@ -4,11 +4,11 @@ from PySide6.QtCore import QRect, QSize, QUrl
 from PySide6.QtGui import QImage, QPainter, QTextDocument
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QMainWindow, QTextBrowser
 
+from nsom_gui.background.loading import load_libraries
+from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.common.theme import theme
+from nsom_gui.common.widgets import column, row
 from nsom_gui.dialogs.help_text import help_page
-from nsom_gui.loading import load_libraries
-from nsom_gui.tasks import TaskRunner
-from nsom_gui.theme import theme
-from nsom_gui.widgets import column, row
 
 _USUAL_SIZE = QSize(640, 760)
 _SAMPLE = QRect(0, 0, 30, 17)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar
 
-from nsom_gui.plain_text import as_html
-from nsom_gui.theme import Colours
+from nsom_gui.common.plain_text import as_html
+from nsom_gui.common.theme import Colours
 
 MEANINGS = {
     "Missing": "A gap that the next run will fill.",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QPushButton, QWidget
 
-from nsom_gui.plain_text import as_caption
+from nsom_gui.common.plain_text import as_caption
 
 Deed = Callable[[], object]
 

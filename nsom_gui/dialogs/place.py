@@ -54,7 +54,7 @@ def choose_name(
 
 def write_if_agreed(window: QWidget, paths: Sequence[Path], write: Deed) -> None:
     """Asks first if any of the files, which share a folder, is there already."""
-    from nsom_engine.wording import listed
+    from nsom_engine.support.wording import listed
 
     if taken := [each.name for each in paths if os.path.lexists(each)]:
         question = "Replace the files?" if len(taken) > 1 else "Replace the file?"

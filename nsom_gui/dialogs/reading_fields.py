@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from nsom_engine.errors import SettingsError
 from nsom_engine.reading.addresses import column_letters, column_position
 from nsom_engine.reading.options import DELIMITERS, Layout, ReadOptions
-from nsom_gui.widgets import Dropdown, Form, emphasised, label
-from nsom_gui.words import yes_or_no
+from nsom_gui.common.widgets import Dropdown, Form, emphasised, label
+from nsom_gui.common.words import yes_or_no
 
 _ENCODINGS = {
     "utf-8": "UTF-8",

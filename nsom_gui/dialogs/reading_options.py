@@ -10,15 +10,8 @@ from nsom_engine.errors import NsomError
 from nsom_engine.reading.ambiguity import Ambiguous
 from nsom_engine.reading.options import ReadOptions
 from nsom_engine.settings import Role
-from nsom_gui.dialogs.file_view import FileView
-from nsom_gui.dialogs.reading_fields import ReadingFields
-from nsom_gui.document import READING, Document
-from nsom_gui.origin import Opened, Origin, answers_to
-from nsom_gui.plain_text import as_window_title, shortened
-from nsom_gui.sheet.contents import Contents
-from nsom_gui.sheet.legend import MarkLegend
-from nsom_gui.sheet.view import SheetView
-from nsom_gui.widgets import (
+from nsom_gui.common.plain_text import as_window_title, shortened
+from nsom_gui.common.widgets import (
     STRETCH,
     Dropdown,
     button,
@@ -30,7 +23,14 @@ from nsom_gui.widgets import (
     row,
     scrolling,
 )
-from nsom_gui.words import role_choices
+from nsom_gui.common.words import role_choices
+from nsom_gui.dialogs.file_view import FileView
+from nsom_gui.dialogs.reading_fields import ReadingFields
+from nsom_gui.model.document import READING, Document
+from nsom_gui.model.origin import Opened, Origin, answers_to
+from nsom_gui.sheet.contents import Contents
+from nsom_gui.sheet.legend import MarkLegend
+from nsom_gui.sheet.view import SheetView
 
 _MILLISECONDS_TO_FINISH_TYPING = 250
 _USUAL_SIZE = QSize(1120, 660)

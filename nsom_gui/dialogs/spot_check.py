@@ -7,20 +7,20 @@ import numpy as np
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from nsom_engine.corrections import Cell
+from nsom_engine.filling.spot_check import SpotCheck, spot_check
 from nsom_engine.methods import METHODS
 from nsom_engine.progress import Progress
 from nsom_engine.reading.units import Unit
-from nsom_engine.spot_check import SpotCheck, spot_check
-from nsom_engine.wording import counted
-from nsom_gui.document import TESTING, Document
-from nsom_gui.loading import load_method
+from nsom_engine.results.corrections import Cell
+from nsom_engine.support.wording import counted
+from nsom_gui.background.loading import load_method
+from nsom_gui.common.theme import theme
+from nsom_gui.common.widgets import column, emphasised, label, row, with_tip
+from nsom_gui.common.words import column_nouns, row_nouns
+from nsom_gui.model.document import TESTING, Document
 from nsom_gui.panels.figures import Figures, FigureTable
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.ranking import SCALED, draw_estimates
-from nsom_gui.theme import theme
-from nsom_gui.widgets import column, emphasised, label, row, with_tip
-from nsom_gui.words import column_nouns, row_nouns
 
 _ABOUT_ERROR = (
     "The typical error is the root mean square. Where the columns differ in their units, it is "

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from nsom_engine.reading.notation import Notation
 from nsom_engine.settings import Bounds
-from nsom_gui.document import Document
-from nsom_gui.widgets import column, label, row
+from nsom_gui.common.widgets import column, label, row
+from nsom_gui.model.document import Document
 
 _OPEN: Bounds = (None, None)
 

@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject
 from nsom_engine.cluster_settings import ASSIGNMENTS, CRITERIA, ClusterSettings
 from nsom_engine.methods import METHODS
 from nsom_engine.settings import Settings
-from nsom_gui.document import Document
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.widgets import Dropdown, Form
+from nsom_gui.model.document import Document
 from nsom_gui.panels.number_box import Number, NumberBox
-from nsom_gui.plain_text import shortened
-from nsom_gui.widgets import Dropdown, Form
 
 _COUNT = Number("Clusters", "How many groups of similar rows to fill from.", 0, 99, "Automatic")
 _MOST = Number("Most clusters", "The largest number of clusters to try.", 0, 99, "Automatic")

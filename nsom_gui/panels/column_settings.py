@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from PySide6.QtWidgets import QWidget
 
 from nsom_engine.settings import Quantity, Role
-from nsom_gui.document import Document
+from nsom_gui.common.widgets import Dropdown, ElidedLabel, Form, column, emphasised
+from nsom_gui.common.words import COVERS, QUANTITIES, role_choices
+from nsom_gui.model.document import Document
 from nsom_gui.panels.bounds import BoundsField
-from nsom_gui.widgets import Dropdown, ElidedLabel, Form, column, emphasised
-from nsom_gui.words import COVERS, QUANTITIES, role_choices
 
 _ROLE_TIP = "What the column is for. Select several columns to change them together."
 _QUANTITY_TIP = (

@@ -18,10 +18,10 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
-from nsom_gui.faults import guarded
-from nsom_gui.plain_text import as_tooltip, shortened
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.plain_text import as_tooltip, shortened
+from nsom_gui.common.widgets import ElidedLabel, column, emphasised, with_look
 from nsom_gui.sheet.model import ROOT, Index
-from nsom_gui.widgets import ElidedLabel, column, emphasised, with_look
 
 _ROLE = Qt.ItemDataRole
 _ROWS_MEASURED = 100

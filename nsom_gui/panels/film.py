@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
-from nsom_gui.faults import guarded
-from nsom_gui.widgets import button, label, row
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.widgets import button, label, row
 
 _MILLISECONDS_TO_A_FRAME = 220
 

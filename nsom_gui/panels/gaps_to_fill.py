@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from nsom_engine.cells import Status
+from nsom_engine.results.status import Status
+from nsom_engine.results.summary import blank_lines
 from nsom_engine.settings import Settings
-from nsom_engine.summary import blank_lines
-from nsom_gui.document import Document
-from nsom_gui.widgets import column, label, with_look, with_tip
+from nsom_gui.common.widgets import column, label, with_look, with_tip
+from nsom_gui.model.document import Document
 
 _KINDS = {
     "late": (

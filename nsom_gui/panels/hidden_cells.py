@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.evidence import Ranking
 from nsom_engine.reading.units import Unit
-from nsom_gui.document import Document
+from nsom_engine.results.evidence import Ranking
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.theme import theme
+from nsom_gui.common.words import column_nouns, row_nouns
+from nsom_gui.model.document import Document
 from nsom_gui.panels.panel import chosen_rows
-from nsom_gui.plain_text import shortened
 from nsom_gui.plots.clusters import nearest_point
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.ranking import draw_estimates
 from nsom_gui.plots.style import NO_LINE, Style
-from nsom_gui.theme import theme
-from nsom_gui.words import column_nouns, row_nouns
 
 
 class HiddenCellsPlot(Plot):

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nsom_gui.document import Document
-from nsom_gui.widgets import STRETCH, Choices, column, label, row
+from nsom_gui.common.widgets import STRETCH, Choices, column, label, row
+from nsom_gui.model.document import Document
 
 _KINDS = {
     "best": ("Best estimate", "The conditional mean: the value nearest the truth on average."),

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
-from nsom_engine.completion import filled_cells
-from nsom_engine.evidence import MapEvidence
+from nsom_engine.results.completion import filled_cells
+from nsom_engine.results.evidence import MapEvidence
 from nsom_engine.settings import Role
-from nsom_engine.wording import counted
-from nsom_gui.document import Document
+from nsom_engine.support.arrays import Integers, Mask
+from nsom_engine.support.wording import counted
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.words import column_nouns, row_nouns
+from nsom_gui.model.document import Document
 from nsom_gui.panels.panel import chosen_rows
-from nsom_gui.plain_text import shortened
-from nsom_gui.words import column_nouns, row_nouns
 
 _MOST_MEMBERS_NAMED = 12
 _MOST_CATEGORIES = 5

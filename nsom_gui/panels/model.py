@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from nsom_engine.methods import METHODS
 from nsom_engine.settings import Settings
-from nsom_gui.document import TESTING, Document
+from nsom_gui.background.trials import Question, compare_methods, hide_more_and_more
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.widgets import STRETCH, Dropdown, button, column, label, row, with_tip
+from nsom_gui.model.document import TESTING, Document
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
-from nsom_gui.plain_text import shortened
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.usefulness import draw_comparison, draw_share_curves
-from nsom_gui.trials import Question, compare_methods, hide_more_and_more
-from nsom_gui.widgets import STRETCH, Dropdown, button, column, label, row, with_tip
 
 _BASELINE = "mean"
 _TICKED_AT_FIRST = (_BASELINE, "kmeans", "gmm")

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
-from nsom_engine.reconstructing import reconstruct_column
-from nsom_gui.document import Document
+from nsom_engine.results.reconstructing import reconstruct_column
+from nsom_engine.support.arrays import Floats
+from nsom_gui.common.theme import theme
+from nsom_gui.common.words import map_names
+from nsom_gui.model.document import Document
 from nsom_gui.panels.traces import Trace
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import DASH_DOTTED, DOTTED, NO_LINE, SOLID, Style
-from nsom_gui.theme import theme
-from nsom_gui.words import map_names
 
 
 def draw_reconstructions(

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.evidence import FEWEST_TO_JUDGE, MapErrors, Ranking
-from nsom_engine.summary import gain_text
-from nsom_gui.document import Document
+from nsom_engine.results.evidence import FEWEST_TO_JUDGE, MapErrors, Ranking
+from nsom_engine.results.summary import gain_text
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_gui.common.words import column_nouns
+from nsom_gui.model.document import Document
 from nsom_gui.panels.figures import Figures
-from nsom_gui.words import column_nouns
 
 
 def series_figures(document: Document, ranking: Ranking, columns: Integers) -> list[Figures]:

@@ -7,13 +7,17 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
-from nsom_engine.arrays import Floats
 from nsom_engine.settings import Quantity
-from nsom_engine.wording import listed
-from nsom_gui.document import Document
-from nsom_gui.panel_list import suitable_panels
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.wording import listed
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.theme import theme
+from nsom_gui.common.widgets import STRETCH, Choices, Dropdown, column, row, with_tip
+from nsom_gui.common.words import GROWING, map_names, row_nouns
+from nsom_gui.model.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows
 from nsom_gui.panels.reconstructions import draw_reconstructions
+from nsom_gui.panels.registry import suitable_panels
 from nsom_gui.panels.traces import (
     Trace,
     growth,
@@ -24,7 +28,6 @@ from nsom_gui.panels.traces import (
     trace_of,
 )
 from nsom_gui.panels.verdicts import column_verdict, fills_name
-from nsom_gui.plain_text import shortened
 from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.series import (
     draw_chosen_rows,
@@ -34,9 +37,6 @@ from nsom_gui.plots.series import (
     draw_reported,
 )
 from nsom_gui.plots.style import DASHED, NO_LINE, Style, rejected_style
-from nsom_gui.theme import theme
-from nsom_gui.widgets import STRETCH, Choices, Dropdown, column, row, with_tip
-from nsom_gui.words import GROWING, map_names, row_nouns
 
 _VIEWS = {
     "values": ("Values", "The numbers as they are in the sheet."),

@@ -5,17 +5,11 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 
-from nsom_engine.cells import Status
 from nsom_engine.methods import METHODS
-from nsom_engine.wording import counted, listed
-from nsom_gui.document import Document
-from nsom_gui.panels.advanced import AdvancedSettings, differs_from_defaults
-from nsom_gui.panels.cluster_fields import ClusterCount
-from nsom_gui.panels.column_settings import ColumnSettings
-from nsom_gui.panels.gaps_to_fill import GapsToFill
-from nsom_gui.panels.kind_of_fill import KindOfFill
-from nsom_gui.progress_strip import ProgressStrip
-from nsom_gui.widgets import (
+from nsom_engine.results.status import Status
+from nsom_engine.support.wording import counted, listed
+from nsom_gui.common.progress_strip import ProgressStrip
+from nsom_gui.common.widgets import (
     STRETCH,
     Dropdown,
     Form,
@@ -28,7 +22,13 @@ from nsom_gui.widgets import (
     with_look,
     with_tip,
 )
-from nsom_gui.words import EFFORTS, GROWING, LAYOUTS, QUANTITIES, column_nouns
+from nsom_gui.common.words import EFFORTS, GROWING, LAYOUTS, QUANTITIES, column_nouns
+from nsom_gui.model.document import Document
+from nsom_gui.panels.advanced import AdvancedSettings, differs_from_defaults
+from nsom_gui.panels.cluster_fields import ClusterCount
+from nsom_gui.panels.column_settings import ColumnSettings
+from nsom_gui.panels.gaps_to_fill import GapsToFill
+from nsom_gui.panels.kind_of_fill import KindOfFill
 
 _LAYOUT_TIP = (
     "A panel has one row for each date, so a series has a history, a start and an end. "

@@ -6,16 +6,16 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.cells import Status
-from nsom_engine.completion import Completion, filled_cells
-from nsom_engine.corrections import Corrections
-from nsom_engine.evidence import MapEvidence
 from nsom_engine.preparing.calendar import MONTHLY, YEARLY, Frequency
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
+from nsom_engine.results.completion import Completion, filled_cells
+from nsom_engine.results.corrections import Corrections
+from nsom_engine.results.evidence import MapEvidence
+from nsom_engine.results.status import Status
 from nsom_engine.settings import Quantity
+from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _PEER_CANDIDATES = 24
 _FEWEST_SHARED_ROWS = 3

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.completion import Completion
-from nsom_engine.wording import counted
+from nsom_engine.results.completion import Completion
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.wording import counted
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.theme import theme
+from nsom_gui.common.words import column_nouns, row_nouns
 from nsom_gui.panels.map_side import MapSide
 from nsom_gui.panels.traces import row_places
-from nsom_gui.plain_text import shortened
 from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.series import draw_reported
 from nsom_gui.plots.style import DASHED, SOLID, Style
-from nsom_gui.theme import theme
-from nsom_gui.words import column_nouns, row_nouns
 
 _MOST_CURVES, _MOST_POINTS = 20, 60_000
 _MOST_NAMES, _LONGEST_NAME = 3, 13

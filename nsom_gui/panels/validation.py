@@ -4,21 +4,21 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
-from nsom_engine.arrays import Integers
-from nsom_engine.evidence import Evidence, Ranking
-from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE
-from nsom_gui.document import Document
+from nsom_engine.filling.notes import TOO_LITTLE_TO_VALIDATE
+from nsom_engine.results.evidence import Evidence, Ranking
+from nsom_engine.support.arrays import Integers
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.widgets import STRETCH, Choices, column, framed, label, row
+from nsom_gui.common.words import column_nouns, map_names
+from nsom_gui.model.document import Document
 from nsom_gui.panels.figures import FigureTable
 from nsom_gui.panels.hidden_cells import HiddenCellsPlot
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
 from nsom_gui.panels.score_tables import map_figures, series_figures
 from nsom_gui.panels.verdicts import column_verdict
-from nsom_gui.plain_text import shortened
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.ranking import draw_ranking, draw_weights, hidden_cells
 from nsom_gui.plots.search import draw_curves, draw_surface
-from nsom_gui.widgets import STRETCH, Choices, column, framed, label, row
-from nsom_gui.words import column_nouns, map_names
 
 _VIEWS = {
     "ranking": ("Overall", "Every method’s error on known cells that were hidden from it."),

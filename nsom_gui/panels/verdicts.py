@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from nsom_engine.checks.finding import Finding
-from nsom_engine.corrections import Cell
-from nsom_engine.evidence import FEWEST_TO_JUDGE
-from nsom_engine.summary import gain_text
-from nsom_engine.wording import counted
-from nsom_gui.document import Document
+from nsom_engine.results.corrections import Cell
+from nsom_engine.results.evidence import FEWEST_TO_JUDGE
+from nsom_engine.results.summary import gain_text
+from nsom_engine.support.wording import counted
+from nsom_gui.model.document import Document
 
 
 def column_verdict(document: Document, column: int) -> str:

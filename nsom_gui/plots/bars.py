@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pyqtgraph as pg
 
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import NO_LINE, Style
-from nsom_gui.theme import theme
 
 _ROOM_FOR_FIGURES = 1.45
 _PADDING, _LEAST_SHARE_FOR_BARS = 10, 0.4

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.cluster_evidence import ClusterEvidence
-from nsom_engine.wording import counted
-from nsom_gui.plain_text import shortened
+from nsom_engine.results.cluster_evidence import ClusterEvidence
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.wording import counted
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.grids import diverging_colours
 from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.style import NO_LINE, SOLID, Style, group_style
-from nsom_gui.theme import theme
 
 _MOST_COLOURED = 11
 _MOST_PROFILED = 12

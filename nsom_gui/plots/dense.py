@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from nsom_engine.arrays import Floats
-from nsom_gui.faults import guarded
+from nsom_engine.support.arrays import Floats
+from nsom_gui.common.faults import guarded
 
 _STRIPS = 700
 _LEVELS = 250

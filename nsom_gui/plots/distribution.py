@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.summary import plain_number
-from nsom_gui.plain_text import shortened
+from nsom_engine.results.summary import plain_number
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.style import NO_LINE, Style
-from nsom_gui.theme import theme
 
 _FEWEST_BINS, _MOST_BINS = 8, 30
 _MOST_CATEGORIES = 10

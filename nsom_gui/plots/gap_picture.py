@@ -6,8 +6,8 @@ from math import ceil
 
 import numpy as np
 
-from nsom_engine.arrays import Codes, Floats, Integers
 from nsom_engine.progress import Progress
+from nsom_engine.support.arrays import Codes, Floats, Integers
 
 FAINTEST = 0.5
 """The strength of a block's colour when a single one of its many cells has the mark."""

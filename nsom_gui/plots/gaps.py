@@ -10,18 +10,18 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor
 
-from nsom_engine.arrays import Codes, Integers
-from nsom_engine.corrections import Cell
 from nsom_engine.progress import Progress
-from nsom_engine.wording import counted
-from nsom_gui.plain_text import shortened
+from nsom_engine.results.corrections import Cell
+from nsom_engine.support.arrays import Codes, Integers
+from nsom_engine.support.wording import counted
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.theme import theme
+from nsom_gui.common.words import column_nouns, row_nouns
 from nsom_gui.plots.gap_picture import Colour, GapGrid, Stretch
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import NO_LINE, Style, hand_set_style, rejected_style
 from nsom_gui.sheet.contents import Contents
 from nsom_gui.sheet.marks import CAPTIONS, Mark
-from nsom_gui.theme import theme
-from nsom_gui.words import column_nouns, row_nouns
 
 _PIXELS_FOR_SYMBOLS = 8
 _FEWEST_IN_VIEW = 10

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import NO_LINE, Style
-from nsom_gui.theme import theme
 
 
 def frame_rows(plot: Plot, rows: Iterable[int], width: int, name: str) -> None:

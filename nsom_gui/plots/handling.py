@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from nsom_gui.faults import guarded
-from nsom_gui.theme import theme
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.theme import theme
 
 _KEY = Qt.Key
 _STEPS: dict[int, tuple[int, int]] = {

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from nsom_gui.plain_text import one_line
+from nsom_gui.common.plain_text import one_line
 from nsom_gui.plots.style import NO_LINE, Style
 
 _GAP = 14

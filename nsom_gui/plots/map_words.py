@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from nsom_engine.preparing.survey import Survey
-from nsom_gui.words import column_nouns, row_nouns
+from nsom_gui.common.words import column_nouns, row_nouns
 
 
 @dataclass(frozen=True)

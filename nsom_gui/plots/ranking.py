@@ -5,17 +5,17 @@ from math import ceil
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
-from nsom_engine.evidence import MemberWeight, Ranking
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading.units import Unit
-from nsom_engine.scaling import Scaling
-from nsom_engine.summary import error_text
-from nsom_engine.wording import counted
+from nsom_engine.results.evidence import MemberWeight, Ranking
+from nsom_engine.results.summary import error_text
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.scaling import Scaling
+from nsom_engine.support.wording import counted
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.bars import Bar, draw_bars
 from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.style import DASHED, NO_LINE, Style
-from nsom_gui.theme import theme
 
 SCALED = Unit("SD")
 _MOST_MEMBERS = 13

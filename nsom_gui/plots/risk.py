@@ -6,11 +6,11 @@ from math import ceil
 import numpy as np
 from PySide6.QtCore import Qt
 
-from nsom_engine.arrays import Floats
-from nsom_gui.plain_text import shortened
+from nsom_engine.support.arrays import Floats
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.grids import diverging_colours, frame_rows
 from nsom_gui.plots.plot import Plot, thinned
-from nsom_gui.theme import theme
 
 _MOST_NAMED, _MOST_MARKED = 12, 8
 _STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)

@@ -14,12 +14,12 @@ from PySide6.QtWidgets import QApplication, QGraphicsView, QMenu, QWidget
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.writing.atomic import require_writable, write_all
+from nsom_gui.common.plain_text import one_line
+from nsom_gui.common.theme import theme
 from nsom_gui.dialogs.messages import tell
 from nsom_gui.dialogs.place import choose_place
-from nsom_gui.plain_text import one_line
 from nsom_gui.plots.legend import Legend
 from nsom_gui.plots.painters import FinePainter, SvgPainter
-from nsom_gui.theme import theme
 
 _PIXELS_TO_A_POINT = 3
 _MARGIN = 8

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
-from nsom_engine.evidence import SizeSearch
-from nsom_engine.wording import counted
+from nsom_engine.results.evidence import SizeSearch
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.wording import counted
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.grids import sequential_colours
 from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.style import DASHED, DOTTED, NO_LINE, SOLID, Style
-from nsom_gui.theme import theme
 
 _ERROR = "Error (÷ variance)"
 _DIGITS_ALONG = 20

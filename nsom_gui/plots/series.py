@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
+from nsom_engine.support.arrays import Floats, Mask
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.dense import Uprights
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import DASHED, NO_LINE, Style, hand_set_style
-from nsom_gui.theme import theme
 
 _MOST_POINTS_WITH_LARGE_MARKS = 400
 

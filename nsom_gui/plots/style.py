@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QGuiApplication, QPainter, QPen
 
-from nsom_gui.theme import theme
+from nsom_gui.common.theme import theme
 
 SOLID, DASHED, DOTTED, DASH_DOTTED = (
     Qt.PenStyle.SolidLine,

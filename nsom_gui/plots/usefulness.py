@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
-from nsom_engine.summary import plain_number
-from nsom_engine.wording import counted
+from nsom_engine.results.summary import plain_number
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.wording import counted
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.bars import Bar, draw_bars
 from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.style import DASHED, SOLID, Style, group_style
-from nsom_gui.theme import theme
 
 if TYPE_CHECKING:
     from nsom_engine.usefulness import Comparison, ShareCurves

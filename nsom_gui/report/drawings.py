@@ -5,8 +5,10 @@ from dataclasses import fields
 
 import numpy as np
 
-from nsom_engine.evidence import MapEvidence, Ranking
-from nsom_engine.wording import counted
+from nsom_engine.results.evidence import MapEvidence, Ranking
+from nsom_engine.support.wording import counted
+from nsom_gui.common.theme import theme
+from nsom_gui.common.words import row_nouns
 from nsom_gui.panels.distributions import tally_of
 from nsom_gui.panels.series import AXIS_NAMES
 from nsom_gui.panels.traces import Trace, trace_of
@@ -21,8 +23,6 @@ from nsom_gui.plots.series import draw_fills, draw_hand_set, draw_intervals, dra
 from nsom_gui.plots.style import Style
 from nsom_gui.report.easel import Drawing, Easel, lay_out
 from nsom_gui.report.subject import Subject
-from nsom_gui.theme import theme
-from nsom_gui.words import row_nouns
 
 _MOST_BLOCKS = 500, 1400
 _MOST_ROWS_DRAWN = 400

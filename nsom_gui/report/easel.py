@@ -9,11 +9,11 @@ from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
 from PySide6.QtGui import QImage
 
 from nsom_engine.progress import Progress
+from nsom_gui.common.theme import theme
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.saving import as_image, png
 from nsom_gui.report import markup
 from nsom_gui.report.errands import Errands, Outcome
-from nsom_gui.theme import theme
 
 Drawing = Callable[[Plot], object]
 

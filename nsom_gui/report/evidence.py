@@ -6,11 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from nsom_engine.completion import filled_cells
-from nsom_engine.notes import TOO_LITTLE_TO_VALIDATE
+from nsom_engine.filling.notes import TOO_LITTLE_TO_VALIDATE
+from nsom_engine.results.completion import filled_cells
+from nsom_engine.results.summary import error_text
 from nsom_engine.risk import Risk, risk_of
-from nsom_engine.summary import error_text
-from nsom_engine.wording import counted
+from nsom_engine.support.wording import counted
+from nsom_gui.common.words import column_nouns, map_names, row_nouns
 from nsom_gui.panels.clusters import profile_names
 from nsom_gui.panels.risk import MATRICES, MEASURES
 from nsom_gui.plots.clusters import draw_counts, draw_profiles, draw_rows
@@ -21,7 +22,6 @@ from nsom_gui.plots.search import draw_curves, draw_surface
 from nsom_gui.report import drawings, markup
 from nsom_gui.report.easel import Easel
 from nsom_gui.report.subject import MOST_SERIES_LISTED, Subject
-from nsom_gui.words import column_nouns, map_names, row_nouns
 
 _SERIES_DRAWN, _COLUMNS_DRAWN = 3, 6
 _MOST_CORRELATED = 150

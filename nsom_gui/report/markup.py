@@ -3,8 +3,8 @@
 from base64 import b64encode
 from collections.abc import Collection, Iterable, Sequence
 
-from nsom_gui.plain_text import as_html, shortened
-from nsom_gui.theme import LIGHT
+from nsom_gui.common.plain_text import as_html, shortened
+from nsom_gui.common.theme import LIGHT
 
 WIDTH = 660
 """Of the text, in CSS pixels."""

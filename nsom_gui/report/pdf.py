@@ -8,10 +8,10 @@ from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QAbstractTextDocumentLayout, QFont, QPageSize, QPainter, QPdfWriter
 
 from nsom_engine import __version__
-from nsom_gui.plain_text import one_line
+from nsom_gui.common.plain_text import one_line
+from nsom_gui.common.theme import LIGHT
 from nsom_gui.report.markup import WIDTH
 from nsom_gui.report.paging import Strip, dealt, strips_of
-from nsom_gui.theme import LIGHT
 
 _PIXELS_TO_AN_INCH = 96
 _TOP, _BOTTOM, _FOOTER = 60, 72, 50

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QWidget
 
 from nsom_engine.progress import Progress
 from nsom_engine.reading.file_names import stem_of
+from nsom_gui.background.loading import load_libraries
+from nsom_gui.common.preferences import Preferences
 from nsom_gui.dialogs.place import choose_place
-from nsom_gui.document import EXPORTING, Document
-from nsom_gui.loading import load_libraries
-from nsom_gui.preferences import Preferences
+from nsom_gui.model.document import EXPORTING, Document
 from nsom_gui.report.errands import Errands
 
 _KINDS = {".pdf": "PDF document", ".html": "Web page, in one file"}

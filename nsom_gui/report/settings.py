@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 
 from nsom_engine.methods import METHODS
 from nsom_engine.settings import Role
+from nsom_gui.common.words import COVERS, EFFORTS, LAYOUTS, QUANTITIES, ROLES, yes_or_no
 from nsom_gui.panels.advanced import advanced_in_words
 from nsom_gui.panels.bounds import bounds_in_words
 from nsom_gui.panels.cluster_fields import clusters_in_words
 from nsom_gui.panels.gaps_to_fill import kinds_in_words
 from nsom_gui.report.subject import Subject
-from nsom_gui.words import COVERS, EFFORTS, LAYOUTS, QUANTITIES, ROLES, yes_or_no
 
 
 def settings_in_words(subject: Subject) -> Iterator[tuple[str, str]]:

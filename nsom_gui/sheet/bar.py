@@ -4,12 +4,12 @@ from PySide6.QtCore import QEvent, QObject, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QCompleter, QFrame, QLineEdit, QMenu, QToolButton
 
-from nsom_gui.faults import guarded
-from nsom_gui.plain_text import one_line
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.plain_text import one_line
+from nsom_gui.common.widgets import STRETCH, Choices, row, with_tip
+from nsom_gui.common.words import LOOKS
+from nsom_gui.sheet.commands import SheetCommands
 from nsom_gui.sheet.menus import add_groups
-from nsom_gui.sheet_commands import SheetCommands
-from nsom_gui.widgets import STRETCH, Choices, row, with_tip
-from nsom_gui.words import LOOKS
 
 _MARGIN, _SPACING = 6, 2
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Codes, Integers, Mask
-from nsom_engine.corrections import Cell
 from nsom_engine.errors import SettingsError
+from nsom_engine.results.corrections import Cell
+from nsom_engine.support.arrays import Codes, Integers, Mask
 
 MOST_CELLS_EDITED = 20_000
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nsom_engine.arrays import Integers
-from nsom_engine.cells import Status
-from nsom_engine.corrections import Cell, Correction, refusal
 from nsom_engine.errors import SettingsError
 from nsom_engine.progress import Progress
-from nsom_engine.wording import counted
+from nsom_engine.results.corrections import Cell, Correction, refusal
+from nsom_engine.results.status import Status
+from nsom_engine.support.arrays import Integers
+from nsom_engine.support.wording import counted
 from nsom_engine.writing.plain_csv import formula_safe, formula_safe_unless_figure
 from nsom_engine.writing.spelling import bare
 from nsom_gui.sheet.choice import Choice, require_few

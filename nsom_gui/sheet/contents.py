@@ -12,19 +12,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Codes, Floats, Integers, Mask
-from nsom_engine.cells import Status
-from nsom_engine.completion import Completion, filled_cells
-from nsom_engine.corrections import Cell, Corrections, applicable, corrected_status
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.preparing.restoring import with_corrections
 from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
+from nsom_engine.results.completion import Completion, filled_cells
+from nsom_engine.results.corrections import Cell, Corrections, applicable, corrected_status
+from nsom_engine.results.status import Status
 from nsom_engine.settings import Role
+from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.writing.spelling import shown_in_full
+from nsom_gui.common.words import column_kind
 from nsom_gui.sheet.explanations import explanation
 from nsom_gui.sheet.marks import Mark, marks_by_status
-from nsom_gui.words import column_kind
 
 _MOST_TEXTS_KEPT = 20_000
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
-from nsom_gui.faults import guarded
+from nsom_gui.common.faults import guarded
 from nsom_gui.sheet.view import SheetView
 
 _KEY, _HELD = Qt.Key, Qt.KeyboardModifier

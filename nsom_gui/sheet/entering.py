@@ -9,7 +9,7 @@ from nsom_engine.preparing.survey import Survey
 from nsom_engine.reading import Sheet
 from nsom_engine.reading.shapes import Kind, classify
 from nsom_engine.settings import NUMERIC_ROLES, Role
-from nsom_gui.plain_text import shortened
+from nsom_gui.common.plain_text import shortened
 
 
 def read_entry(sheet: Sheet, survey: Survey, column: int, text: str) -> float | str:

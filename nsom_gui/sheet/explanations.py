@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from nsom_engine.cells import Status
+from nsom_engine.results.status import Status
 from nsom_gui.sheet.marks import Mark
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from nsom_engine.settings import NUMERIC_ROLES, Quantity
+from nsom_gui.common.theme import Colours
 from nsom_gui.sheet.contents import Contents
-from nsom_gui.theme import Colours
 
 _STEPS, _STRONGEST, _SAMPLED = 12, 0.6, 2000
 

@@ -7,12 +7,12 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from nsom_gui.faults import guarded
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.theme import theme
+from nsom_gui.common.widgets import button, label, row, with_tip
 from nsom_gui.sheet.heat import heat_colours
 from nsom_gui.sheet.marks import CAPTIONS, Mark, MarkPainter
 from nsom_gui.sheet.view import SheetView
-from nsom_gui.theme import theme
-from nsom_gui.widgets import button, label, row, with_tip
 
 _SAMPLE, _SPACING = QSize(24, 15), 2
 _FORMS = (" {name}  {count:,}", " {name}", " {count:,}")

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
-from nsom_engine.arrays import Codes, Mask
-from nsom_engine.cells import Status
-from nsom_gui.theme import Colours
+from nsom_engine.results.status import Status
+from nsom_engine.support.arrays import Codes, Mask
+from nsom_gui.common.theme import Colours
 
 _CORNER, _CROSS = 7, 4
 

@@ -6,12 +6,12 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu
 
-from nsom_engine.cells import Status
-from nsom_gui.document import Document
+from nsom_engine.results.status import Status
+from nsom_gui.common.words import role_choices
+from nsom_gui.model.document import Document
 from nsom_gui.sheet.choice import MOST_CELLS_EDITED
+from nsom_gui.sheet.commands import SheetCommands
 from nsom_gui.sheet.view import SheetView
-from nsom_gui.sheet_commands import SheetCommands
-from nsom_gui.words import role_choices
 
 
 def add_groups(menu: QMenu, groups: Iterable[list[QAction]]) -> None:

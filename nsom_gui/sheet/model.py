@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from nsom_engine.arrays import Integers
-from nsom_engine.corrections import Cell
-from nsom_gui.faults import guarded
-from nsom_gui.plain_text import as_tooltip, shortened
+from nsom_engine.results.corrections import Cell
+from nsom_engine.support.arrays import Integers
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.plain_text import as_tooltip, shortened
 from nsom_gui.sheet.contents import Contents
 from nsom_gui.sheet.ordering import Ordering
 

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from nsom_engine.arrays import Integers
-from nsom_engine.completion import filled_cells
+from nsom_engine.results.completion import filled_cells
 from nsom_engine.settings import Role
+from nsom_engine.support.arrays import Integers
 from nsom_gui.sheet.contents import Contents
 
 _NAMING = (Role.LABEL, Role.DATE)

@@ -13,13 +13,13 @@ from PySide6.QtWidgets import (
 )
 
 from nsom_engine.settings import NUMERIC_ROLES
-from nsom_gui.faults import guarded
-from nsom_gui.plain_text import shortened
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.theme import theme
 from nsom_gui.sheet.contents import Contents
 from nsom_gui.sheet.heat import Heat
 from nsom_gui.sheet.marks import Mark, MarkPainter
 from nsom_gui.sheet.model import Index, SheetModel
-from nsom_gui.theme import theme
 
 PADDING = 6
 _LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)

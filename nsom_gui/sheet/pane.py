@@ -8,10 +8,13 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from nsom_gui.document import Document
-from nsom_gui.plain_text import shortened
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.widgets import ElidedLabel, button, column, row, with_tip
+from nsom_gui.common.words import column_nouns
+from nsom_gui.model.document import Document
 from nsom_gui.sheet.bar import SheetBar
 from nsom_gui.sheet.clipboard import plain_texts
+from nsom_gui.sheet.commands import SheetCommands
 from nsom_gui.sheet.editor import CellEditor
 from nsom_gui.sheet.edits import Edits
 from nsom_gui.sheet.legend import MarkLegend
@@ -20,9 +23,6 @@ from nsom_gui.sheet.menus import SheetMenus
 from nsom_gui.sheet.ordering import RowSort
 from nsom_gui.sheet.remark import Remark
 from nsom_gui.sheet.view import SheetView
-from nsom_gui.sheet_commands import SheetCommands
-from nsom_gui.widgets import ElidedLabel, button, column, row, with_tip
-from nsom_gui.words import column_nouns
 
 _LONGEST_LINE = 600
 

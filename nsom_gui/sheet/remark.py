@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame
 
-from nsom_gui.widgets import button, label, row, with_look
+from nsom_gui.common.widgets import button, label, row, with_look
 
 
 class Remark(QFrame):

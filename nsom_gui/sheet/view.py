@@ -15,16 +15,16 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
-from nsom_engine.arrays import Codes, Mask
-from nsom_engine.corrections import Cell
-from nsom_gui.faults import guarded
+from nsom_engine.results.corrections import Cell
+from nsom_engine.support.arrays import Codes, Mask
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.theme import theme
 from nsom_gui.sheet.choice import Choice
 from nsom_gui.sheet.contents import Contents
 from nsom_gui.sheet.model import Index, SheetModel
 from nsom_gui.sheet.ordering import Ordering
 from nsom_gui.sheet.painting import CellPainter, Header, Highlights
 from nsom_gui.sheet.widths import Widths
-from nsom_gui.theme import theme
 
 _SHORTCUT_KEYS = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.AltModifier
 

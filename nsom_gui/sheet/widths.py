@@ -5,8 +5,8 @@ from itertools import islice
 import numpy as np
 from PySide6.QtGui import QFont, QFontMetrics
 
-from nsom_engine.arrays import Integers
-from nsom_gui.plain_text import shortened
+from nsom_engine.support.arrays import Integers
+from nsom_gui.common.plain_text import shortened
 from nsom_gui.sheet.contents import Contents
 from nsom_gui.sheet.painting import PADDING
 

@@ -21,10 +21,10 @@ from nsom_engine.clustering import centres, em
 from nsom_engine.clustering.diagonal import DiagonalMixture, Powers
 from nsom_engine.clustering.full import PiecedRows
 from nsom_engine.clustering.message_length import shortest_full
-from nsom_engine.compiling import compile_kernels
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.som.samples import Samples
+from nsom_engine.support.compiling import compile_kernels
+from nsom_engine.support.parallel import Context
 
 SHAPES = ((2000, 4, 4), (20_000, 6, 8), (8000, 20, 32), (4000, 100, 4))
 """Rows, columns and clusters."""

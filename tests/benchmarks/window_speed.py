@@ -19,11 +19,11 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QEventLoop, QTimer
 
-from nsom_engine.cells import Status
 from nsom_engine.methods import DEFAULT_METHOD, METHODS
+from nsom_engine.results.status import Status
 from nsom_gui.application import create_application, create_window
-from nsom_gui.panel_list import suitable_panels
-from nsom_gui.tasks import TaskRunner
+from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.panels.registry import suitable_panels
 
 EMPTY_WINDOW = """
 import pyqtgraph

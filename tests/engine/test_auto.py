@@ -7,7 +7,7 @@ import pytest
 from nsom_engine import impute
 from nsom_engine.examples import synthetic_returns, with_gaps
 from nsom_engine.preparing.wild import wild_cells
-from nsom_engine.reconstructing import reconstruct_column
+from nsom_engine.results.reconstructing import reconstruct_column
 from nsom_engine.validation.blend import Blend, Opinions, cross_blended
 from nsom_engine.validation.shaped_masks import panel_folds, run_numbers, table_folds
 from tests.engine import sheets

@@ -17,10 +17,10 @@ from nsom_engine.clustering.criteria import Fit
 from nsom_engine.clustering.diagonal import DiagonalMixture, Powers
 from nsom_engine.clustering.hierarchy import Hierarchy
 from nsom_engine.clustering.message_length import shortest_diagonal, shortest_full
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.regression.mixture import Prior
 from nsom_engine.som.samples import Samples
+from nsom_engine.support.parallel import Context
 
 PROGRESS = Progress()
 CONTEXT = Context((0,), PROGRESS)

@@ -14,7 +14,7 @@ from nsom_engine import Settings, impute
 from nsom_engine.cluster_settings import ASSIGNMENTS, ClusterSettings
 from nsom_engine.command_line.cluster_flags import add_cluster_flags, clusters_from
 from nsom_engine.errors import SettingsError
-from nsom_engine.fitting import fit
+from nsom_engine.filling.fitting import fit
 from nsom_engine.methods.clusters import run
 from tests.engine import sheets
 

@@ -3,10 +3,10 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from nsom_engine.cells import Status
 from nsom_engine.examples import example_files, synthetic_returns
 from nsom_engine.preparing.survey import survey
 from nsom_engine.reading import read
+from nsom_engine.results.status import Status
 from nsom_engine.settings import Quantity, Role, Settings
 
 SHIPPED = files("nsom_resources") / "examples"

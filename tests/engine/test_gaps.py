@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from nsom_engine import Settings, impute
-from nsom_engine.cells import Status
 from nsom_engine.errors import SettingsError
 from nsom_engine.preparing.survey import survey
+from nsom_engine.results.status import Status
 from nsom_engine.settings import Quantity
 from tests.engine import sheets
 

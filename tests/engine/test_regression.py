@@ -6,7 +6,6 @@ from scipy.stats import multivariate_t
 from sklearn.covariance import graphical_lasso as reference_lasso
 from sklearn.ensemble import ExtraTreesRegressor
 
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.regression.chain import Chain
 from nsom_engine.regression.conditioning import condition_chain
@@ -18,6 +17,7 @@ from nsom_engine.regression.neighbours import _least
 from nsom_engine.regression.shrinkage import toward_identity
 from nsom_engine.regression.sparse import graphical_lasso
 from nsom_engine.regression.trees import Forest, TreeShape
+from nsom_engine.support.parallel import Context
 
 
 def covariances(random, count, width):

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from nsom_engine.errors import SettingsError
+from nsom_engine.filling.spot_check import spot_check
 from nsom_engine.settings import Settings
-from nsom_engine.spot_check import spot_check
 
 MEAN = Settings(method="mean")
 

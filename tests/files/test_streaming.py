@@ -5,11 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nsom_engine import impute, memory, read
+from nsom_engine import impute, read
 from nsom_engine.command_line.main import main
 from nsom_engine.errors import TooLarge
 from nsom_engine.reading.addresses import position_of
 from nsom_engine.streaming import pieces
+from nsom_engine.support import memory
 from tests.engine import sheets
 
 

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import QToolButton
 
-from nsom_gui.opening import EXAMPLES
+from nsom_gui.files.opening import EXAMPLES
 from tests.gui import sheets
 
 

@@ -10,7 +10,7 @@ from nsom_engine.preparing.survey import survey
 from nsom_engine.reading import ReadOptions, read_block
 from nsom_engine.settings import Settings
 from nsom_gui.dialogs.spot_check import SpotCheckDialog
-from nsom_gui.document import TESTING
+from nsom_gui.model.document import TESTING
 from nsom_gui.sheet import choice
 from nsom_gui.sheet.entering import read_entry
 from tests.gui import sheets

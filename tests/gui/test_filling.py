@@ -6,9 +6,9 @@ import pytest
 from PySide6.QtCore import Qt
 
 from nsom_engine import impute, imputing
-from nsom_engine.summary import headline
-from nsom_gui.progress_strip import time_left_text
-from nsom_gui.tasks import TaskRunner
+from nsom_engine.results.summary import headline
+from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.common.progress_strip import time_left_text
 from tests.gui import sheets
 
 TOOLTIP = Qt.ItemDataRole.ToolTipRole

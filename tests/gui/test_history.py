@@ -8,8 +8,8 @@ import pytest
 from nsom_engine.projects import Project, save_project
 from nsom_engine.reading import ReadOptions, Source, read_source
 from nsom_engine.settings import Role
-from nsom_gui.history import MOST_READINGS, MOST_RUNS, Held, History, Work
-from nsom_gui.sheet.following import followed
+from nsom_gui.model.following import followed
+from nsom_gui.model.history import MOST_READINGS, MOST_RUNS, Held, History, Snapshot
 from tests.gui import sheets
 
 
@@ -81,9 +81,9 @@ def test_only_a_few_old_results_stay_alive(user):
 def test_the_oldest_readings_are_forgotten_with_their_steps(qapp):
     history, reached = History(qapp), []
     history.moved.connect(lambda work: reached.append(work.reading.value))
-    history.begin(Work(Held(0), None, {}, None, False))
+    history.begin(Snapshot(Held(0), None, {}, None, False))
     for count in range(1, 8):
-        history.record(f"Read {count}", Work(Held(count), None, {}, None, False))
+        history.record(f"Read {count}", Snapshot(Held(count), None, {}, None, False))
         if count == 5:
             history.setClean()
     while history.canUndo():

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 
 from nsom_engine.progress import Progress
 from nsom_engine.som.measures import u_matrix
-from nsom_gui.document import FILLING
+from nsom_gui.model.document import FILLING
 from nsom_gui.panels import risk
 from nsom_gui.plots.dense import Uprights
 from nsom_gui.plots.gap_picture import GapGrid, Stretch, picture_of

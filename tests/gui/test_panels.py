@@ -10,11 +10,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from nsom_engine import imputing
-from nsom_engine.evidence import MemberWeight
 from nsom_engine.methods import METHODS
-from nsom_engine.reconstructing import reconstruct_column
+from nsom_engine.results.evidence import MemberWeight
+from nsom_engine.results.reconstructing import reconstruct_column
 from nsom_engine.settings import MapSettings
-from nsom_gui.panel_list import suitable_panels
+from nsom_gui.panels.registry import suitable_panels
 from nsom_gui.plots.plot import Plot
 from tests.gui import sheets
 

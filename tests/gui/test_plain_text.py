@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QAbstractButton, QGraphicsTextItem, QLabel, QWidget
 
-from nsom_gui.plain_text import as_caption, as_tooltip, as_window_title
+from nsom_gui.common.plain_text import as_caption, as_tooltip, as_window_title
 from tests.gui import sheets
 from tests.gui.test_panels import fill_with_maps, visit_every_view
 

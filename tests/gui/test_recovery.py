@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from nsom_gui import recovery
 from nsom_gui.application import create_window
+from nsom_gui.files import recovery
 from tests.gui import sheets
 from tests.gui.test_start import run
 from tests.gui.user import User
@@ -18,7 +18,7 @@ _EDIT_AND_DIE = """
 import os, signal, sys
 from pathlib import Path
 from PySide6.QtCore import QTimer
-from nsom_gui import recovery
+from nsom_gui.files import recovery
 from nsom_gui.application import create_application, create_window
 
 recovery._SHORTEST_PAUSE_SECONDS = 0

@@ -9,10 +9,10 @@ from lxml import html
 from PySide6.QtGui import QFont, QImage
 
 from nsom_engine import __version__
+from nsom_gui.common.theme import DARK, theme
 from nsom_gui.plots.plot import Plot
 from nsom_gui.report import markup
 from nsom_gui.report.paging import dealt, strips_of
-from nsom_gui.theme import DARK, theme
 from tests.gui import sheets
 from tests.gui.test_panels import fill_with_maps
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from nsom_engine import imputing, projects
-from nsom_gui import work
+from nsom_gui.model import work
 from tests.gui import sheets
 from tests.gui.test_opening import addresses, drop
 

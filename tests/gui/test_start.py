@@ -16,7 +16,7 @@ from tests.gui import sheets
 _WATCH_THE_LAUNCH = """
 import sys
 from nsom_gui import start
-from nsom_gui.main_window import MainWindow
+from nsom_gui.window.main_window import MainWindow
 
 prepare = MainWindow.prepare_engine
 
@@ -36,9 +36,9 @@ import sys
 sys.modules["PySide6"] = None
 from nsom_engine.progress import Progress
 from nsom_engine.reading.options import ReadOptions
-from nsom_gui.loading import load_method
-from nsom_gui.origin import Opened, Origin
-import nsom_gui.project_files, nsom_gui.revision_list, nsom_gui.sheet.following
+from nsom_gui.background.loading import load_method
+from nsom_gui.model.origin import Opened, Origin
+import nsom_gui.files.project_files, nsom_gui.files.revision_list, nsom_gui.model.following
 
 load_method("mean", Progress())
 example = Origin.example("synthetic_fund_returns.csv")
@@ -96,7 +96,7 @@ def test_the_engine_is_prepared_at_launch_off_the_window_s_thread(user, monkeypa
 
 
 def test_what_the_window_s_thread_imports_never_waits_for_numba(tmp_path):
-    code = "import sys; sys.modules['numba'] = None; import nsom_gui.workspace"
+    code = "import sys; sys.modules['numba'] = None; import nsom_gui.window.workspace"
     ended = run(tmp_path, "-c", code)
     assert ended.returncode == 0, ended.stderr
 

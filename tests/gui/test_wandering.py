@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from PySide6.QtWidgets import QAbstractButton
 
-from nsom_engine.completion import filled_cells
-from nsom_gui import recovery
-from nsom_gui.history import MOST_READINGS
-from nsom_gui.panel_list import suitable_panels
-from nsom_gui.widgets import Dropdown
-from nsom_gui.work import is_same_work, work_in
+from nsom_engine.results.completion import filled_cells
+from nsom_gui.common.widgets import Dropdown
+from nsom_gui.files import recovery
+from nsom_gui.model.history import MOST_READINGS
+from nsom_gui.model.work import is_same_work, work_in
+from nsom_gui.panels.registry import suitable_panels
 from tests.gui import sheets
 from tests.gui.test_panels import QUICK_MAPS
 

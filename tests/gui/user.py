@@ -13,8 +13,8 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
+from nsom_gui.background.tasks import TaskRunner
 from nsom_gui.panels.panel import Panel
-from nsom_gui.tasks import TaskRunner
 
 # Long enough for the first run to compile the engine on a busy machine.
 PATIENCE = 300_000

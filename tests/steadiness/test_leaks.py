@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication
 
-from nsom_gui.panel_list import suitable_panels
+from nsom_gui.panels.registry import suitable_panels
 from tests.gui import sheets
 
 RUNS, PANELS = 7, 3

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from nsom_engine import impute
-from nsom_engine.cells import Status
 from nsom_engine.methods.auto import patches
+from nsom_engine.results.status import Status
 from nsom_engine.validation import hints, sampling
 from tests.engine import sheets
 from tests.steadiness.extremes import assert_sound

@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from nsom_engine import read, write
 from nsom_engine.errors import WriteError
-from nsom_engine.parallel import running
 from nsom_engine.progress import Progress
+from nsom_engine.support.parallel import running
 from tests.files import samples
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask, Singles
 from nsom_engine.methods.auto.peers import thinned
 from nsom_engine.methods.auto.regressions import REACH
 from nsom_engine.preparing.shocks import ShockView
+from nsom_engine.support.arrays import Floats, Integers, Mask, Singles
 
 _WIDEST_UNSPLIT = 200
 _LARGEST_GROUP, _GUESTS = 128, 56

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.evidence import Evidence, SizeSearch
 from nsom_engine.job import Cells, Job
 from nsom_engine.methods import METHODS
 from nsom_engine.methods.auto.members import Family, Member, Task, Votes
@@ -15,9 +13,11 @@ from nsom_engine.methods.final_maps import (
     robust_pair,
     unvalidated_sides,
 )
-from nsom_engine.scaling import Scaling
+from nsom_engine.results.evidence import Evidence, SizeSearch
 from nsom_engine.som.nesting import Reading, nest
 from nsom_engine.som.pair import Axis
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.scaling import Scaling
 from nsom_engine.validation.size_search import (
     Fold,
     SizeSearcher,

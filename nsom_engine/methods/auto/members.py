@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
 from nsom_engine.job import Cells
+from nsom_engine.support.arrays import Floats, Mask
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from nsom_engine.job import Job, without
 from nsom_engine.methods.auto.members import Family, Member, Task, Votes
 from nsom_engine.methods.auto.patches import Patch, batches, patches_of
 from nsom_engine.methods.auto.regressions import REGRESSIONS, SharedFit
-from nsom_engine.parallel import Context
 from nsom_engine.settings import Quantity
+from nsom_engine.support.parallel import Context
 
 _SHARED_FIT_WORK = 0.3
 

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.job import Cells
 from nsom_engine.methods.auto.groups import groups_of
-from nsom_engine.parallel import Context
 from nsom_engine.preparing.windows import Window, windows_of
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.parallel import Context
 
 Item = TypeVar("Item")
 

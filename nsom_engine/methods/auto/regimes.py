@@ -4,15 +4,15 @@ from typing import Protocol
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.methods.auto.members import Member
-from nsom_engine.parallel import Context
 from nsom_engine.preparing.warping import Warp
 from nsom_engine.regression.chain import Chain, Shrinkage
 from nsom_engine.regression.mixture import Mixture, Prior, Rows, hedged
 from nsom_engine.regression.shrinkage import sparse, toward_identity
 from nsom_engine.som.samples import Samples
 from nsom_engine.som.training import Recipe, fit
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.parallel import Context
 
 _LINEAR = Member("Linear fit", "A straight-line fit on the row’s other columns.")
 _SPARSE = Member("Sparse fit", "A fit on the few columns that matter most.")

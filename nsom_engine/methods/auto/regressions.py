@@ -4,10 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Mask
 from nsom_engine.methods.auto.members import Member
 from nsom_engine.methods.auto.peers import closeness_on_maps
-from nsom_engine.parallel import Context
 from nsom_engine.preparing.lines import persistence
 from nsom_engine.preparing.shocks import ShockView
 from nsom_engine.regression.chain import Chain, Shrinkage
@@ -20,6 +18,8 @@ from nsom_engine.regression.shrinkage import (
     toward_identity,
     toward_peers,
 )
+from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.parallel import Context
 
 # How many usual sizes a shock may reach before it is held in.
 REACH, _FULL_REACH = 6, 40

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.blocks import blocks
-from nsom_engine.evidence import MemberWeight
+from nsom_engine.filling.placing import FramePositions
 from nsom_engine.job import Cells, Estimate, Job, Trial, without
 from nsom_engine.methods import METHODS
 from nsom_engine.methods.auto.effort import BUDGETS
@@ -16,9 +14,11 @@ from nsom_engine.methods.auto.panel import regression_votes
 from nsom_engine.methods.auto.regressions import PEERS, QUICK_REGRESSIONS, REGRESSIONS
 from nsom_engine.methods.auto.table import BlendedRows, table_votes
 from nsom_engine.methods.auto.weighing import weigh, weigh_equally
-from nsom_engine.parallel import Context
-from nsom_engine.placing import FramePositions
 from nsom_engine.preparing.wild import wild_set_aside
+from nsom_engine.results.evidence import MemberWeight
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.blocks import blocks
+from nsom_engine.support.parallel import Context
 from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.hints import hints_for, with_disagreement, with_spreads
 from nsom_engine.validation.masks import can_validate

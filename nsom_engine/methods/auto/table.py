@@ -5,12 +5,12 @@ from math import ceil
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.job import Cells, without
 from nsom_engine.methods.auto.members import Family, Task, Votes
 from nsom_engine.methods.auto.table_model import TableModel
 from nsom_engine.methods.auto.weighing import Weigher
-from nsom_engine.parallel import Context
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.parallel import Context
 from nsom_engine.validation.sampling import learning_rows
 
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 8192, 1_000_000

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.methods.auto.members import Member
 from nsom_engine.methods.auto.regimes import regressions_of
-from nsom_engine.parallel import Context
 from nsom_engine.preparing.warping import Warp
 from nsom_engine.progress import Progress
 from nsom_engine.regression.neighbours import Neighbours
 from nsom_engine.regression.trees import MOST_FEATURES, Forest, TreeShape
-from nsom_engine.scaling import Scaling
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.parallel import Context
+from nsom_engine.support.scaling import Scaling
 from nsom_engine.validation.sampling import learning_rows
 
 _NEIGHBOURS = Member("Similar rows", "An average of the rows most like this one.")

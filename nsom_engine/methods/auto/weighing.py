@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
-from nsom_engine.blocks import blocks
-from nsom_engine.evidence import Ballot
 from nsom_engine.job import Cells, without
 from nsom_engine.methods.auto.members import Family, Member, Task
-from nsom_engine.scaling import Scaling
+from nsom_engine.results.evidence import Ballot
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.blocks import blocks
+from nsom_engine.support.scaling import Scaling
 from nsom_engine.validation.blend import Blend, Opinions, cross_blended, gap_kinds
 from nsom_engine.validation.shaped_masks import run_numbers
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
-from nsom_engine.cluster_evidence import CountSearch
 from nsom_engine.cluster_settings import Criterion
 from nsom_engine.clustering.criteria import Fit
 from nsom_engine.job import Cells, without
 from nsom_engine.methods.clusters.learning import Learner
 from nsom_engine.methods.clusters.plan import Plan
-from nsom_engine.parallel import Context
-from nsom_engine.scaling import Scaling
+from nsom_engine.results.cluster_evidence import CountSearch
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.parallel import Context
+from nsom_engine.support.scaling import Scaling
 from nsom_engine.usefulness.predicting import Target
 
 _ROWS_FOR_A_CLUSTER, _ROWS_FOR_A_COLUMN = 5, 3

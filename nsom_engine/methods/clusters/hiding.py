@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Integers, Mask
 from nsom_engine.job import Cells
+from nsom_engine.support.arrays import Integers, Mask
 from nsom_engine.validation.masks import KEPT_PER_COLUMN, can_validate
 from nsom_engine.validation.shaped_masks import panel_folds, table_folds
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nsom_engine.arrays import Floats
 from nsom_engine.clustering.centres import k_means
 from nsom_engine.clustering.clusters import Clusters, one_hot
 from nsom_engine.clustering.diagonal import Powers
@@ -16,9 +15,10 @@ from nsom_engine.clustering.message_length import Shortest, shortest_diagonal, s
 from nsom_engine.methods.clusters.model import ClusterModel
 from nsom_engine.methods.clusters.plan import Plan
 from nsom_engine.methods.clusters.space import Space
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.som.samples import Samples
+from nsom_engine.support.arrays import Floats
+from nsom_engine.support.parallel import Context
 
 _BY_CENTRES: dict[str, Callable[[Samples, int, Context], Clusters]] = {
     "kmeans": k_means,

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers
 from nsom_engine.clustering.clusters import Clusters, one_hot
 from nsom_engine.clustering.full import FullMixture, PiecedRows
 from nsom_engine.methods.clusters.plan import Plan
 from nsom_engine.methods.clusters.space import Space
-from nsom_engine.parallel import Context
 from nsom_engine.progress import Progress
 from nsom_engine.regression.mixture import hedged
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.parallel import Context
 
 _NUMBERS_AT_ONCE = 2_000_000
 _FEWEST_ROWS_AT_ONCE, _MOST_ROWS_AT_ONCE = 128, 8192

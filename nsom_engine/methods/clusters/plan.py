@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.cluster_settings import CRITERIA, Assignment, Basis
 from nsom_engine.errors import SettingsError
 from nsom_engine.job import Job
+from nsom_engine.support.arrays import Floats, Integers, Mask
 
 
 @dataclass(frozen=True)

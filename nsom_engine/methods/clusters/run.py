@@ -3,19 +3,19 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from nsom_engine.arrays import Floats, Integers
-from nsom_engine.cluster_evidence import ClusterEvidence, CountSearch
 from nsom_engine.cluster_settings import CRITERIA
 from nsom_engine.clustering.criteria import log_constant
-from nsom_engine.evidence import Evidence
 from nsom_engine.job import Cells, Estimate, Job, Trial, without
 from nsom_engine.methods.clusters import counting
 from nsom_engine.methods.clusters.hiding import Hidden, hide
 from nsom_engine.methods.clusters.learning import Learner
 from nsom_engine.methods.clusters.model import ClusterModel
 from nsom_engine.methods.clusters.plan import Plan
-from nsom_engine.parallel import Context
 from nsom_engine.preparing.wild import tamed
+from nsom_engine.results.cluster_evidence import ClusterEvidence, CountSearch
+from nsom_engine.results.evidence import Evidence
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.parallel import Context
 from nsom_engine.usefulness.predicting import Target
 from nsom_engine.validation.baselines import baseline_estimates
 from nsom_engine.validation.sampling import MOST_ROWS, learning_rows

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.arrays import Floats, Integers, Mask
 from nsom_engine.preparing.warping import Warp
-from nsom_engine.scaling import Scaling
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.scaling import Scaling
 
 _BELIEVABLE_RANGES = 5
 

@@ -4,14 +4,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
-from nsom_engine.cells import Status
-from nsom_engine.corrections import Cell, refusal
 from nsom_engine.errors import SettingsError
-from nsom_gui.document import Document
-from nsom_gui.faults import guarded
-from nsom_gui.plain_text import shortened
+from nsom_engine.results.corrections import Cell, refusal
+from nsom_engine.results.status import Status
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.widgets import button, column, framed, label, row, with_tip
+from nsom_gui.model.document import Document
 from nsom_gui.sheet.entering import read_entry
-from nsom_gui.widgets import button, column, framed, label, row, with_tip
 
 
 class Deeds(QWidget):

@@ -6,22 +6,14 @@ from numbers import Real
 import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 
-from nsom_engine.arrays import Floats
-from nsom_engine.corrections import Cell
 from nsom_engine.explaining import Explanation, explain
+from nsom_engine.results.corrections import Cell
 from nsom_engine.settings import Quantity
-from nsom_gui.derived import Derived
-from nsom_gui.document import Document
-from nsom_gui.panels.cell.deeds import Deeds
-from nsom_gui.panels.cell.reason_list import ReasonList
-from nsom_gui.panels.cell.reasons import Line, sections_of
-from nsom_gui.panels.cell.story import Story, story_of
-from nsom_gui.panels.cell.strip import Strip
-from nsom_gui.panels.panel import Panel
-from nsom_gui.plain_text import as_caption, shortened
-from nsom_gui.plots.style import NO_LINE, Style, hand_set_style
-from nsom_gui.theme import theme
-from nsom_gui.widgets import (
+from nsom_engine.support.arrays import Floats
+from nsom_gui.background.derived import Derived
+from nsom_gui.common.plain_text import as_caption, shortened
+from nsom_gui.common.theme import theme
+from nsom_gui.common.widgets import (
     ElidedLabel,
     button,
     column,
@@ -31,6 +23,14 @@ from nsom_gui.widgets import (
     with_look,
     with_tip,
 )
+from nsom_gui.model.document import Document
+from nsom_gui.panels.cell.deeds import Deeds
+from nsom_gui.panels.cell.reason_list import ReasonList
+from nsom_gui.panels.cell.reasons import Line, sections_of
+from nsom_gui.panels.cell.story import Story, story_of
+from nsom_gui.panels.cell.strip import Strip
+from nsom_gui.panels.panel import Panel
+from nsom_gui.plots.style import NO_LINE, Style, hand_set_style
 
 _NARROWEST_IN_DIGITS = 30
 # The last cell's reasons stay this long, so that the list does not blink between two fills.

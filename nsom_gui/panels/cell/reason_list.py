@@ -11,11 +11,11 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from nsom_gui.faults import guarded
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.plain_text import as_tooltip, shortened
+from nsom_gui.common.theme import theme
 from nsom_gui.panels.cell.reasons import Line, Section
-from nsom_gui.plain_text import as_tooltip, shortened
 from nsom_gui.sheet.model import Index
-from nsom_gui.theme import theme
 
 _SHARE = Qt.ItemDataRole.UserRole
 _GAP_ABOVE_HEADING, _PADDING = 9, 9

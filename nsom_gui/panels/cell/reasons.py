@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isfinite
 
-from nsom_engine.corrections import Cell
 from nsom_engine.explaining import Explanation, MapVotes, Peer, SimilarRow, Vote
+from nsom_engine.results.corrections import Cell
 from nsom_engine.settings import Quantity
-from nsom_gui.document import Document
-from nsom_gui.words import column_nouns, row_nouns
+from nsom_gui.common.words import column_nouns, row_nouns
+from nsom_gui.model.document import Document
 
 _MOST_NAMED = 5
 _LEAST_WEIGHT = 0.0005

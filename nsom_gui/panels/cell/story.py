@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nsom_engine.cells import Status
-from nsom_engine.completion import Completion
-from nsom_engine.corrections import Cell
 from nsom_engine.methods import METHODS
-from nsom_gui.document import Document
+from nsom_engine.results.completion import Completion
+from nsom_engine.results.corrections import Cell
+from nsom_engine.results.status import Status
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.model.document import Document
 from nsom_gui.panels.gaps_to_fill import gap_captions
 from nsom_gui.panels.verdicts import column_verdict, findings_at
-from nsom_gui.plain_text import shortened
 
 _BY_ROLE = "Set the column to “Numbers to fill”, from its heading or in the set-up."
 _EARLIER_SETTINGS = "This fill was made under earlier settings. Fill the gaps again to renew it."

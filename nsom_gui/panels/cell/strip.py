@@ -5,12 +5,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from nsom_engine.arrays import Floats
-from nsom_gui.faults import guarded
+from nsom_engine.support.arrays import Floats
+from nsom_gui.common.faults import guarded
+from nsom_gui.common.theme import theme
+from nsom_gui.common.widgets import with_tip
 from nsom_gui.plots.plot import span_of
 from nsom_gui.plots.style import Style
-from nsom_gui.theme import theme
-from nsom_gui.widgets import with_tip
 
 _BINS, _BARS_HEIGHT, _TRACK_HEIGHT, _INSET = 32, 22, 14, 7
 _TAIL = 0.01

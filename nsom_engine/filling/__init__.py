@@ -1,0 +1,1 @@
+"""The steps of one run, between the survey and the completion."""

@@ -1,0 +1,71 @@
+"""Moves a method's results from the job's rows and columns to the frame's."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nsom_engine.results.evidence import Ballot, Evidence, MapEvidence, Ranking, Score
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.scaling import Scaling
+
+
+@dataclass(frozen=True)
+class FramePositions:
+    rows: Integers
+    """The frame position of each of the job's rows."""
+    columns: Integers
+    indicators: Mask
+    """The job's columns that stand for a category, and have no place of their own."""
+    shape: tuple[int, int]
+
+    @classmethod
+    def of_rows(cls, rows: Integers, shape: tuple[int, int]) -> "FramePositions":
+        return cls(rows, np.arange(shape[1]), np.zeros(shape[1], bool), shape)
+
+    def evidence(self, evidence: Evidence) -> Evidence:
+        scaling = evidence.map_scaling
+        return replace(
+            evidence,
+            l_map=evidence.l_map and _placed_map(evidence.l_map, self.columns, self.rows),
+            x_map=evidence.x_map and _placed_map(evidence.x_map, self.rows, self.columns),
+            map_scaling=scaling
+            and replace(scaling, spread=np.where(self.indicators, np.nan, scaling.spread)),
+            ballot=evidence.ballot and self._ballot(evidence.ballot),
+            clusters=evidence.clusters and evidence.clusters.placed(self.rows, self.columns),
+            ranking=evidence.ranking and self._ranking(evidence.ranking),
+        )
+
+    def _ranking(self, ranking: Ranking) -> Ranking:
+        scores = {score.title: self._score(score) for score in ranking.scores}
+        return replace(
+            ranking,
+            rows=self.rows[ranking.rows],
+            columns=self.columns[ranking.columns],
+            scores=tuple(scores.values()),
+            used=scores[ranking.used.title],
+            mean=scores[ranking.mean.title],
+            no_better_than_mean=self.columns[ranking.no_better_than_mean],
+        )
+
+    def _score(self, score: Score) -> Score:
+        return replace(score, column_errors=self._by_column(score.column_errors))
+
+    def _ballot(self, ballot: Ballot) -> Ballot:
+        kept = ~self.indicators[ballot.columns] if self.indicators.any() else slice(None)
+        return replace(
+            ballot,
+            rows=self.rows[ballot.rows[kept]],
+            columns=self.columns[ballot.columns[kept]],
+            estimates=ballot.estimates[kept],
+            scaling=Scaling(*map(self._by_column, vars(ballot.scaling).values())),
+            sets=ballot.sets[kept],
+        )
+
+    def _by_column(self, values: Floats) -> Floats:
+        placed = np.full(self.shape[1], np.nan)
+        placed[self.columns] = values
+        return placed
+
+
+def _placed_map(map_: MapEvidence, samples: Integers, components: Integers) -> MapEvidence:
+    return replace(map_, samples=samples[map_.samples], components=components[map_.components])

@@ -1,0 +1,1 @@
+"""What a run gives back, and what the user changes in it."""

@@ -1,0 +1,152 @@
+"""The result of a run."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.errors import SettingsError
+from nsom_engine.preparing.restoring import with_corrections, with_fills
+from nsom_engine.progress import Progress
+from nsom_engine.results.corrections import Corrections, corrected_status, refusal
+from nsom_engine.results.evidence import Evidence
+from nsom_engine.results.fills import Fills
+from nsom_engine.results.status import FIRST_BLANK, Status
+from nsom_engine.settings import Settings
+from nsom_engine.support.arrays import Codes, Floats, Mask
+
+if TYPE_CHECKING:
+    from nsom_engine.preparing.survey import Survey
+
+Drawn = tuple[Floats, dict[int, pd.Series]]
+"""A value for each filled cell, and the monthly estimates of quarterly reporters."""
+
+
+def filled_cells(status: Codes) -> Mask:
+    filled: Mask = (status != Status.OBSERVED) & (status < FIRST_BLANK)
+    return filled
+
+
+def count_statuses(status: Codes) -> dict[Status, int]:
+    counts = np.bincount(status[status != Status.OBSERVED], minlength=1)
+    counts[Status.OBSERVED] = status.size - counts.sum()
+    return {Status(code): int(count) for code, count in enumerate(counts) if count}
+
+
+@dataclass(frozen=True, eq=False)
+class Completion:
+    """Every table here has the shape, labels and order of the frame that was given."""
+
+    frame: pd.DataFrame
+    added: dict[int, pd.Series]
+    """By the position of a quarterly reporter, the monthly estimates to put beside it."""
+    status: Codes
+    """A `Status` for each cell."""
+    survey: "Survey"
+    settings: Settings
+    seconds: float
+    given: pd.DataFrame = field(repr=False)
+    fills: Fills = field(repr=False)
+    """The run's best estimates for `survey.filled`, whatever was drawn or corrected since."""
+    _draw: Callable[[int, Progress], tuple[pd.DataFrame, dict[int, pd.Series]]] = field(repr=False)
+    kept_draws: dict[int, Drawn] = field(repr=False)
+    """The draw of the settings' seed, once it is made. A project stores it."""
+    draw_seed: int | None = None
+    """Set if `frame` is a draw and not the best estimate."""
+    corrections: Corrections = field(default_factory=dict, repr=False)
+    _before: "Completion | None" = field(default=None, repr=False)
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.fills.evidence
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Cautions about this run, as plain text."""
+        return self.fills.notes
+
+    @property
+    def uncorrected(self) -> "Completion":
+        return self._before or self
+
+    def draw(self, seed: int) -> pd.DataFrame:
+        """A completed frame with the fills' noise put back."""
+        return self.drawn(seed).frame
+
+    def drawn(self, seed: int, progress: Progress | None = None) -> "Completion":
+        """This result with that draw as its `frame`, ready to show or to write."""
+        frame, added = self._draw(seed, progress or Progress())
+        drawn = replace(self.uncorrected, frame=frame, added=added, draw_seed=seed)
+        return drawn.corrected(self.corrections)
+
+    def corrected(self, corrections: Corrections) -> "Completion":
+        """With these cells set by hand, or blank for None, in place of any earlier corrections."""
+        before = self.uncorrected
+        if not corrections:
+            return before
+        for cell, correction in corrections.items():
+            if reason := refusal(self.survey, cell, correction):
+                raise SettingsError(f"Cell {cell} cannot be corrected. {reason}")
+        return replace(
+            before,
+            frame=with_corrections(before.frame, corrections),
+            status=corrected_status(before.status, corrections),
+            corrections=dict(corrections),
+            _before=before,
+        )
+
+    def intervals(self, column: int) -> tuple[Floats, Floats]:
+        """One column of `lower` and of `upper`, without the cost of the whole tables."""
+        ends, own = np.full((2, len(self.status)), np.nan), self.survey.filled.in_column(column)
+        if column not in self.survey.categories:
+            ends[:, self.survey.filled.rows[own]] = self.fills.lower[own], self.fills.upper[own]
+            ends[:, self.status[:, column] != self.survey.status[:, column]] = np.nan
+        return ends[0], ends[1]
+
+    @cached_property
+    def estimate(self) -> pd.DataFrame:
+        """The best estimates, before counts and yes/no columns are rounded."""
+        surveyed = self.survey
+        frame = with_fills(self.given, self.fills.estimates, surveyed.filled, surveyed.categories)
+        return with_corrections(frame, self.corrections)
+
+    @cached_property
+    def lower(self) -> pd.DataFrame:
+        """With `upper`, each numeric fill's interval; NaN in every other cell."""
+        return self._ends(0)
+
+    @cached_property
+    def upper(self) -> pd.DataFrame:
+        return self._ends(1)
+
+    @cached_property
+    def filled(self) -> pd.DataFrame:
+        return pd.DataFrame(filled_cells(self.status), self.frame.index, self.frame.columns)
+
+    @cached_property
+    def reasons(self) -> pd.DataFrame:
+        """Why each cell was filled or left blank; empty text for a reported one."""
+        words = np.full(max(Status) + 1, "", dtype=object)
+        for status in list(Status)[1:]:
+            words[status] = status.reason
+        return pd.DataFrame(words[self.status], self.frame.index, self.frame.columns)
+
+    @cached_property
+    def counts(self) -> dict[Status, int]:
+        if self._before is None:
+            return count_statuses(self.status)
+        cells = tuple(np.array(list(self.corrections)).T)
+        counts = Counter(self._before.counts)
+        counts.subtract(count_statuses(self._before.status[cells]))
+        counts.update(count_statuses(self.status[cells]))
+        return dict(sorted((+counts).items()))
+
+    def _ends(self, end: int) -> pd.DataFrame:
+        values = np.empty(self.status.shape, order="F")
+        for column in range(self.frame.shape[1]):
+            values[:, column] = self.intervals(column)[end]
+        return pd.DataFrame(values, self.frame.index, self.frame.columns, copy=False)

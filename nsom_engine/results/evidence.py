@@ -1,0 +1,151 @@
+"""Why a run's fills can be trusted: its maps, its validation and its ranking.
+
+`rows` and `columns` are always positions in the user's frame.
+"""
+
+from dataclasses import dataclass, field
+
+from nsom_engine.results.cluster_evidence import ClusterEvidence
+from nsom_engine.support.arrays import Floats, Halves, Integers, Singles
+from nsom_engine.support.scaling import Scaling
+
+FEWEST_TO_JUDGE = 5
+"""The hidden cells that a column needs before anything is said of it alone."""
+
+
+@dataclass(frozen=True)
+class MapEvidence:
+    """One trained map. The L-SOM's samples are columns; the X-SOM's are rows."""
+
+    side: int
+    codebook: Singles
+    """Units × components, in standard deviations. Unit `u` is at `divmod(u, side)`."""
+    samples: Integers
+    """The frame position of each sample; dates are oldest first."""
+    components: Integers
+    """The frame position of each component; dates are oldest first."""
+    best_units: Integers
+    """One for each sample; -1 for a sample with nothing observed."""
+    distances: Floats
+    """Each sample's mean squared distance from its best unit."""
+    stability: Floats | None
+    """For each sample, how often its neighbours on this map were so in the bootstrap (0 to 1;
+    NaN where it has no neighbour or was not measured). None without the robust procedure."""
+    film: Halves
+    """Frames × units × a few evenly spaced components: the codebook as it trained."""
+
+
+@dataclass(frozen=True)
+class SizeSearch:
+    """Validation error against grid size: mean squared, in units of each column's variance."""
+
+    l_sides: Integers
+    x_sides: Integers
+    l_errors: Floats
+    """One for each of `l_sides`; NaN until that size has been tried."""
+    x_errors: Floats
+    surface: Floats
+    """The Nested SOM's error, `l_sides` × `x_sides`; NaN until tried."""
+    folds: int
+    chosen: tuple[int, int] | None = None
+    """The sides (L, X) of the final maps, once the search has ended."""
+
+
+@dataclass(frozen=True)
+class MapErrors:
+    """A row of the paper's table 1: mean squared errors, in units of each column's variance."""
+
+    title: str
+    sides: tuple[int, ...]
+    learning: float
+    validation: float
+    test: float
+
+
+@dataclass(frozen=True)
+class Score:
+    """How well one method estimated the known cells that were hidden from it."""
+
+    title: str
+    estimates: Floats
+    """For each hidden cell of the `Ranking`, in the sheet's unit."""
+    error: float
+    """Root mean square in the sheet's unit, with each column weighted by its fills.
+
+    Meaningful if `Ranking.one_unit`.
+    """
+    scaled_error: float
+    """The same in standard deviations of each column."""
+    column_errors: Floats
+    """Root mean square for each column of the frame, in its unit; NaN where none was hidden."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    rows: Integers
+    columns: Integers
+    truth: Floats
+    scores: tuple[Score, ...]
+    """Best first."""
+    used: Score
+    """The method of this run."""
+    mean: Score
+    """The column mean, which any method should beat."""
+    one_unit: bool
+    """Whether the columns share a unit, so that one overall error in it means something."""
+    no_better_than_mean: Integers
+    """Columns with fills whose hidden cells the method estimated no better than their mean."""
+    categories_right: dict[int, float] = field(default_factory=dict)
+    """By column, the share of hidden categories that the method got right."""
+
+    @property
+    def gain(self) -> float:
+        """How far the error is below the column mean's: 0.42 is 42% below."""
+        ours, mean = (
+            (self.used.error, self.mean.error)
+            if self.one_unit
+            else (self.used.scaled_error, self.mean.scaled_error)
+        )
+        return 1 - ours / mean if mean > 0 else 0.0
+
+
+@dataclass(frozen=True)
+class MemberWeight:
+    """One member's share of a blend, averaged over the cells that were filled."""
+
+    title: str
+    description: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """What each member of a blend made of each cell that it filled, and how much that counted."""
+
+    titles: tuple[str, ...]
+    rows: Integers
+    columns: Integers
+    estimates: Singles
+    """Cells × members, in standard deviations."""
+    scaling: Scaling
+    """By column."""
+    weights: Floats
+    """Sets of weights × members. Cells of one column and one kind of gap share a set."""
+    sets: Integers
+    """For each cell, its row of `weights`."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Any part is absent if the method has no such thing or the sheet is too small for it."""
+
+    l_map: MapEvidence | None = None
+    x_map: MapEvidence | None = None
+    map_scaling: Scaling | None = None
+    """Of the L-SOM's samples. The spread is NaN for one that stands for a category."""
+    search: SizeSearch | None = None
+    map_errors: tuple[MapErrors, ...] = ()
+    ranking: Ranking | None = None
+    weights: tuple[MemberWeight, ...] = ()
+    ballot: Ballot | None = None
+    clusters: ClusterEvidence | None = None

@@ -1,0 +1,59 @@
+"""A run's outcome in sentences, the same in the window and on the command line."""
+
+from collections.abc import Callable
+
+from nsom_engine.results.completion import Completion
+from nsom_engine.results.evidence import Ranking, Score
+from nsom_engine.results.status import EDGE_BLANKS, Status
+from nsom_engine.support.wording import counted
+
+NumberFormat = Callable[[float], str]
+"""Writes an error in the sheet's unit, for example with a percent sign."""
+
+
+def plain_number(number: float) -> str:
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.3g}"
+
+
+def error_text(ranking: Ranking, score: Score, in_unit: NumberFormat = plain_number) -> str:
+    return in_unit(score.error) if ranking.one_unit else f"{score.scaled_error:.3g} SD"
+
+
+def headline(completion: Completion, in_unit: NumberFormat = plain_number) -> str:
+    counts = completion.counts
+    by_hand = counts.get(Status.FILLED_BY_HAND, 0)
+    filled = sum(count for status, count in counts.items() if status.is_filled) - by_hand
+    own = f" {counted(by_hand, 'cell')} set by hand." if by_hand else ""
+    if not filled:
+        blank = any(status.is_blank for status in counts)
+        return f"No cell was filled.{own}" if blank or own else "Nothing is missing."
+    late = counts.get(Status.FILLED_LATE)
+    text = f"Filled {counted(filled, 'cell')}" + (f" ({late:,} assumed late)." if late else ".")
+    text += own
+    if (ranking := completion.evidence.ranking) is None:
+        return text
+    text += f" Typical error {error_text(ranking, ranking.used, in_unit)}"
+    if ranking.used is ranking.mean:
+        return text + "."
+    gain = f"{share} below" if (share := gain_text(ranking.gain)) else "no better than"
+    return f"{text}, {gain} filling with each column’s mean."
+
+
+def gain_text(gain: float) -> str:
+    """Empty if there is no gain to speak of."""
+    if gain >= 0.995:
+        return "over 99%"
+    return f"{gain:.0%}" if gain >= 0.005 else ""
+
+
+def edge_blanks(counts: dict[Status, int]) -> int:
+    """How many cells stay blank because they are before a series starts or after it ends."""
+    return sum(counts.get(status, 0) for status in EDGE_BLANKS)
+
+
+def blank_lines(counts: dict[Status, int]) -> list[str]:
+    return [
+        f"{counted(count, 'cell')} left blank: {status.reason}."
+        for status, count in counts.items()
+        if status.is_blank
+    ]

@@ -1,0 +1,1 @@
+"""Arrays, kernels, threads, memory and wording, for the whole engine."""

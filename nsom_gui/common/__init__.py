@@ -1,0 +1,1 @@
+"""The theme, small widgets, plain text and faults, for the whole window."""

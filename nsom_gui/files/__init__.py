@@ -1,0 +1,1 @@
+"""Opening, exporting, saving and recovering."""

@@ -1,0 +1,194 @@
+"""Keeps a copy of unsaved work in case of a crash, and offers it at the next launch."""
+
+import time
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from nsom_engine.projects.project import Project
+from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.common.faults import Faults
+from nsom_gui.dialogs.messages import Deed, ask_to_recover
+from nsom_gui.files.opening import Opener
+from nsom_gui.files.project_files import Reopened
+from nsom_gui.files.project_saver import ProjectSaver
+from nsom_gui.files.recovery_store import Label, RecoveryCopy
+from nsom_gui.model.document import Document
+from nsom_gui.model.work import is_same_work, work_in
+
+_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 2, 300
+# A huge sheet is copied less often, so that copying never takes over a twentieth of the time.
+_PAUSE_PER_SECOND_OF_WRITING = 20
+
+
+class Recovery(QObject):
+    unavailable = Signal()
+    """Sent once, if no copy can be written."""
+
+    def __init__(
+        self,
+        window: QWidget,
+        document: Document,
+        saver: ProjectSaver,
+        opener: Opener,
+        faults: Faults,
+        store: Path,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._document, self._saver = window, document, saver
+        self._opener, self._store = opener, store
+        self.tasks = TaskRunner(self)
+        self._copy: RecoveryCopy | None = None
+        self._offered: RecoveryCopy | None = None
+        self._kept: Project | None = None
+        self._is_after_fault = self._has_failed = self._has_ended = False
+        self._started = 0.0
+        # The quicker of two counts: the first write also loads libraries, and any may be held up.
+        self._seconds_to_write = (0.0, 0.0)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.keep_now)
+        saver.changed.connect(self._follow)
+        document.sheet_changed.connect(self._on_sheet)
+        document.tasks.busy_changed.connect(self._release_later)
+        faults.unexpected.connect(self._on_fault)
+
+    @property
+    def has_abandoned_work(self) -> bool:
+        if copy := RecoveryCopy.abandoned(self._store):
+            copy.release()
+        return copy is not None
+
+    def offer(self, otherwise: Deed = lambda: None) -> None:
+        """`otherwise` follows unless work is recovered."""
+        if (copy := RecoveryCopy.abandoned(self._store)) is None:
+            otherwise()
+            return
+
+        def discard() -> None:
+            copy.remove()
+            self.offer(otherwise)
+
+        def leave() -> None:
+            copy.release()
+            otherwise()
+
+        def recover() -> None:
+            # Not held through the next question, which the user may cancel.
+            copy.release()
+            self._saver.protect(partial(self._recover, copy))
+
+        question = f"Recover your unsaved work on {copy.label.name}?"
+        when = time.strftime("%Y-%m-%d at %H:%M", time.localtime(copy.written_at))
+        detail = f"NSOM did not close properly. It kept a copy on {when}."
+        ask_to_recover(self._window, question, detail, recover, discard, leave)
+
+    def keep_now(self) -> None:
+        self._timer.stop()
+        if self.tasks.is_busy or not self._is_behind:
+            return
+        work, saver = work_in(self._document), self._saver
+        label = Label(saver.name, str(work.sheet.path or ""), str(saver.path or ""))
+        try:
+            self._copy = self._copy or RecoveryCopy.new(self._store)
+        except OSError as error:
+            self._on_failed(error)
+            return
+        self._started = time.monotonic()
+        write = partial(self._copy.write, work, label)
+        self.tasks.start("Keeping a copy", write, lambda _: self._on_kept(work), self._on_failed)
+
+    def end(self) -> None:
+        """The work was saved or given up, and the window is closing."""
+        self._has_ended = True
+        self._timer.stop()
+        self.tasks.cancel()
+        self.tasks.wait()
+        self._remove()
+        self._release()
+
+    @property
+    def _is_needed(self) -> bool:
+        if self._has_ended or not self._document.has_sheet:
+            return False
+        return self._saver.is_unsaved or (self._is_after_fault and not self._saver.is_saved)
+
+    @property
+    def _is_behind(self) -> bool:
+        return self._is_needed and not is_same_work(work_in(self._document), self._kept)
+
+    def _follow(self) -> None:
+        if self.tasks.is_busy:
+            return
+        if not self._is_needed:
+            # Later, since one change may pass through a state that needs no copy.
+            QTimer.singleShot(0, self, self._remove_if_needless)
+        elif self._is_behind and not self._timer.isActive():
+            # The timer is not restarted, or steady typing would put the copy off for ever.
+            pause = _PAUSE_PER_SECOND_OF_WRITING * min(self._seconds_to_write)
+            pause = min(max(pause, _SHORTEST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
+            self._timer.start(round(1000 * pause))
+
+    def _remove_if_needless(self) -> None:
+        if not (self._is_needed or self.tasks.is_busy):
+            self._timer.stop()
+            self._remove()
+
+    def _remove(self) -> None:
+        if self._copy is not None:
+            self._copy.remove()
+        self._copy = self._kept = None
+
+    def _on_sheet(self) -> None:
+        self._is_after_fault = False
+        self._seconds_to_write = (0.0, 0.0)
+
+    def _on_fault(self) -> None:
+        self._is_after_fault = True
+        self.keep_now()
+
+    def _on_kept(self, work: Project) -> None:
+        self._kept = work
+        self._seconds_to_write = self._seconds_to_write[1], time.monotonic() - self._started
+        self._follow()
+
+    def _on_failed(self, _: Exception) -> None:
+        """It is tried again at the next change."""
+        self._remove_if_needless()
+        if not self._has_failed:
+            self._has_failed = True
+            self.unavailable.emit()
+
+    def _recover(self, copy: RecoveryCopy) -> None:
+        self._release()
+        if copy.claim():
+            self._offered = copy
+            on_error = partial(self._document.failed.emit, "The work could not be recovered")
+            self._opener.bring(copy.read, partial(self._show, copy), on_error)
+
+    def _show(self, copy: RecoveryCopy, reopened: Reopened) -> None:
+        self.tasks.cancel()
+        self.tasks.wait()
+        self._remove()
+        # It was released if the user had to be asked again, after it was read.
+        is_held = self._offered is copy or copy.claim()
+        self._copy, self._offered = copy if is_held else None, None
+        self._opener.show_project(reopened)
+        project = copy.label.project
+        self._saver.note_recovered(Path(project) if project else None, copy.written_at)
+        self._kept = work_in(self._document) if is_held else None
+
+    def _release_later(self) -> None:
+        """A copy whose reading failed or was cancelled can be offered again."""
+        if self._offered is not None:
+            QTimer.singleShot(0, self, self._release_if_idle)
+
+    def _release_if_idle(self) -> None:
+        if not self._document.tasks.is_busy:
+            self._release()
+
+    def _release(self) -> None:
+        if self._offered is not None:
+            self._offered.release()
+        self._offered = None

@@ -1,0 +1,1 @@
+"""The open work and its history. It holds no widget."""

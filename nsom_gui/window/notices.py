@@ -1,0 +1,160 @@
+"""Lines above the sheet: what the user should know, each with the one thing to do about it."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
+
+from nsom_engine.support.wording import counted, listed
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.widgets import button, column, empty_out, framed, label, row, with_tip
+from nsom_gui.common.words import COVERS
+from nsom_gui.dialogs.messages import tell
+from nsom_gui.files.exporting import Receipt
+from nsom_gui.model.document import FILLING, Document
+from nsom_gui.sheet.marks import Mark
+
+_MOST_SHOWN = 3
+_LONGEST_NOTE = 280
+_OF_ABSENT_PERIODS = re.compile(r"The file has \S+ absent ")
+_OF_SPARSE_COLUMNS = re.compile("Caution on ")
+_OF_OPEN_QUARTERS = re.compile(": say whether a figure every third month ")
+_OF_STRAY_TEXT = re.compile("Text among numbers ")
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    look: str = "caution"
+    offer: str = ""
+    deed: Callable[[], object] | None = field(default=None, compare=False)
+    can_be_dismissed: bool = True
+    answers: Mapping[str, Callable[[], object]] = field(default_factory=dict, compare=False)
+    """If the notice is a question."""
+
+
+class Notices(QWidget):
+    def __init__(self, document: Document, show_checks: Callable[[], object]) -> None:
+        super().__init__()
+        self._document, self._show_checks = document, show_checks
+        self.notices: list[Notice] = []
+        self._receipt: Receipt | None = None
+        self._dismissed: set[str] = set()
+        self._lines = column(spacing=1)
+        self.setLayout(self._lines)
+        document.sheet_changed.connect(self._start_afresh)
+        document.result_changed.connect(self._drop_receipt)
+        for signal in (*document.state_signals, document.findings.arrived):
+            signal.connect(self._refresh)
+
+    def show_receipt(self, receipt: Receipt) -> None:
+        self._receipt = receipt
+        self._dismissed.discard(receipt.text)
+        self._refresh()
+
+    def _start_afresh(self) -> None:
+        self._dismissed.clear()
+        self._drop_receipt()
+
+    def _drop_receipt(self) -> None:
+        self._receipt = None
+
+    def _gather(self) -> Iterator[Notice]:
+        document = self._document
+        if document.is_out_of_date and document.tasks.activity != FILLING:
+            text = "The settings have changed, so the fills and the plots are out of date."
+            offer = "Fill again" if document.can_fill else ""
+            yield Notice(text, "caution", offer, document.fill, can_be_dismissed=False)
+        if (receipt := self._receipt) is not None:
+            folder = QUrl.fromLocalFile(str(receipt.folder))
+            offer = "Show the folder" if receipt.folder else ""
+            yield Notice(receipt.text, "done", offer, partial(QDesktopServices.openUrl, folder))
+        yield from self._about_quarters()
+        findings, is_dealt_with = document.findings.value, document.settings.distrusted
+        if findings and document.completion is None and not is_dealt_with:
+            text = f"{counted(len(findings), 'thing')} to check before filling."
+            yield Notice(text, "caution", "Show the list", self._show_checks)
+        notes = document.current.notes if document.current else ()
+        # Ahead of the file's notes, which could push them out of sight.
+        yield from (Notice(note) for note in notes if _OF_SPARSE_COLUMNS.match(note))
+        yield from self._about_the_file()
+        for note in notes:
+            if not (_OF_SPARSE_COLUMNS.match(note) or _OF_OPEN_QUARTERS.search(note)):
+                yield Notice(note, "note")
+
+    def _about_quarters(self) -> Iterator[Notice]:
+        document = self._document
+        if not (columns := document.open_quarters):
+            return
+        names = listed(f"“{shortened(document.column_name(each))}”" for each in columns)
+        verb = "reports" if len(columns) == 1 else "report"
+        answers = {
+            words: partial(document.set_for_columns, "covers", columns, months)
+            for months, words in COVERS.items()
+        }
+        text = f"{names} {verb} only every third month. What does each figure cover?"
+        yield Notice(text, answers=answers)
+
+    def _about_the_file(self) -> list[Notice]:
+        """The reader's notes, led by those that the user can act on."""
+        document, notices = self._document, []
+        for note in document.sheet.notes:
+            if _OF_ABSENT_PERIODS.match(note):
+                add = partial(document.read_again, add_absent=True)
+                offer = "" if document.tasks.is_busy else "Add them"
+                notices.append(Notice(note, "caution", offer, add))
+            elif _OF_STRAY_TEXT.match(note):
+                notices.append(Notice(note, "caution", "Show me", self._go_to_stray_text))
+            else:
+                notices.append(Notice(note, "note"))
+        return sorted(notices, key=lambda notice: notice.look == "note")
+
+    def _go_to_stray_text(self) -> None:
+        document, selection = self._document, self._document.selection
+        start = -1 if selection.row is None else selection.row, selection.column or 0
+        if cell := document.contents.next_marked(Mark.STRAY, *start):
+            document.select((cell[1],), cell[0])
+
+    def _refresh(self) -> None:
+        if not self._document.has_sheet:
+            return
+        notices = [each for each in self._gather() if each.text not in self._dismissed]
+        if notices == self.notices:
+            return
+        self.notices = notices
+        empty_out(self._lines)
+        shown = notices[:_MOST_SHOWN]
+        for notice in shown:
+            more = len(notices) - len(shown) if notice is shown[-1] else 0
+            self._lines.addWidget(self._line(notice, more))
+
+    def _line(self, notice: Notice, more: int) -> QFrame:
+        words = label(shortened(notice.text, _LONGEST_NOTE), wrap=True)
+        words.setMinimumWidth(1)  # or one long name would widen the window
+        with_tip(words, notice.text if len(notice.text) > _LONGEST_NOTE else "")
+        line = row(spacing=2, margins=(10, 1, 4, 1))
+        line.addWidget(words, 1)
+        if notice.offer and notice.deed:
+            line.addWidget(button(notice.offer, notice.deed, "link"))
+        for words_of_answer, answer in notice.answers.items():
+            line.addWidget(button(words_of_answer, answer, "link"))
+        if more:
+            line.addWidget(button(f"{counted(more, 'more note')}…", self._tell_all, "link"))
+        if notice.can_be_dismissed:
+            close = with_tip(button("×", partial(self._dismiss, notice), "flat"), "Hide this note")
+            close.setAccessibleName("Hide this note")
+            line.addWidget(close)
+        line.addStrut(self.fontMetrics().height() + 6)
+        return framed(line, notice.look)
+
+    def _dismiss(self, notice: Notice) -> None:
+        self._dismissed.add(notice.text)
+        self._refresh()
+
+    def _tell_all(self) -> None:
+        text = "\n\n".join(notice.text for notice in self.notices)
+        tell(self, "Notes on this sheet", text, QMessageBox.Icon.Information)
