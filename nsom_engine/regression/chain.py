@@ -188,6 +188,8 @@ class Chain:
         if lives:
             steps += lives.steps(self.eras.product(pull, self.covariances) - shocks, self.carry)
             doubt = lives.doubt(self.covariances, precisions, doubt)
+        if self.carry.any():
+            doubt = (doubt + doubt.transpose(0, 2, 1)) / 2
         known = len(self.carry) - np.count_nonzero(self.missing, axis=1)
         weights = (_FREEDOM + known) / (_FREEDOM + np.einsum("tj,tj->t", shocks, pull))
         weights[0] = 0

@@ -120,7 +120,8 @@ def condition_chain(
 
     `pressure` (rows × columns) is the gradient of the log likelihood at the present fills. Gives
     the step from those fills to the conditional means, and their variances. Adds the weighted
-    shocks' conditional covariance to `uncertainty` (eras × columns × columns).
+    shocks' conditional covariance to the symmetric part of `uncertainty` (eras × columns ×
+    columns).
     """
     count, ones = len(pressure), np.ones(len(carry))
     own_at, link_at = np.zeros(count + 1, np.intp), np.zeros(count + 1, np.intp)
@@ -172,10 +173,6 @@ def condition_chain(
         _scatter(uncertainty[eras[t]], weights[t], own, ones, here, ones, here)
         if t + 1 < count:
             _scatter(uncertainty[eras[t + 1]], weights[t + 1], own, carry, here, carry, here)
-    for era in uncertainty:
-        for i in range(len(era)):
-            for j in range(i):
-                era[i, j] = era[j, i] = (era[i, j] + era[j, i]) / 2
     return steps, variances
 
 
@@ -207,15 +204,18 @@ def explained_doubt(
     precisions: Floats, doubts: Floats, counts: Floats, eras: Integers, alive: Mask, totals: Floats
 ) -> None:
     """Add `n M − M U M` to each stretch's era, from its count n, precision M and doubt U."""
-    ones = np.ones(alive.shape[1])
+    ones, in_doubt = np.ones(alive.shape[1]), np.empty(alive.shape[1], np.bool_)
     for s in range(len(alive)):
-        here = _living(alive[s])
-        precision, doubt = np.zeros((len(here), len(here))), np.zeros((len(here), len(here)))
-        _gather(precision, 1.0, precisions[s], ones, here, ones, here)
-        _gather(doubt, -1.0, doubts[s], ones, here, ones, here)
-        explained = np.dot(np.dot(precision, doubt), precision)
-        _add(explained, counts[s], precision)
-        _scatter(totals[eras[s]], 1.0, explained, ones, here, ones, here)
+        for j in range(len(ones)):
+            in_doubt[j] = alive[s, j] and doubts[s, j, j] != 0
+        here, gappy = _living(alive[s]), _living(in_doubt)
+        _add(totals[eras[s]], counts[s], precisions[s])
+        if len(gappy):
+            links, doubt = np.zeros((len(gappy), len(here))), np.zeros((len(gappy), len(gappy)))
+            _gather(links, 1.0, precisions[s], ones, gappy, ones, here)
+            _gather(doubt, 1.0, doubts[s], ones, gappy, ones, gappy)
+            unexplained = np.dot(links.T, np.dot(doubt, links))
+            _scatter(totals[eras[s]], -1.0, unexplained, ones, here, ones, here)
 
 
 @kernel("f8[:, ::1], b1[:, ::1], f8[::1]")

@@ -15,7 +15,7 @@ from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _FEWEST_ABSENT = 20
 """On an average row. With fewer, the plain solve is quicker."""
-_EVENTS_IN_STRETCH = 20
+_EVENTS_IN_STRETCH = 26
 _MEMORIES = 3
 
 

@@ -22,7 +22,7 @@ from nsom_engine.reading.source import damaged
 from nsom_engine.support.memory import bytes_left
 
 _PIECE = 2_000_000
-_SAMPLE_ROWS, _SAMPLE_BYTES = 40_000, 6_000_000
+_SAMPLE_ROWS, _SAMPLE_BYTES = 40_000, 4_000_000
 _MEMORY_PER_CELL, _MEMORY_PER_BYTE = 56, 3
 _OPENING_QUOTE = re.compile(rb'(?:^|[,;\t|]) *"(?:[^"]|"")*+$')
 _NOT_TEXT = (b"PK", b"\xd0\xcf", b"PAR", b"\xff\xfe", b"\xfe\xff")

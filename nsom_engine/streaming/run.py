@@ -1,12 +1,14 @@
 """Learns from a sample of a long table, then fills it and writes it a piece at a time."""
 
 import codecs
+import gc
 import gzip
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from nsom_engine.errors import SettingsError, WriteError
 from nsom_engine.filling.fitting import Fitted, fit
@@ -78,6 +80,8 @@ def stream(
             listing.writelines(listing_lines(fills.as_written(progress), cells, progress, rows))
             lines += sheet.arrangement.grid.height
             rows, filled = rows + len(sheet.frame), filled + len(fills.rows)
+            gc.collect(1)  # a piece's parts refer to each other
+            pa.default_memory_pool().release_unused()
             gaps += int(np.count_nonzero(sheet.frame.isna()))
     return Streamed(rows, filled, gaps - filled, file.missing, fitted.ranking, paths)
 

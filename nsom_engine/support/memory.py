@@ -9,7 +9,7 @@ import psutil
 from nsom_engine.errors import TooLarge
 
 # Asking the system takes longer than reading a small sheet.
-_TOO_SMALL_TO_ASK = 20_000_000
+_TOO_SMALL_TO_ASK = 50_000_000
 _LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 _allowances: list[int] = []
 

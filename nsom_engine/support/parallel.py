@@ -40,14 +40,17 @@ class Context:
         work: Callable[[Item, "Context"], Result],
         items: Iterable[Item],
         share: float = 0,
+        aside: bool = False,
     ) -> Iterator[Result]:
         """Start `work` on all items, each in its own branch, and give the results in order.
 
-        Together they advance the progress by `share` of its stage.
+        Together they advance the progress by `share` of its stage. A lone item runs on this thread,
+        when its result is asked for and with the pool for itself, unless it is set `aside`.
         """
         listed = list(items)
         # Work inside a task stays on its thread: waiting on the pool from within would deadlock.
-        inner = replace(self, pool=None) if len(listed) > 1 else self
+        is_here = len(listed) == 1 and not aside
+        inner = self if is_here else replace(self, pool=None)
 
         def run(place: int) -> Result:
             self.progress.check()
@@ -55,9 +58,15 @@ class Context:
             self.progress.advance(share / len(listed))
             return result
 
-        if self.pool is None or len(listed) == 1:
+        if self.pool is None or is_here:
             return map(run, range(len(listed)))
         return self.pool.map(run, range(len(listed)))
+
+    def meanwhile(
+        self, work: Callable[["Context"], Result], aside: bool = True
+    ) -> Iterator[Result]:
+        """Starts one piece of work beside this thread's. `next` waits for its result."""
+        return self.each(lambda _, inner: work(inner), [None], aside=aside)
 
 
 @cache

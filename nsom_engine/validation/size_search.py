@@ -82,7 +82,7 @@ class SizeSearcher:
         units = sum(side * side for side, _ in maps)
         started = [
             context.branch(axis.name, side).each(
-                _fitter(trainer, axis, side), self.folds, side * side / units
+                _fitter(trainer, axis, side), self.folds, side * side / units, aside=True
             )
             for side, axis in maps
         ]

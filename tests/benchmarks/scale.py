@@ -60,13 +60,13 @@ def through_the_command(what, frame, *flags, copies=1):
 
 
 def real_panels(folder):
-    """Real panels through impute."""
+    """Real panels through impute; daily_stocks is the median of three runs."""
     warm_up()
     ragged = yardstick.load(folder, "whole/mutual_funds_ragged")
     print(f"mutual_funds_ragged: {timed(ragged)[1]:.2f} s")
     truth, hidden = hidden_stocks(folder)
-    result, seconds = timed(truth.mask(hidden), edges="all")
-    alone = timed(truth.mask(hidden), edges="all", threads=1)[1]
+    runs = [timed(truth.mask(hidden), edges="all", threads=count) for count in (None, 1) * 3]
+    result, (seconds, alone) = runs[0][0], np.median(np.reshape([s for _, s in runs], (3, 2)), 0)
     error = yardstick.error(result.estimate, truth, hidden)
     print(f"daily_stocks: {seconds:.1f} s, error {error:.4f}")
     print(f"  on one thread {alone:.1f} s, so all cores are {alone / seconds:.2f} times as fast")
@@ -113,8 +113,8 @@ def long_panels(_):
 def streaming(_):
     """A file larger than the memory allowed."""
     warm_up()
-    flags = "--method", "kmeans", "--memory", "550MB"
-    through_the_command("5,000,000 × 20", large_sheets.tall_table()[1], *flags, copies=5)
+    flags = "--method", "kmeans", "--memory", "600MB"
+    through_the_command("6,000,000 × 20", large_sheets.tall_table()[1], *flags, copies=6)
 
 
 if __name__ == "__main__":

@@ -116,7 +116,7 @@ def test_a_dated_sheet_streams_only_if_it_is_called_a_table(tmp_path, capsys):
 
 
 def test_work_too_large_for_the_memory_is_refused_with_advice(tmp_path, capsys):
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40_000, 20)).round(2))
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(75_000, 20)).round(2))
     frame = sheets.with_holes(frame.add_prefix("c"))
     with memory.allowing(1), pytest.raises(TooLarge, match=r"needs about \d+ MB .* kmeans"):
         impute(frame)

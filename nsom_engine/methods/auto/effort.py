@@ -14,13 +14,15 @@ class Budget:
     """In each forest, over all folds."""
     every_regression: bool
 
-    def folds(self, cells: int) -> int:
-        """A small sheet needs more folds to hide enough cells."""
+    def folds(self, cells: int, is_panel: bool) -> int:
+        """A small sheet needs more folds to hide enough cells. A table's also give its models."""
+        if is_panel and cells >= _CELLS_FOR_HALF_THE_FOLDS:
+            return ceil(self.fewest_folds / 2)
         needed = ceil(self.fewest_folds * _CELLS_IN_ONE_FOLD / cells)
         return min(max(needed, self.fewest_folds), self.most_folds)
 
 
-_CELLS_IN_ONE_FOLD = 12_000
+_CELLS_IN_ONE_FOLD, _CELLS_FOR_HALF_THE_FOLDS = 12_000, 500_000
 BUDGETS: dict[Effort, Budget] = {
     "quick": Budget(1, 2, trees=12, every_regression=False),
     "normal": Budget(2, 6, trees=40, every_regression=True),

@@ -18,13 +18,14 @@ def regression_votes(
     """Also the standard deviation that the shared fit gives each estimate."""
     outputs = [*(REGRESSIONS[member] for member in members), SharedFit.spreads]
     returns, paths = job.holding(Quantity.RETURN, Quantity.LEVEL), job.paths
-    sheets = [*(without(task.learning, cells) for cells in task.folds), task.values]
+    of_folds = job.context.each(
+        lambda cells, inner: patches_of(without(task.learning, cells), cells, paths, inner),
+        task.folds,
+        aside=True,
+    )
+    final = patches_of(task.values, task.wanted, paths, job.context)
+    fits = [(number, patch) for number, own in enumerate((*of_folds, final)) for patch in own]
     targets = [*task.folds, task.wanted]
-    fits = [
-        (number, patch)
-        for number, (sheet, cells) in enumerate(zip(sheets, targets, strict=True))
-        for patch in patches_of(sheet, cells, paths, job.context)
-    ]
     estimates = [np.empty((len(outputs), len(rows))) for rows, _ in targets]
 
     def share_fit(fit: tuple[int, Patch], context: Context) -> SharedFit:

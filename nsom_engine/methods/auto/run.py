@@ -1,6 +1,7 @@
 """One run: hide cells, let every member estimate them, learn the weights, and blend."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -58,6 +59,10 @@ def _fill(job: Job) -> Estimate:
     progress.begin("Blending", until=0.98)
     trial = hints = verdict = None
     if study:
+        # On a large sheet, the two halves at once would take too much memory.
+        hinting = job.context.meanwhile(
+            partial(_hints, task, fitted, spreads, paths), aside=task.learns_from_all
+        )
         simple = _simple_votes(job, task, rows)
         if job.is_panel and task.learns_from_all:
             family |= study.votes(task.wanted)
@@ -68,7 +73,7 @@ def _fill(job: Job) -> Estimate:
         rivals = {member.title: votes.tested for member, votes in simple.items()} | study.rivals()
         estimates = {title: tested[task.scored] for title, tested in rivals.items()}
         cells = rows[task.hidden[0][task.scored]], task.hidden[1][task.scored]
-        tested_hints, hints = _hints(task, fitted, spreads, paths, job.context)
+        tested_hints, hints = next(hinting)
         trial = Trial(cells, {**estimates, job.title: verdict.tested}, tested_hints[task.scored])
     else:
         fills, ballot = weigh_equally(task, family)
@@ -104,7 +109,9 @@ def _task(job: Job) -> tuple[Task, Integers]:
     # A panel's gaps move between columns, which would tear a category's apart.
     observed = ~np.isnan(learning) & ~(job.indicators & job.is_panel)
     if can_validate(observed) and job.wanted[rows].any():
-        count = job.settings.maps.folds or BUDGETS[job.settings.effort].folds(learning.size)
+        count = job.settings.maps.folds or BUDGETS[job.settings.effort].folds(
+            learning.size, job.is_panel
+        )
         hide = panel_folds if job.is_panel else table_folds
         twins = TwinHider(job, observed, rows)
         folds = [twins.widened(c, random) for c in hide(observed, job.wanted[rows], count, random)]
