@@ -13,23 +13,11 @@ _CODES = {
     **dict.fromkeys((-99.0, -999.0), 0.6),
     **dict.fromkeys((999.0, 999.9, 999.99, 9999.0, 9999.9, 9999.99, 99999.0, 999999.0), 0.12),
 }
-_FOLD = 64
 
 
 def guess_codes(values: Floats, is_number: Mask, not_missing: tuple[str, ...]) -> tuple[str, ...]:
     """The codes that lie far beyond the other values, in most columns where they occur."""
-    # numpy is slow to reduce down short rows, so the first steps take many rows as one.
-    height, width = values.shape
-    whole = height - height % _FOLD
-    folded = values[:whole].reshape(-1, _FOLD * width)
-    ends = np.array(
-        [
-            end.reduce(
-                np.append(end.reduce(folded, initial=np.nan), values[whole:]).reshape(-1, width)
-            )
-            for end in (np.fmin, np.fmax)
-        ]
-    )
+    ends = np.array([end.reduce(values, axis=0, initial=np.nan) for end in (np.fmin, np.fmax)])
     votes: dict[float, int] = {}
     for column in np.flatnonzero(is_number & np.isin(ends, list(_CODES)).any(axis=0)):
         cells = values[np.isfinite(values[:, column]), column]

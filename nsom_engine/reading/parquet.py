@@ -34,7 +34,8 @@ def parquet_table(source: Source) -> tuple[Any, list[int]]:
         for at, field in enumerate(table.schema)
         if not (field.name.startswith("__index_level_") and pa.types.is_integer(field.type))
     ]
-    return table, sorted(shown, key=lambda at: table.column_names[at] not in index)
+    names = table.column_names  # which Arrow builds afresh each time
+    return table, sorted(shown, key=lambda at: names[at] not in index)
 
 
 def parquet_grid(source: Source, progress: Progress) -> Grid:
@@ -43,7 +44,8 @@ def parquet_grid(source: Source, progress: Progress) -> Grid:
     table, shown = parquet_table(source)
     height, width = table.num_rows + 1, len(shown)
     stored = np.full((height, width), np.nan)
-    pieces = [pa.array(["", *(_name(table.column_names[at]) for at in shown)], pa.large_string())]
+    names = table.column_names
+    pieces = [pa.array(["", *(_name(names[at]) for at in shown)], pa.large_string())]
     places = np.zeros((height, width), np.intp)
     places[0] = np.arange(1, width + 1)
     for position, at in enumerate(shown):
@@ -54,7 +56,9 @@ def parquet_grid(source: Source, progress: Progress) -> Grid:
                 column = column.cast(pa.string())
             stored[1:, position] = column.cast(pa.float64(), safe=False).to_numpy(False)
         else:
-            places[1:, position] = sum(map(len, pieces)) + np.arange(height - 1)
+            places[1:, position] = (
+                width + 1 + (len(pieces) - 1) * (height - 1) + np.arange(height - 1)
+            )
             pieces.append(_as_text(column).fill_null(""))
     cells = pa.concat_arrays(pieces).take(places.ravel())
     limits.require_unpacked_size(source.name, cells.buffers()[2].size)

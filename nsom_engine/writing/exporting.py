@@ -166,8 +166,8 @@ def _copy(fills: ExportedFills, progress: Progress) -> list[bytes]:
     cells = placement.listed_cells
     if kind is Format.PARQUET:
         return [parquet_copy(placement, progress), listing_csv(fills, cells, progress)]
-    copy = text_copy(placement, progress)
-    return [copy, listing_csv(fills.as_written(progress), cells, progress)]
+    listing = listing_csv(fills.as_written(progress), cells, progress)
+    return [text_copy(placement, progress), listing]
 
 
 def _clean(fills: ExportedFills, suffix: str, progress: Progress) -> list[bytes]:

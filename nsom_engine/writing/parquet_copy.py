@@ -39,10 +39,11 @@ def parquet_copy(placement: Placement, progress: Progress) -> bytes:
             table = _with_series_rows(table, shown, placement)
         elif placement.new_fields:
             table, shown = _with_series_columns(table, shown, placement)
+        fields, contents = list(table.schema), table.columns
         for place, own in grouped(columns[placed]):
             progress.check()
             position, cells = shown[place], placed[own]
-            column = table.column(position).combine_chunks()
+            column = contents[position].combine_chunks()
             if pa.types.is_decimal(column.type):
                 new = _decimals(fills.numbers[cells], fills.by_hand[cells], column.type)
                 column = column.cast(new.type)
@@ -55,8 +56,9 @@ def parquet_copy(placement: Placement, progress: Progress) -> bytes:
                     column = column.cast(pa.float64())
             else:
                 new = pa.array(fills.all_texts(cells), pa.string())
-            column = _replaced(column, rows[cells] - 1, new)
-            table = table.set_column(position, table.field(position).with_type(column.type), column)
+            contents[position] = _replaced(column, rows[cells] - 1, new)
+            fields[position] = fields[position].with_type(column.type)
+        table = pa.table(contents, schema=pa.schema(fields, table.schema.metadata))
     except pa.ArrowException as error:
         raise WriteError(
             f"The columns' types cannot take the fills ({error}). {_SAVE_CLEAN}"
@@ -96,10 +98,9 @@ def _replaced(column: Any, rows: np.ndarray, new: Any) -> Any:
 def _with_true_metadata(table: Any) -> Any:
     """pandas would turn a widened column back into whole numbers, and fail."""
     about = table.schema.pandas_metadata
+    floats = {field.name for field in table.schema if pa.types.is_floating(field.type)}
     for column in about.get("columns", ()) if about else ():
-        name = column.get("field_name")
-        is_float = name in table.column_names and pa.types.is_floating(table.field(name).type)
-        if is_float and "int" in column.get("pandas_type", ""):
+        if column.get("field_name") in floats and "int" in column.get("pandas_type", ""):
             column |= {"pandas_type": "float64", "numpy_type": "Float64"}
     if not about:
         return table

@@ -19,6 +19,8 @@ _SECONDS_BETWEEN_CHECKS = 0.05
 _LIBRARIES = (
     "numpy",
     "pandas",
+    "xml.etree.ElementTree",  # with the next, what pyqtgraph needs that is not Qt
+    "pydoc",
     "nsom_engine.reading.reader",
     "nsom_engine.preparing.survey",
     "nsom_engine.checks",

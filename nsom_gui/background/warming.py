@@ -15,6 +15,7 @@ from nsom_gui.common.faults import Faults
 # These use Qt, so they are imported on the window's thread, which has a turn after each.
 _WINDOW_MODULES = (
     "PySide6.QtSvg",
+    "PySide6.QtOpenGLWidgets",
     "pyqtgraph",
     "nsom_gui.sheet.pane",
     "nsom_gui.window.workspace",

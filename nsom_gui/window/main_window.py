@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +36,7 @@ from nsom_gui.window.start_screen import StartScreen
 if TYPE_CHECKING:
     from nsom_gui.window.workspace import Workspace
 
+_BUILDING_STEPS = 3
 _USUAL_SIZE = QSize(1440, 900)
 _NO_RECOVERY = "No copy can be kept in case of a crash, so save your project often."
 
@@ -57,8 +60,8 @@ class MainWindow(QMainWindow):
         self.reading_line = ReadingLine(document, opener)
         self.start_screen = StartScreen(opener, self.next_month, preferences, document.tasks)
         self.workspace: Workspace | None = None
-        self._spare: Workspace | None = None
-        self._warm_up = WarmUp(self, faults, self._built_workspace, self._polish_workspace)
+        self._building = self._workspace_in_steps()
+        self._warm_up = WarmUp(self, faults, *[partial(next, self._building)] * _BUILDING_STEPS)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_screen)
         self.setCentralWidget(self._pages)
@@ -162,20 +165,20 @@ class MainWindow(QMainWindow):
         if room.width() < _USUAL_SIZE.width():
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
-    def _built_workspace(self) -> Workspace:
-        """Made ahead of the first sheet if there is time, since it takes a moment."""
-        from nsom_gui.window.workspace import Workspace
+    def _workspace_in_steps(self) -> Iterator[Workspace | None]:
+        """Made ahead of the first sheet if there is time, with a turn for the window after each."""
+        from nsom_gui.window.workspace import Panels, Workspace
 
-        if self._spare is None:
-            self._spare = Workspace(self.document, self.exporter)
-            self._pages.addWidget(self._spare)
-        return self._spare
-
-    def _polish_workspace(self) -> None:
-        self._built_workspace().ensurePolished()
+        panels = Panels(self.document)
+        yield None
+        workspace = Workspace(self.document, self.exporter, panels)
+        yield None
+        self._pages.addWidget(workspace)
+        workspace.ensurePolished()
+        yield from repeat(workspace)
 
     def _show_workspace(self) -> None:
-        self.workspace = self._built_workspace()
+        self.workspace = next(filter(None, self._building))
         self.statusBar().addWidget(self.workspace.outcome, 1)
         self.statusBar().setSizeGripEnabled(False)
         self.commands.sheet.attach(self.workspace.sheet)

@@ -34,10 +34,22 @@ _HEIGHTS = [4500, 5500]
 _WIDEST = 100_000
 
 
+class Panels:
+    """Those that show the document. They are made apart, so that no one wait is long."""
+
+    def __init__(self, document: Document) -> None:
+        self.cell, self.gaps = CellPanel(document), GapsPanel(document)
+        self.series, self.maps = SeriesPanel(document), MapsPanel(document)
+        self.validation = ValidationPanel(document)
+        self.distributions, self.clusters = DistributionsPanel(document), ClustersPanel(document)
+        self.risk, self.model = RiskPanel(document), ModelPanel(document)
+        self.checks = ChecksPanel(document)
+
+
 class Workspace(QSplitter):
     cell_panel_shown = Signal(bool)
 
-    def __init__(self, document: Document, exporter: Exporter) -> None:
+    def __init__(self, document: Document, exporter: Exporter, panels: Panels) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self._document = document
         self.setup = SetupPanel(document, exporter.export_copy)
@@ -46,14 +58,12 @@ class Workspace(QSplitter):
         self.sheet = SheetPane(document)
         self.setup.fill_button.clicked.connect(self._give_keys_to_sheet)
         self.outcome = OutcomeLine(document)
-        self.cell, self.gaps = CellPanel(document), GapsPanel(document)
+        self.cell, self.gaps, self.series = panels.cell, panels.gaps, panels.series
+        self.maps, self.validation, self.risk = panels.maps, panels.validation, panels.risk
+        self.distributions, self.clusters = panels.distributions, panels.clusters
+        self.model, self.checks = panels.model, panels.checks
         self.cell.dismissed.connect(partial(self.show_cell_panel, False))
-        self.series, self.maps = SeriesPanel(document), MapsPanel(document)
-        self.validation = ValidationPanel(document)
-        self.distributions, self.clusters = DistributionsPanel(document), ClustersPanel(document)
-        self.risk, self.model = RiskPanel(document), ModelPanel(document)
-        self.checks = ChecksPanel(document)
-        self.panels: dict[str, Panel] = {key: getattr(self, key) for key in PANELS}
+        self.panels: dict[str, Panel] = {key: getattr(panels, key) for key in PANELS}
         self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("Panels")
         # Narrower than other tabs, so that all fit between the set-up and the Cell panel.
