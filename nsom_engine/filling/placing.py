@@ -54,17 +54,22 @@ class FramePositions:
         kept = ~self.indicators[ballot.columns] if self.indicators.any() else slice(None)
         return replace(
             ballot,
-            rows=self.rows[ballot.rows[kept]],
-            columns=self.columns[ballot.columns[kept]],
+            rows=_narrow(self.rows[ballot.rows[kept]]),
+            columns=_narrow(self.columns[ballot.columns[kept]]),
             estimates=ballot.estimates[kept],
             scaling=Scaling(*map(self._by_column, vars(ballot.scaling).values())),
-            sets=ballot.sets[kept],
+            sets=_narrow(ballot.sets[kept]),
         )
 
     def _by_column(self, values: Floats) -> Floats:
         placed = np.full(self.shape[1], np.nan)
         placed[self.columns] = values
         return placed
+
+
+def _narrow(positions: Integers) -> Integers:
+    """A ballot is kept for every fill, and only looked up in."""
+    return positions.astype(np.min_scalar_type(positions.max(initial=0)))
 
 
 def _placed_map(map_: MapEvidence, samples: Integers, components: Integers) -> MapEvidence:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from nsom_engine.errors import ReadError
 from nsom_engine.preparing.calendar import frequency_of
@@ -74,7 +75,9 @@ def read_source(
     options, progress = options or ReadOptions(), progress or Progress()
     progress.begin(f"Reading {source.name}", until=0)
     with explained_if_exhausted(f"Opening {source.name}", ADVICE_ON_MEMORY):
-        return patiently(lambda: _read_source(source, options, progress), progress)
+        sheet = patiently(lambda: _read_source(source, options, progress), progress)
+    pa.default_memory_pool().release_unused()  # a run would otherwise come on top of it
+    return sheet
 
 
 def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Sheet:

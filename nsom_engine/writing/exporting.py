@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import pyarrow as pa
+
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.file_names import name_parts
@@ -167,6 +169,8 @@ def _copy(fills: ExportedFills, progress: Progress) -> list[bytes]:
     if kind is Format.PARQUET:
         return [parquet_copy(placement, progress), listing_csv(fills, cells, progress)]
     listing = listing_csv(fills.as_written(progress), cells, progress)
+    del cells
+    pa.default_memory_pool().release_unused()
     return [text_copy(placement, progress), listing]
 
 

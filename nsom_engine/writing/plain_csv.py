@@ -65,6 +65,7 @@ def heading_line(titles: Sequence[str], delimiter: str) -> bytes:
 def as_file(pieces: Iterable[bytes]) -> bytes:
     """Excel takes a file for UTF-8 only if it starts with the mark, which ASCII can do without."""
     file = io.BytesIO()
-    file.writelines(pieces)
+    for piece in pieces:  # not writelines, which would hold up other threads until its end
+        file.write(piece)
     content = file.getvalue()
     return content if content.isascii() else codecs.BOM_UTF8 + content

@@ -3,7 +3,6 @@
 python -m tests.benchmarks.scale YARDSTICK [--only CHECK ...]
 """
 
-import os
 import sys
 import tempfile
 import time
@@ -73,13 +72,13 @@ def real_panels(folder):
 
 
 def iterative_imputer(folder):
-    """IterativeImputer on daily_stocks, on one thread. It takes over ten minutes."""
+    """IterativeImputer on daily_stocks, on one thread. It takes about ten minutes."""
     from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer
     from threadpoolctl import threadpool_limits
 
     truth, hidden = hidden_stocks(folder)
-    gappy, rounds = truth.mask(hidden), int(os.environ.get("ROUNDS", 10))
+    gappy, rounds = truth.mask(hidden), 10
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         started = time.process_time()
         made = IterativeImputer(max_iter=rounds).fit_transform((gappy - gappy.mean()) / gappy.std())
