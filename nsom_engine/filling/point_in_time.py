@@ -177,7 +177,8 @@ def _tested(
     )
     places = cells[0], job.sources[cells[1]]
     visible, estimates = without(values, places), {}
-    rivals = {METHODS["mean"].title: fill_with_mean, METHODS["interpolate"].title: fill_with_last}
+    last = job.title if method is fill_with_last else "Last value"
+    rivals = {METHODS["mean"].title: fill_with_mean, last: fill_with_last}
     for title, rival in {**rivals, job.title: method}.items():
         forecasts = _forecasts(rival, visible, parts, context, float(rival is method))
         made = [part.limits.bounded(f.estimates) for part, f in zip(parts, forecasts, strict=True)]

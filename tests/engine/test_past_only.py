@@ -119,3 +119,9 @@ def test_says_why_it_cannot(frame, method, cause):
 
 def test_an_empty_panel():
     assert past(pd.DataFrame({"a": []}), layout="panel").frame.empty
+
+
+def test_the_ranking_calls_the_last_value_by_its_name():
+    result = impute(sheets.with_holes(sheets.returns()), past_only=True)
+    titles = {score.title for score in result.evidence.ranking.scores}
+    assert titles == {"Nested SOM+", "Column mean", "Last value"}
