@@ -76,7 +76,7 @@ def options_from(arguments: Namespace) -> ReadOptions:
     given = {
         field.name: value
         for field in fields(ReadOptions)
-        if (value := getattr(arguments, _PREFIX + field.name)) is not None
+        if (value := getattr(arguments, _PREFIX + field.name, None)) is not None
     }
     given["roles"] = dict(given.get("roles", ()))
     return ReadOptions(**given)

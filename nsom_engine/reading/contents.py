@@ -39,6 +39,10 @@ class Contents:
     decimal: str | None
     missing: tuple[str, ...]
     notes: list[str]
+    computed: frozenset[int] = frozenset()
+    """The columns that formulas compute from the table's own cells."""
+    formulas: Mask | None = None
+    """The other cells whose formulas make them no reported value, and no gap either."""
 
 
 def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progress) -> Contents:

@@ -30,6 +30,7 @@ _LAYOUT_LABELS = {
     Layout.TABLE: "a table without dates",
 }
 
+EDITION = 2
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
@@ -65,7 +66,9 @@ class ReadOptions:
     roles: Mapping[int, Role] = field(default_factory=dict)
     """By position in `Sheet.frame`, from 0; columns not listed are guessed."""
     add_absent: bool = False
-    """Add an empty row for each period that the file skips."""
+    """Add the periods that the file skips, and the lines that a long layout lacks."""
+    edition: int = EDITION
+    """Of the reader's rules. A format 1 project holds no table, so it is read by edition 1."""
 
     def __post_init__(self) -> None:
         # Lists and plain strings, as JSON and callers give them, become the declared types.

@@ -225,4 +225,5 @@ def _roles_of(frame: pd.DataFrame, arrangement: Arrangement, contents: Contents)
     for at in roles if arrangement.layout is Layout.TABLE else contents.texts:
         roles[at] = guess_role(frame.iloc[:, at])
     labels = [at for at in contents.texts if roles[at] is Role.NUMBER]
+    roles |= dict.fromkeys(contents.computed, Role.IGNORED)
     return roles | dict.fromkeys(labels + [0] * arrangement.has_row_numbers, Role.LABEL)

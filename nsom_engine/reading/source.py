@@ -24,6 +24,7 @@ class Format(StrEnum):
     TEXT = "text"
     XLSX = "xlsx"
     XLSM = "xlsm"
+    XLSB = "xlsb"
     XLS = "xls"
     ODS = "ods"
     PARQUET = "parquet"
@@ -164,7 +165,7 @@ def _zipped_format(data: bytes, name: str) -> Format:
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
         raise damaged(name, error) from error
     if "xl/workbook.bin" in parts:
-        raise ReadError(f"{name} is a binary workbook (xlsb), which NSOM does not read. {_SAVE_AS}")
+        return Format.XLSB
     if b"macroEnabled.main" in types and b"spreadsheetml" in types:
         return Format.XLSM
     if b"spreadsheetml" in types:
