@@ -1,11 +1,13 @@
 """`Imputer`: the methods for tables as a scikit-learn transformer."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from nsom_engine.cluster_settings import ClusterSettings
 from nsom_engine.filling.fitting import fit
@@ -19,13 +21,14 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     No column is dropped: one that was empty in `fit` stays empty. Numbers come back as an array,
     and a DataFrame with other columns, such as categories, as a DataFrame.
+    `random_state` and `n_jobs` mean what they do in scikit-learn.
     """
 
     def __init__(
         self,
         method: str = DEFAULT_METHOD,
         *,
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
         effort: Effort = "normal",
         clusters: ClusterSettings | None = None,
         bounds: dict[int, Bounds] | None = None,
@@ -42,11 +45,11 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         """`y` is never looked at."""
         settings = Settings(
             self.method,
-            self.random_state,
+            _seed(self.random_state),
             effort=self.effort,
             bounds=self.bounds or {},
             clusters=self.clusters or ClusterSettings(),
-            threads=None if self.n_jobs == -1 else self.n_jobs,
+            threads=effective_n_jobs(self.n_jobs),
         )
         self.fitted_ = fit(self._checked(X, reset=True), settings)
         return self
@@ -67,6 +70,12 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _seed(random_state: object) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))
 
 
 def _is_mixed(X: object) -> bool:

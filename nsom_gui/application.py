@@ -20,7 +20,8 @@ from nsom_gui.window.main_window import MainWindow
 
 # Each call from Qt into Python waits this long for a busy worker to give up the interpreter, and
 # one repaint makes hundreds. The default of 5 ms would freeze the window while kernels compile.
-_SECONDS_BETWEEN_THREAD_SWITCHES = 0.0002
+# Windows waits in whole milliseconds, rounded down, so with less every waiting thread would spin.
+_SECONDS_BETWEEN_THREAD_SWITCHES = 0.001 if sys.platform == "win32" else 0.0002
 
 
 def run(file: Path | None) -> int:

@@ -27,7 +27,12 @@ def decode(source: Source, encoding: str | None) -> tuple[bytes, str, bytes]:
         sample = data[:_SAMPLE_BYTES] if is_ascii else data  # The rest would add nothing.
         # Its score for garbled text misjudges sheets of numbers, so it is given nothing to score.
         match = charset_normalizer.from_bytes(
-            sample, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS
+            sample,
+            steps=1,
+            chunk_size=1,
+            threshold=100,
+            cp_isolation=_ENCODINGS,
+            preemptive_behaviour=False,  # or it obeys words such as "encoding: cp1252" in a cell
         ).best()
         if match is None:
             raise _not_text(source, "a usual encoding")

@@ -27,7 +27,7 @@ def allowing(most: int | None) -> Iterator[None]:
 def bytes_left() -> int:
     process = psutil.Process()
     used = process.memory_info()
-    left = [psutil.virtual_memory().available + psutil.swap_memory().free]
+    left = [psutil.virtual_memory().available + _free_swap()]
     left += [most - used.rss for most in (*_allowances, *_container_limits())]
     if hasattr(process, "rlimit"):
         most = process.rlimit(psutil.RLIMIT_AS)[0]
@@ -52,6 +52,13 @@ def explained_if_exhausted(work: str, advice: str) -> Iterator[None]:
 
 def _size(count: float) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
+
+
+def _free_swap() -> int:
+    try:
+        return psutil.swap_memory().free
+    except (RuntimeError, OSError):  # as on Windows with its performance counters turned off
+        return 0
 
 
 def _container_limits() -> Iterator[int]:
