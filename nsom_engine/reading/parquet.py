@@ -10,38 +10,65 @@ import pyarrow.parquet as pq
 
 from nsom_engine.progress import Progress
 from nsom_engine.reading import limits
+from nsom_engine.reading.arrangement import Arrangement
 from nsom_engine.reading.grid import Grid
+from nsom_engine.reading.options import EDITION
 from nsom_engine.reading.parsing import stored_grid
 from nsom_engine.reading.source import Source, damaged
+from nsom_engine.support.arrays import Floats
 
 
-def parquet_table(source: Source) -> tuple[Any, list[int]]:
+def parquet_file(source: Source, int96_unit: str = "us") -> Any:
+    """In nanoseconds, the INT96 dates of Spark and Impala wrap round outside 1677 to 2262."""
+    return pq.ParquetFile(pa.BufferReader(source.data), coerce_int96_timestamp_unit=int96_unit)
+
+
+def parquet_table(source: Source, int96_unit: str = "us") -> tuple[Any, list[int]]:
     """The Arrow table, and which of its columns each column of the grid shows."""
     try:
-        file = pq.ParquetFile(pa.BufferReader(source.data))
+        file = parquet_file(source, int96_unit)
         about = file.metadata
         limits.require_cells(source.name, about.num_rows, about.num_columns)
         groups = map(about.row_group, range(about.num_row_groups))
         limits.require_unpacked_size(source.name, sum(group.total_byte_size for group in groups))
         table = file.read()
         table.validate(full=True)
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        return table, _shown(table.schema)
     except (pa.ArrowException, OSError, ValueError) as error:
         raise damaged(source.name, error) from error
+
+
+def _shown(schema: Any) -> list[int]:
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
     # pandas stores a frame's index last. Its leftover row numbers are not data.
     shown = [
         at
-        for at, field in enumerate(table.schema)
+        for at, field in enumerate(schema)
         if not (field.name.startswith("__index_level_") and pa.types.is_integer(field.type))
     ]
-    names = table.column_names  # which Arrow builds afresh each time
-    return table, sorted(shown, key=lambda at: names[at] not in index)
+    names = schema.names  # which Arrow builds afresh each time
+    return sorted(shown, key=lambda at: names[at] not in index)
 
 
-def parquet_grid(source: Source, progress: Progress) -> Grid:
-    if (cached := source.grids.get(None)) is not None:
+def opaque_series(source: Source, arrangement: Arrangement) -> list[int]:
+    """The frame's columns of lists, structures, maps or packed bytes, whose nulls are not gaps."""
+    if arrangement.grid.transposed:
+        return []
+    schema = parquet_file(source).schema_arrow
+    kinds = [schema.field(at).type for at in _shown(schema)]
+    columns = arrangement.places(0, slice(None))[1].tolist()
+    return [series for series, column in enumerate(columns) if _is_opaque(kinds[column])]
+
+
+def _is_opaque(kind: Any) -> bool:
+    kind = getattr(kind, "storage_type", kind)
+    return bool(pa.types.is_nested(kind) or pa.types.is_fixed_size_binary(kind))
+
+
+def parquet_grid(source: Source, progress: Progress, edition: int = EDITION) -> Grid:
+    if (cached := source.grids.get(edition)) is not None:
         return cached
-    table, shown = parquet_table(source)
+    table, shown = parquet_table(source, "us" if edition >= 2 else "ns")
     height, width = table.num_rows + 1, len(shown)
     stored = np.full((height, width), np.nan)
     names = table.column_names
@@ -52,17 +79,15 @@ def parquet_grid(source: Source, progress: Progress) -> Grid:
         progress.check()
         column = table.column(at).combine_chunks()
         if holds_numbers(column.type):
-            if pa.types.is_decimal(column.type):  # The direct cast is not correctly rounded.
-                column = column.cast(pa.string())
-            stored[1:, position] = column.cast(pa.float64(), safe=False).to_numpy(False)
+            stored[1:, position] = as_numbers(column)
         else:
             places[1:, position] = (
                 width + 1 + (len(pieces) - 1) * (height - 1) + np.arange(height - 1)
             )
-            pieces.append(_as_text(column).fill_null(""))
+            pieces.append(as_text(column).fill_null(""))
     cells = pa.concat_arrays(pieces).take(places.ravel())
     limits.require_unpacked_size(source.name, cells.buffers()[2].size)
-    grid = source.grids[None] = stored_grid(cells.cast(pa.string()), stored, progress)
+    grid = source.grids[edition] = stored_grid(cells.cast(pa.string()), stored, progress)
     return grid
 
 
@@ -83,7 +108,14 @@ def _name(name: str) -> str:
     return name
 
 
-def _as_text(column: Any) -> Any:
+def as_numbers(column: Any) -> Floats:
+    if pa.types.is_decimal(column.type):  # The direct cast is not correctly rounded.
+        column = column.cast(pa.string())
+    numbers: Floats = column.cast(pa.float64(), safe=False).to_numpy(False)
+    return numbers
+
+
+def as_text(column: Any) -> Any:
     kind = column.type
     if getattr(kind, "extension_name", "") == "pandas.period":
         periods = kind.to_pandas_dtype().__from_arrow__(column)

@@ -1,6 +1,5 @@
 """A copy of a Parquet file with its own columns, types and order."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal
@@ -10,28 +9,35 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
-from nsom_engine.reading.parquet import holds_numbers, parquet_table
-from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.reading.parquet import as_text, holds_numbers
+from nsom_engine.reading.vocabulary import tidy
+from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.writing.added_series import NewField
 from nsom_engine.writing.date_spelling import DateSpelling
-from nsom_engine.writing.fills import grouped
+from nsom_engine.writing.fills import ExportedFills, grouped
+from nsom_engine.writing.parquet_check import fills_in_copy
+from nsom_engine.writing.parquet_storage import SAVE_CLEAN, exact_table, stored_like, taken
 from nsom_engine.writing.placing import NewLine, Placement
 
 _MOST_DIGITS = 38
-_SAVE_CLEAN = "Save a clean table instead."
 
 
 def parquet_copy(placement: Placement, progress: Progress) -> bytes:
-    fills = placement.fills
+    return checked_parquet_copy(placement, progress)[0]
+
+
+def checked_parquet_copy(placement: Placement, progress: Progress) -> tuple[bytes, ExportedFills]:
+    """The copy, and the fills as its columns' types hold them."""
+    sheet = placement.fills.sheet
     if placement.new_lines and placement.is_across:
-        raise WriteError(f"Periods cannot be added to {fills.sheet.name} as columns. {_SAVE_CLEAN}")
-    table, shown = parquet_table(fills.sheet.source)
-    rows, columns = placement.cells
-    placed = np.flatnonzero(placement.lines >= 0)
+        raise WriteError(f"Periods cannot be added to {sheet.name} as columns. {SAVE_CLEAN}")
+    if (placement.lines < 0).any():
+        raise WriteError(f"Some fills have no cell in {sheet.name}. {SAVE_CLEAN}")
+    original, shown = exact_table(sheet.source)
+    table = original
     try:
         if placement.new_lines:
             table = _with_new_rows(table, shown, placement)
@@ -39,33 +45,58 @@ def parquet_copy(placement: Placement, progress: Progress) -> bytes:
             table = _with_series_rows(table, shown, placement)
         elif placement.new_fields:
             table, shown = _with_series_columns(table, shown, placement)
-        fields, contents = list(table.schema), table.columns
-        for place, own in grouped(columns[placed]):
-            progress.check()
-            position, cells = shown[place], placed[own]
-            column = contents[position].combine_chunks()
-            if pa.types.is_decimal(column.type):
-                new = _decimals(fills.numbers[cells], fills.by_hand[cells], column.type)
-                column = column.cast(new.type)
-            elif holds_numbers(column.type) or pa.types.is_null(column.type):
-                new = pa.array(
-                    fills.words[cells] if fills.words[cells].any() else fills.numbers[cells]
-                )
-                # A column of whole numbers is widened only if it has to be.
-                if not pa.types.is_floating(column.type) and not _fits(new, column.type):
-                    column = column.cast(pa.float64())
-            else:
-                new = pa.array(fills.all_texts(cells), pa.string())
-            contents[position] = _replaced(column, rows[cells] - 1, new)
-            fields[position] = fields[position].with_type(column.type)
-        table = pa.table(contents, schema=pa.schema(fields, table.schema.metadata))
+        data = stored_like(sheet.source, _with_fills(table, shown, placement, progress))
+        return data, fills_in_copy(data, original, shown, placement, progress)
     except pa.ArrowException as error:
         raise WriteError(
-            f"The columns' types cannot take the fills ({error}). {_SAVE_CLEAN}"
+            f"The columns' types cannot take the fills ({error}). {SAVE_CLEAN}"
         ) from error
-    output = pa.BufferOutputStream()
-    pq.write_table(_with_true_metadata(table), output)
-    return bytes(output.getvalue())
+
+
+def _with_fills(table: Any, shown: list[int], placement: Placement, progress: Progress) -> Any:
+    (rows, places), columns = placement.cells, table.columns
+    for place, cells in grouped(places):
+        progress.check()
+        column = columns[shown[place]].combine_chunks()
+        new = _typed(placement.fills, cells, column)
+        columns[shown[place]] = _replaced(column.cast(new.type), rows[cells] - 1, new)
+    return _with_columns(table, columns)
+
+
+def _typed(fills: ExportedFills, cells: Integers, column: Any) -> Any:
+    """In the column's type, or in a wider one if they need it."""
+    kind, numbers, has_words = column.type, fills.numbers[cells], fills.words[cells].any()
+    if pa.types.is_duration(kind) and not has_words:  # It is read as a count of its unit.
+        return pa.array(numbers.round()).cast(pa.int64()).cast(kind)
+    if pa.types.is_null(kind):
+        return pa.array(fills.all_texts(cells), pa.string()) if has_words else pa.array(numbers)
+    if not holds_numbers(kind):
+        return _spelt(fills.all_texts(cells).tolist(), column)
+    if has_words:
+        numbers = pa.array(fills.all_texts(cells), pa.string()).cast(pa.float64()).to_numpy()
+    if pa.types.is_decimal(kind):
+        return _decimals(numbers, fills.by_hand[cells], kind)
+    new = pa.array(numbers)
+    return new.cast(kind) if pa.types.is_floating(kind) or _fits(new, kind) else new
+
+
+def _spelt(texts: list[str], column: Any) -> Any:
+    """The values that read as `texts`."""
+    if column.type in (pa.string(), pa.large_string(), pa.string_view()):
+        return pa.array(texts, column.type)
+    # Few types can be parsed from text, but a category is a value that its column already has.
+    own = as_text(column)
+    distinct = own.drop_null().unique()
+    firsts = pc.index_in(distinct, own).to_pylist()
+    rows = dict(zip(map(tidy, distinct.to_pylist()), firsts, strict=True))
+    if others := [text for text in dict.fromkeys(texts) if text not in rows]:
+        rows |= {text: len(column) + at for at, text in enumerate(others)}
+        column = pa.concat_arrays([column, _cast(pa.array(others), column.type)])
+    return taken(column, np.array([rows[text] for text in texts]))
+
+
+def _cast(values: Any, kind: Any) -> Any:
+    return values.cast(kind.value_type if pa.types.is_dictionary(kind) else kind).cast(kind)
 
 
 def _decimals(numbers: Floats, by_hand: Mask, kind: Any) -> Any:
@@ -78,7 +109,7 @@ def _decimals(numbers: Floats, by_hand: Mask, kind: Any) -> Any:
         with suppress(pa.ArrowInvalid):
             return texts.cast(kind)
     if whole + scale > _MOST_DIGITS:
-        raise WriteError(f"A fill has more digits than its column can hold. {_SAVE_CLEAN}")
+        raise WriteError(f"A fill has more digits than its column can hold. {SAVE_CLEAN}")
     return texts.cast(pa.decimal128(whole + scale, scale))
 
 
@@ -92,19 +123,7 @@ def _fits(values: Any, kind: Any) -> bool:
 def _replaced(column: Any, rows: np.ndarray, new: Any) -> Any:
     positions = np.arange(len(column))
     positions[rows] = len(column) + np.arange(len(rows))
-    return pa.concat_arrays([column, new.cast(column.type)]).take(positions)
-
-
-def _with_true_metadata(table: Any) -> Any:
-    """pandas would turn a widened column back into whole numbers, and fail."""
-    about = table.schema.pandas_metadata
-    floats = {field.name for field in table.schema if pa.types.is_floating(field.type)}
-    for column in about.get("columns", ()) if about else ():
-        if column.get("field_name") in floats and "int" in column.get("pandas_type", ""):
-            column |= {"pandas_type": "float64", "numpy_type": "Float64"}
-    if not about:
-        return table
-    return table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(about)})
+    return taken(pa.concat_arrays([column, _cast(new, column.type)]), positions)
 
 
 def _with_new_rows(table: Any, shown: list[int], placement: Placement) -> Any:
@@ -116,18 +135,29 @@ def _with_new_rows(table: Any, shown: list[int], placement: Placement) -> Any:
         grown = _grown(column, befores, [line.copied.get(at, 0) - 1 for line in lines])
         grown = _labelled(grown, at, placement.inserted)
         if at in placement.arrangement.date_columns:
-            models = column.take([spelling.source(line, at) - 1 for line in lines]).combine_chunks()
-            if pa.types.is_temporal(column.type):
-                days = np.array([spelling.days_later(line) for line in lines], "timedelta64[D]")
-                moments = (
-                    models if pa.types.is_timestamp(column.type) else models.cast("timestamp[s]")
-                )
-                dates = pc.add(moments, pa.array(days.astype("timedelta64[s]")))
+            models = taken(
+                column.combine_chunks(), np.array([spelling.source(line, at) - 1 for line in lines])
+            )
+            if pa.types.is_time(column.type):
+                dates = models
+            elif pa.types.is_temporal(column.type):
+                dates = _later(models, [spelling.days_later(line) for line in lines])
             else:
                 dates = pa.array([spelling.texts(line)[at] for line in lines])
             grown = _replaced(grown, new_rows, dates)
         columns.append(grown)
     return _with_columns(table, columns)
+
+
+def _later(dates: Any, days: list[int]) -> Any:
+    steps = pa.array(np.array(days, "timedelta64[D]").astype("timedelta64[s]"))
+    if pa.types.is_date(dates.type):
+        return pc.add(dates.cast("timestamp[s]"), steps)
+    if not dates.type.tz:
+        return pc.add(dates, steps)
+    # By the local clock, or a change to winter time would turn a midnight into the day before.
+    local = pc.add(pc.local_timestamp(dates), steps)
+    return pc.assume_timezone(local, dates.type.tz, ambiguous="earliest", nonexistent="latest")
 
 
 def _with_series_rows(table: Any, shown: list[int], placement: Placement) -> Any:
@@ -154,7 +184,8 @@ def _with_series_columns(
 def _grown(column: Any, befores: list[int], copied: list[int]) -> Any:
     """With new rows, each a copy of another or, for -1, null."""
     sources = np.insert(np.arange(len(column)), befores, copied)
-    return column.take(pa.array(sources, mask=sources < 0)).combine_chunks()
+    with_null = pa.concat_arrays([*column.chunks, pa.nulls(1, column.type)])
+    return taken(with_null, np.where(sources < 0, len(column), sources))
 
 
 def _labelled(column: Any, at: int, inserted: Mapping[int, NewLine | NewField]) -> Any:
@@ -165,5 +196,8 @@ def _labelled(column: Any, at: int, inserted: Mapping[int, NewLine | NewField]) 
 
 
 def _with_columns(table: Any, columns: list[Any]) -> Any:
-    fields = [field.with_nullable(True) for field in table.schema]
+    fields = [
+        field.with_type(column.type).with_nullable(field.nullable or column.null_count > 0)
+        for field, column in zip(table.schema, columns, strict=True)
+    ]
     return pa.table(columns, schema=pa.schema(fields, table.schema.metadata))
