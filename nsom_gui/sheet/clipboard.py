@@ -4,7 +4,7 @@ import csv
 import io
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,6 +21,7 @@ from nsom_gui.sheet.choice import Choice, require_few
 from nsom_gui.sheet.contents import Contents
 from nsom_gui.sheet.entering import is_gap_word, read_entry
 from nsom_gui.sheet.marks import Mark
+from nsom_gui.sheet.pasted_block import placed
 
 MOST_CELLS_COPIED = 2_000_000
 _MOST_CELLS_PASTED = 100_000
@@ -76,12 +77,13 @@ class Entries:
     values: dict[Cell, Correction] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)
 
-    def add(self, entries: Iterable[tuple[Cell | None, str]]) -> None:
+    def add(self, entries: Iterable[tuple[Cell | str, str]]) -> None:
+        """In place of a cell, a text may come with the reason why it has none."""
         contents, survey = self.contents, self.contents.survey
         read: dict[tuple[int, str], Correction] = {}
         for cell, text in entries:
-            if cell is None:
-                self.skipped["outside the sheet"] += bool(text.strip())
+            if isinstance(cell, str):
+                self.skipped[cell] += bool(text.strip())
             elif cell[1] in contents.added:
                 self.skipped["in a column of monthly estimates"] += 1
             elif survey.status[cell] == Status.OBSERVED:
@@ -131,40 +133,8 @@ def pasted(
     if len(lines) == 1 and len(lines[0]) == 1:
         entries.add_to_all(choice, lines[0][0])
     else:
-        entries.add(_placed(contents, lines, rows.tolist(), columns.tolist()))
+        entries.add(placed(contents, lines, rows.tolist(), columns.tolist()))
     return entries
-
-
-def _placed(
-    contents: Contents, lines: list[list[str]], rows: list[int], columns: list[int]
-) -> Iterator[tuple[Cell | None, str]]:
-    sheet, dates = contents.sheet, contents.sheet.arrangement.dates
-    names = {formula_safe(contents.name(column)): column for column in range(contents.width)}
-    first = lines[0]
-    has_date_title = dates is not None and len(first) > 1 and first[0] not in names
-    titles = first[has_date_title:]
-    # Names that are numbers could be values.
-    has_names = all(title in names for title in titles) and any(map(str.isalpha, "".join(first)))
-    lines = lines[has_names:]
-    down, across = dict(enumerate(rows)), dict(enumerate(columns))
-    if has_names:
-        across = {at: names[title] for at, title in enumerate(titles)}
-    could_be_dates = has_date_title if has_names else "%m" in sheet.date_format
-    if dates is not None and could_be_dates and lines:
-        labels = dates.strftime(sheet.date_format)
-        found = {label: row for row, label in enumerate(labels.tolist())}
-        if has_names or any(line[0] in found for line in lines):
-            if labels.is_unique:
-                down = {at: found[line[0]] for at, line in enumerate(lines) if line[0] in found}
-            if not down:
-                raise SettingsError(
-                    f"The pasted dates are not written like {labels[0]}. Copy the values alone."
-                )
-            lines = [line[1:] for line in lines]
-    for at, line in enumerate(lines):
-        for place, text in enumerate(line):
-            is_inside = at in down and place in across
-            yield (down[at], across[place]) if is_inside else None, text
 
 
 def _is_free(status: np.ndarray) -> np.ndarray:
