@@ -45,7 +45,7 @@ def test_free_memory_is_known_without_performance_counters(monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("words", ["encoding: cp1252", "charset=windows-1252", "coding: utf-8"])
 def test_words_in_a_file_do_not_choose_its_encoding(words, encoding):
-    text = f"# {words}\n" + returns().rename(columns={"Alder": "Café"}).to_csv()
+    text = f"Saved with {words}\n" + returns().rename(columns={"Alder": "Café"}).to_csv()
     sheet = sheet_of(text.encode(encoding))
     assert (sheet.frame.columns[0], sheet.options.encoding) == ("Café", encoding)
     # A project keeps the encoding that it was read with.
