@@ -31,7 +31,8 @@ class Errand:
         return self.output or (self.folder or usual.parent) / name
 
 
-def errands_from(arguments: Namespace) -> list[Errand]:
+def errands_from(arguments: Namespace) -> tuple[list[Errand], dict[Path, str]]:
+    """Also what a folder holds besides, each with why it is skipped."""
     source, output, project = arguments.input, arguments.output, arguments.project
     if not source.is_dir():
         if project and not is_project(project):
@@ -39,11 +40,10 @@ def errands_from(arguments: Namespace) -> list[Errand]:
         if output and is_project(output):
             raise SettingsError("To save a project, give its name with --project.")
         is_folder = output and output.is_dir()
-        return [
-            Errand(source, None if is_folder else output, project, output if is_folder else None)
-        ]
+        folder = output if is_folder else None
+        return [Errand(source, None if is_folder else output, project, folder)], {}
 
-    sheets = _sheets_in(source)
+    sheets, skipped = _sheets_in(source)
     for folder in filter(None, (output, project)):
         _make_folder(folder)
     stems = Counter(stem_of(path).casefold() for path in sheets)
@@ -52,18 +52,31 @@ def errands_from(arguments: Namespace) -> list[Errand]:
         has_namesake = stems[stem_of(path).casefold()] > 1
         name = (path.name if has_namesake else stem_of(path)) + SUFFIX
         errands.append(Errand(path, None, project and project / name, output, has_namesake))
-    return errands
+    return errands, skipped
 
 
-def _sheets_in(folder: Path) -> list[Path]:
+def _sheets_in(folder: Path) -> tuple[list[Path], dict[Path, str]]:
     try:
-        named = sorted(path for path in folder.iterdir() if _is_sheet(path))
+        reasons = {path: _why_skipped(path) for path in sorted(folder.iterdir())}
     except OSError as error:
         raise ReadError(f"{folder} cannot be opened: {error.strerror}.") from error
-    sheets = [path for path in named if path.is_file() and not _OUR_OUTPUT.search(path.name)]
-    if not sheets:
-        raise ReadError(f"{folder} holds no CSV or text file, workbook or Parquet file to fill.")
-    return sheets
+    skipped = {path: reason for path, reason in reasons.items() if reason}
+    if len(skipped) == len(reasons):
+        lines = "".join(f"\n  {path.name}: {reason}." for path, reason in skipped.items())
+        raise ReadError(
+            f"{folder} holds no CSV or text file, workbook or Parquet file to fill.{lines}"
+        )
+    return [path for path in reasons if path not in skipped], skipped
+
+
+def _why_skipped(path: Path) -> str:
+    if not path.is_file():
+        return "a folder" if path.is_dir() else "not an ordinary file"
+    if path.name.startswith((".", "~")):
+        return "a hidden or temporary file"
+    if not _is_sheet(path):
+        return "its name does not end like a sheet’s"
+    return "named like NSOM’s own output" if _OUR_OUTPUT.search(path.name) else ""
 
 
 def _make_folder(folder: Path) -> None:
@@ -76,4 +89,4 @@ def _make_folder(folder: Path) -> None:
 
 
 def _is_sheet(path: Path) -> bool:
-    return name_parts(path)[1].lower() in SUFFIXES and not path.name.startswith((".", "~"))
+    return name_parts(path)[1].lower() in SUFFIXES

@@ -69,7 +69,14 @@ def add_reading_flags(parser: ArgumentParser) -> None:
         type=_role,
         action="append",
     )
-    add_either("add_absent", ("--add-absent", "add and fill the periods that the file skips"))
+    add_either("add_absent", ("--add-absent", "add and fill the periods or lines that it skips"))
+    group.add_argument(
+        "--no-earlier-fills",
+        dest=_PREFIX + "earlier_fills",
+        action="store_const",
+        const=False,
+        help="take the fills of an earlier export for reported values",
+    )
 
 
 def options_from(arguments: Namespace) -> ReadOptions:

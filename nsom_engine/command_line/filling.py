@@ -12,9 +12,10 @@ from nsom_engine.command_line.bar import progress_bar
 from nsom_engine.command_line.cluster_flags import clusters_from, comparison_lines
 from nsom_engine.command_line.column_flags import with_columns
 from nsom_engine.command_line.errands import Errand
+from nsom_engine.command_line.replacing import require_free, require_no_edits_lost
 from nsom_engine.command_line.report import report_lines, revision_lines, streamed_lines
 from nsom_engine.command_line.risk_lines import risk_lines
-from nsom_engine.errors import NsomError, SettingsError, TooLarge
+from nsom_engine.errors import SettingsError, TooLarge
 from nsom_engine.imputing import complete
 from nsom_engine.methods import METHODS
 from nsom_engine.progress import Progress
@@ -55,10 +56,12 @@ def _fill_whole(
     with progress_bar(arguments.quiet) as progress:
         work, compared_lines = _opened(errand, options, earlier, progress)
     sheet = work.sheet
-    output = _output(errand, arguments, sheet)
+    output = _output(errand, arguments, sheet, earlier)
     for path in filter(None, (errand.project, None if arguments.draws else output)):
         require_writable(path)
     settings = _for_sheet(settings, arguments, sheet, work.settings)
+    if errand.project and not arguments.overwrite:
+        require_no_edits_lost(errand.project, replace(work, settings=settings), Progress())
 
     best = work.result
     with progress_bar(arguments.quiet) as progress:
@@ -84,7 +87,8 @@ def _fill_whole(
     lines = [] if arguments.quiet else [*report_lines(sheet, completion), *compared_lines]
     if arguments.risk:
         lines += risk_lines(sheet, completion.drawn(0) if arguments.draws else completion)
-    return lines + compared + [f"Wrote {path}" for path in written if not arguments.quiet]
+    wrote = [] if arguments.quiet else [*(f"Wrote {path}" for path in written), *written.notes]
+    return lines + compared + wrote
 
 
 def _can_stream(arguments: Namespace, settings: Settings, earlier: Project | None) -> bool:
@@ -104,10 +108,13 @@ def _stream_file(
     return [] if arguments.quiet else list(streamed_lines(file.sample, streamed))
 
 
-def _output(errand: Errand, arguments: Namespace, sheet: Sheet) -> Path:
+def _output(
+    errand: Errand, arguments: Namespace, sheet: Sheet, stored: Project | None = None
+) -> Path:
     output = errand.output_for(writing.suggested_path(sheet))
-    if not arguments.overwrite and sheet.source.is_at(output):
-        raise NsomError(f"{output} is the input itself. Add --overwrite to replace it.")
+    if not arguments.overwrite:
+        exports = writing.draw_paths(output, arguments.draws) if arguments.draws else [output]
+        require_free(sheet, exports, arguments.clean, stored)
     return output
 
 

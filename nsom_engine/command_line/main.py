@@ -59,7 +59,7 @@ def _parser() -> ArgumentParser:
     add("--project", metavar="FILE", type=Path, help="also save the work as a .nsom project")
     add("--like", metavar="FILE", type=Path, help="read and fill as this project did")
     add("--clean", action="store_true", help="write a plain table, not a copy of the input")
-    add("--overwrite", action="store_true", help="allow the output to replace the input")
+    add("--overwrite", action="store_true", help="replace the input, or any other file in the way")
     add(
         "--memory",
         metavar="SIZE",
@@ -93,7 +93,7 @@ def _earlier_project(arguments: Namespace) -> "projects.Project | None":
 
 def _fill_all(arguments: Namespace, earlier: "projects.Project | None") -> int:
     settings, options = settings_from(arguments), options_from(arguments)
-    errands = errands_from(arguments)
+    errands, skipped = errands_from(arguments)
     # Imported late, so that --help and a mistyped flag do not wait for pandas and numba.
     from nsom_engine.command_line.filling import fill_file
 
@@ -107,6 +107,7 @@ def _fill_all(arguments: Namespace, earlier: "projects.Project | None") -> int:
         else:
             print("".join(f"{line}\n" for line in lines), end="\n" * (is_folder and bool(lines)))
     if is_folder and not arguments.quiet:
+        print("".join(f"Skipped {path.name}: {why}.\n" for path, why in skipped.items()), end="")
         print(f"Filled {len(errands) - failures:,} of {len(errands):,} files.")
     return _FAILED if failures else 0
 

@@ -35,6 +35,8 @@ def report_lines(sheet: Sheet, completion: Completion) -> Iterator[str]:
     yield from blank_lines(completion.counts)
     if count := edge_blanks(completion.counts):
         yield f"To fill the {counted(count, 'cell')} at the series’ ends too, add --edges all."
+    if Status.BLANK_ABSENT in completion.counts:
+        yield "To add lines for the absent cells and fill them, add --add-absent."
     if Status.BLANK_HOLIDAY in completion.counts:
         yield "To fill the dates on which nothing was reported, add --holidays."
     yield from completion.notes

@@ -10,6 +10,7 @@ from nsom_engine.results.completion import filled_cells
 from nsom_engine.results.evidence import Evidence
 from nsom_engine.results.status import Status
 from nsom_engine.settings import Settings
+from nsom_engine.support.notes import Note, Topic
 from nsom_engine.support.wording import counted, date_text, listed
 
 TOO_LITTLE_TO_VALIDATE = "There is too little data to test the fills on known cells."
@@ -33,11 +34,13 @@ def notes_on(
     sparse = np.flatnonzero(filled.sum(axis=0) > _SPARSE * in_result)
     if sparse.size:
         names = listed(frame.columns[sparse])
-        yield f"Caution on {names}: over {_SPARSE:.0%} empty, and filled from very few values."
+        text = f"Caution on {names}: over {_SPARSE:.0%} empty, and filled from very few values."
+        yield Note.on(Topic.SPARSE_COLUMNS, text)
 
     if unsure := [j for j in surveyed.quarterly if j not in settings.covers]:
         names = listed(frame.columns[unsure])
-        yield f"Left blank in {names}: say whether a figure every third month covers one or three."
+        text = f"Left blank in {names}: say whether a figure every third month covers one or three."
+        yield Note.on(Topic.OPEN_QUARTERS, text)
 
     for j, codes in surveyed.codes.items():
         known[:, j] = ~np.isnan(codes)

@@ -18,9 +18,13 @@ from nsom_engine.preparing.quarters import quarterly_so_far, quarterly_stretches
 from nsom_engine.progress import Progress
 from nsom_engine.results.completion import count_statuses, filled_cells
 from nsom_engine.results.fills import Places
+from nsom_engine.results.locks import reasons_in, with_locks
 from nsom_engine.results.status import Status
 from nsom_engine.settings import NUMERIC_ROLES, Quantity, Role, Settings
 from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
+
+_AS_IF_REPORTED = (Status.BLANK_STRAY_TEXT, Status.BLANK_FORMULA)
+"""They show that their series was alive."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,10 @@ class Survey:
     """Of each column of categories."""
     stretches: Mask
     """The cells, reported or not, in which a monthly sheet's series reports every third month."""
+    holidays: Mask
+    """The rows on which nothing was reported, and nothing is filled."""
+    locks: Codes | None
+    """What the file says of each cell, as `Locked.reasons`."""
 
     @cached_property
     def counts(self) -> dict[Status, int]:
@@ -59,8 +67,7 @@ class Survey:
     @cached_property
     def rows(self) -> Integers:
         """`order` without the holidays left blank, so that the days around them are neighbours."""
-        is_holiday: Mask = (self.status == Status.BLANK_HOLIDAY).any(axis=1)
-        return self.order[~is_holiday[self.order]]
+        return self.order[~self.holidays[self.order]]
 
     @cached_property
     def places_in_rows(self) -> Integers:
@@ -79,6 +86,9 @@ class Survey:
         if self.dates is not None:
             return days_since_first(self.dates[self.rows])
         return np.arange(len(self.rows), dtype=float) if self.is_panel else None
+
+    def is_absent(self, cell: tuple[int, int]) -> bool:
+        return self.locks is not None and bool(self.locks[cell] == Status.BLANK_ABSENT)
 
     def cells(self, covers: Mapping[int, int]) -> Floats:
         """What a method may learn from, in `rows`: numbers and codes, but no quarter's return.
@@ -102,7 +112,7 @@ def survey(
     locked: Mask | None = None,
     progress: Progress | None = None,
 ) -> Survey:
-    """`locked` marks blank-looking cells that hold text in the file, and must stay so."""
+    """`locked` marks blank-looking cells that must stay as they are in the file."""
     for name in ("roles", "quantities", "bounds", "covers"):
         _require_positions(name, getattr(settings, name), frame.shape[1])
     columns, progress = [column for _, column in frame.items()], progress or Progress()
@@ -136,11 +146,12 @@ def survey(
 
     progress.check()
     present, known = frame.notna().to_numpy(dtype=bool), ~np.isnan(ordered)
+    reasons = reasons_in(locked)
     usable = np.asarray(known.any(axis=0))
     status = np.full(frame.shape, Status.FILLED, dtype=np.uint8)
     stretches = np.zeros(frame.shape, bool)
     if is_panel and len(order):
-        reported = present if locked is None else present | locked
+        reported = present if reasons is None else present | np.isin(reasons, _AS_IF_REPORTED)
         status[:] = Status.BLANK_NO_DATE
         in_order = None if dates is None else dates[order]
         status[order] = _classify(reported[order], known, in_order, frequency, settings)
@@ -162,11 +173,16 @@ def survey(
         if role not in (Role.NUMBER, Role.CATEGORY):
             by_choice = role in (Role.USED, Role.IGNORED)
             status[:, j] = Status.BLANK_BY_ROLE if by_choice else Status.BLANK_TEXT_COLUMN
-    if locked is not None:
-        status[locked] = Status.BLANK_STRAY_TEXT
+    holidays = holidays_in(status, present)
+    if reasons is not None:
+        with_locks(status, reasons, distrusted)
     status[present & (status != Status.FILLED_DISTRUSTED)] = Status.OBSERVED
-    contents = values, infinite, status, categories, codes, stretches
+    contents = values, infinite, status, categories, codes, stretches, holidays, reasons
     return Survey(is_panel, dates, frequency, order, roles, quantities, filled_as, *contents)
+
+
+def holidays_in(status: Codes, present: Mask) -> Mask:
+    return np.asarray(((status == Status.BLANK_HOLIDAY) & ~present).any(axis=1))
 
 
 def _finite_numbers(

@@ -23,7 +23,7 @@ from nsom_engine.support.wording import counted, listed
 
 Value = TypeVar("Value")
 
-_OF_THE_DATA = ("day_first", "percent", "missing", "not_missing", "add_absent")
+_OF_THE_DATA = ("day_first", "percent", "missing", "not_missing", "add_absent", "earlier_fills")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ def carry_over(
         notes.append(f"No longer reporting every third month: {listed(new.frame.columns[others])}.")
         covers = {at: months for at, months in settings.covers.items() if at not in others}
         settings = replace(settings, covers=covers)
-    carried = Project(new, options, settings, corrections, None, project.keeps_risk)
+    carried = Project(new, options, settings, corrections)
+    if project.keeps_risk:
+        notes.append("The fills are best estimates. A random draw is never carried over.")
     notes += _column_notes(old, new, named) + _edit_notes(project, carried)
     if project.result and not match.columns:
         notes.append(

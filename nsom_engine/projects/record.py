@@ -71,8 +71,7 @@ def as_parts(record: Record) -> Parts:
 
 def from_parts(parts: Parts) -> Record:
     plain = json.loads(parts[_RECORD])
-    for name in ("chosen_options", "resolved_options"):
-        plain[name].setdefault("edition", 1)
+    plain["resolved_options"].setdefault("edition", 1)
     record = _converter(parts).structure(plain, Record)
     return replace(record, run=record.run and replace(record.run, fills=_linked(record.run.fills)))
 

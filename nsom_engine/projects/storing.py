@@ -10,16 +10,17 @@ import pandas as pd
 
 from nsom_engine.errors import ProjectError, WriteError
 from nsom_engine.imputing import assembled
-from nsom_engine.preparing.survey import survey
+from nsom_engine.preparing.survey import holidays_in, survey
 from nsom_engine.progress import Progress
 from nsom_engine.projects.archive import damaged, packed, unpacked
 from nsom_engine.projects.project import Project
 from nsom_engine.projects.record import AddedColumn, OwnDraw, Record, Run, as_parts, from_parts
 from nsom_engine.reading import Sheet, Source, read_source
 from nsom_engine.results.completion import Completion
+from nsom_engine.support.permissions import Permissions
 from nsom_engine.writing.atomic import require_writable, write_all
 
-_SOURCE = "source"
+_SOURCE, _LISTING = "source", "source.fills"
 
 
 def save_project(
@@ -42,7 +43,10 @@ def save_project(
         project.keeps_risk,
         _run_of(project.result) if project.result else None,
     )
-    write_all({path: packed({_SOURCE: sheet.source.data, **as_parts(record)}, progress)}, progress)
+    parts = {_SOURCE: sheet.source.data, **as_parts(record)}
+    if len(sheet.earlier.rows) and sheet.source.listing:
+        parts[_LISTING] = sheet.source.listing
+    write_all({path: packed(parts, progress)}, sheet.source.permissions, progress)
 
 
 def open_project(path: str | os.PathLike[str], progress: Progress | None = None) -> Project:
@@ -57,6 +61,7 @@ def open_project(path: str | os.PathLike[str], progress: Progress | None = None)
     # A Windows path takes either kind of slash as the end of a folder's name.
     name = PureWindowsPath(record.source_name).name
     source = Source.from_bytes(content, name, path.parent / name if record.was_a_file else None)
+    source.permissions, source.listing = Permissions.of(path), parts.get(_LISTING)
     sheet = read_source(source, record.resolved_options, progress)
     if _table_checksum(sheet) != record.table_checksum:
         raise ProjectError(
@@ -91,6 +96,7 @@ def _result_of(run: Run, sheet: Sheet, progress: Progress) -> Completion:
     surveyed = replace(
         survey(frame, as_then, sheet.locked, progress),
         status=run.status,
+        holidays=holidays_in(run.status, frame.notna().to_numpy()),
         quantities=run.quantities,
         filled_as=run.filled_as,
     )

@@ -76,6 +76,17 @@ class Arrangement:
         lines, columns = (np.broadcast_to(part, self.shape) for part in (self.lines, self.columns))
         return lines[rows, series], columns[rows, series]
 
+    def cells_at(self, lines: Integers, columns: Integers) -> tuple[Integers, Integers]:
+        """The frame's rows and series for cells of the grid; -1 for those outside the table."""
+        near = np.isin(self.lines, lines[lines >= 0]) & np.isin(self.columns, columns)
+        rows, series = np.nonzero(np.broadcast_to(near, self.shape))
+        width = max(self.grid.width, int(columns.max(initial=0)) + 1)
+        own_lines, own_columns = self.places(rows, series)
+        found = pd.Index(own_lines * width + own_columns).get_indexer(
+            pd.Index(np.where(lines < 0, -1, lines * width + columns))
+        )
+        return np.append(rows, -1)[found], np.append(series, -1)[found]
+
     def texts(self, rows: Any, series: Any) -> NDArray[np.object_]:
         lines, columns = self.places(rows, series)
         return np.where(lines < 0, "", self.grid.texts(np.maximum(lines, 0), columns))

@@ -95,13 +95,19 @@ def text_grid(source: Source, options: ReadOptions, progress: Progress) -> Grid:
         return cached
     text, encoding, byte_order_mark = decode(source, options.encoding)
     delimiter = options.delimiter or guess_delimiter(text)
-    ended = text if text.endswith((b"\n", b"\r")) else text + b"\n"
-    bounds, firsts = _split(ended, delimiter, source.name, progress)
-    raw = text_array(bounds, ended)
-    fields = Fields(text, encoding, byte_order_mark, delimiter, bounds, firsts, raw)
-    grid = replace(build_grid(raw, firsts, fields.take, _unwrap, progress), fields=fields)
-    source.grids = {key: grid}
+    fields = fields_of(text, delimiter, source.name, progress)
+    limits.require_cells(source.name, len(fields.lengths), int(fields.lengths.max()))
+    fields = replace(fields, encoding=encoding, byte_order_mark=byte_order_mark)
+    grid = build_grid(fields.raw, fields.firsts, fields.take, _unwrap, progress)
+    source.grids = {key: (grid := replace(grid, fields=fields))}
     return grid
+
+
+def fields_of(text: bytes, delimiter: str, name: str, progress: Progress) -> Fields:
+    """Of text in UTF-8."""
+    ended = text if text.endswith((b"\n", b"\r")) else text + b"\n"
+    bounds, firsts = _split(ended, delimiter, name, progress)
+    return Fields(text, "utf-8", b"", delimiter, bounds, firsts, text_array(bounds, ended))
 
 
 def _split(text: bytes, delimiter: str, name: str, progress: Progress) -> tuple[Offsets, Integers]:
@@ -142,7 +148,6 @@ def _split(text: bytes, delimiter: str, name: str, progress: Progress) -> tuple[
     firsts = np.concatenate(
         [[0], *(lasts + n for (_, lasts), n in zip(pieces, earlier, strict=False))]
     )
-    limits.require_cells(name, len(firsts) - 1, int(np.diff(firsts).max()))
     return bounds, firsts
 
 

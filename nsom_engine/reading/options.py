@@ -67,6 +67,8 @@ class ReadOptions:
     """By position in `Sheet.frame`, from 0; columns not listed are guessed."""
     add_absent: bool = False
     """Add the periods that the file skips, and the lines that a long layout lacks."""
+    earlier_fills: bool = True
+    """Tell the fills of an earlier export from reported values, by the list that came with it."""
     edition: int = EDITION
     """Of the reader's rules. A format 1 project holds no table, so it is read by edition 1."""
 

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.preparing.calendar import DAILY, MONTHLY, WEEKLY, YEARLY, Frequency
+from nsom_engine.preparing.gaps import LATE_PERIODS
 from nsom_engine.reading import limits
 from nsom_engine.reading.arrangement import ABSENT, Arrangement
 from nsom_engine.reading.options import Layout
 from nsom_engine.reading.phrases import some
 from nsom_engine.support.arrays import Integers
+from nsom_engine.support.notes import Note, Topic
 from nsom_engine.support.wording import counted, date_text
 
 _LONGEST_HOLIDAY = 11
@@ -115,9 +117,29 @@ def calendar_notes(
         )
     if frequency is not None and len(absent):
         periods = counted(len(absent), f"absent {frequency.period_name}")
-        lead = f"Added {periods}" if added else f"The file has {periods}, which can be added"
-        notes.append(f"{lead}: {_describe(dates, absent, frequency)}.")
+        which = _describe(dates, absent, frequency)
+        offer = Note.on(Topic.ABSENT, f"The file has {periods}, which can be added: {which}.")
+        notes.append(f"Added {periods}: {which}." if added else offer)
     return notes
+
+
+def absent_cell_notes(arrangement: Arrangement) -> list[str]:
+    """On the lines that a long layout lacks within its series' lives, or in their last periods."""
+    dates = arrangement.dates
+    if dates is None or arrangement.lines.min() >= 0:
+        return []
+    lines, rows = np.broadcast_to(arrangement.lines, arrangement.shape), np.arange(len(dates))
+    has_line = lines >= 0
+    last = len(rows) - 1 - has_line[::-1].argmax(axis=0)
+    last[len(rows) - 1 - last <= LATE_PERIODS] = len(rows)
+    is_alive = (rows[:, None] > has_line.argmax(axis=0)) & (rows[:, None] < last)
+    if not len(cells := np.argwhere((lines == ABSENT) & is_alive)):
+        return []
+    which = some(cells, lambda at: f"{arrangement.names[at[1]]} on {date_text(dates[at[0]])}")
+    absent = counted(len(cells), "absent cell")
+    return [
+        Note.on(Topic.ABSENT, f"The file has no line for {absent}, which can be added: {which}.")
+    ]
 
 
 def _describe(dates: pd.DatetimeIndex, absent: pd.DatetimeIndex, frequency: Frequency) -> str:

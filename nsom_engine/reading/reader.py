@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,19 +14,21 @@ from nsom_engine.errors import ReadError
 from nsom_engine.preparing.calendar import frequency_of
 from nsom_engine.preparing.columns import guess_role
 from nsom_engine.progress import Progress
-from nsom_engine.reading.arrangement import Arrangement
+from nsom_engine.reading.arrangement import ABSENT, NOWHERE, Arrangement
 from nsom_engine.reading.contents import Contents, contents_of, text_column
 from nsom_engine.reading.delimited import text_grid
 from nsom_engine.reading.describing import summary_of
+from nsom_engine.reading.earlier_fills import EarlierFills, find_earlier_fills, is_list, lists_about
 from nsom_engine.reading.file_names import PASTED
 from nsom_engine.reading.grid import Grid
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.layouts import arrange
 from nsom_engine.reading.limits import ADVICE_ON_MEMORY
+from nsom_engine.reading.notation import Notation, notation_of
 from nsom_engine.reading.numbers import are_in_percent
 from nsom_engine.reading.options import Layout, ReadOptions
 from nsom_engine.reading.parquet import parquet_grid
-from nsom_engine.reading.periods import absent_dates, calendar_notes, with_absent
+from nsom_engine.reading.periods import absent_cell_notes, absent_dates, calendar_notes, with_absent
 from nsom_engine.reading.phrases import some
 from nsom_engine.reading.profile import with_units
 from nsom_engine.reading.region import NoTable, find_region
@@ -33,8 +36,11 @@ from nsom_engine.reading.shapes import TO_SHAPE, Kind, classify
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format, Source
 from nsom_engine.reading.waiting import patiently
-from nsom_engine.reading.workbooks import Workbook
+from nsom_engine.reading.workbooks import FILLS_SHEET, Workbook
+from nsom_engine.results.locks import Locked
+from nsom_engine.results.status import Status
 from nsom_engine.settings import Role
+from nsom_engine.support.arrays import Codes
 from nsom_engine.support.memory import explained_if_exhausted
 from nsom_engine.support.wording import listed
 
@@ -91,7 +97,16 @@ def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Sh
         grid = text_grid(source, options, progress)
         assert grid.fields is not None
         options = replace(options, encoding=grid.fields.encoding, delimiter=grid.fields.delimiter)
-    return _read_grid(source, grid, replace(options, sheet=None), (), progress)
+    lists = {}
+    if source.listing and _looks_for_fills(options):
+        with suppress(ReadError):  # A file of that name need not be ours.
+            beside = text_grid(Source.from_bytes(source.listing, ""), ReadOptions(), progress)
+            lists = {"": beside} if is_list(beside) else {}
+    return _read_grid(source, grid, replace(options, sheet=None), (), lists, progress)
+
+
+def _looks_for_fills(options: ReadOptions) -> bool:
+    return options.earlier_fills and options.edition > 1
 
 
 def _read_workbook(source: Source, options: ReadOptions, progress: Progress) -> Sheet:
@@ -99,7 +114,10 @@ def _read_workbook(source: Source, options: ReadOptions, progress: Progress) -> 
 
     def read_sheet(name: str) -> Sheet:
         chosen = replace(options, sheet=name)
-        return _read_grid(source, book.grid(name), chosen, book.sheet_names, progress)
+        names = book.sheet_names
+        pages = [n for n in names if n.startswith(FILLS_SHEET) and _looks_for_fills(options)]
+        lists = dict(lists_about(name, names, {n: book.grid(n) for n in pages if n != name}))
+        return _read_grid(source, book.grid(name), chosen, names, lists, progress)
 
     if options.sheet is not None:
         wanted = options.sheet.strip().lower()
@@ -140,8 +158,10 @@ def _read_grid(
     grid: Grid,
     options: ReadOptions,
     sheet_names: tuple[str, ...],
+    lists: dict[str, Grid],
     progress: Progress,
 ) -> Sheet:
+    """`lists` are those of earlier fills, by their sheets' names."""
     name = source.name if options.sheet is None else f"Sheet {options.sheet} of {source.name}"
     region = find_region(with_units(grid), options, name)
     progress.check()
@@ -158,7 +178,23 @@ def _read_grid(
         if options.add_absent and len(absent):
             arrangement = with_absent(arrangement, absent)
     contents = contents_of(arrangement, options, progress)
-    frame = _frame_of(arrangement, contents)
+    in_file = _frame_of(arrangement, contents)
+
+    def rounding(column: int) -> Notation | None:
+        values, mark = contents.values[:, column], contents.marks[column]
+        notation = notation_of(arrangement, column, values, mark, contents.shows_percent[column])
+        is_exact = source.format is Format.TEXT or (
+            source.format.is_workbook and not notation.is_text
+        )
+        return None if is_exact else notation
+
+    earlier = find_earlier_fills(lists, in_file, arrangement, rounding)
+    locks = _locks(arrangement, contents, earlier, options)
+    frame = in_file
+    if len(earlier.rows) or contents.formulas is not None:
+        frame = in_file.mask(locks > 0)
+    if not _adds_lines(options):
+        notes += absent_cell_notes(arrangement)
     if renamed := sorted(set(frame.columns) - set(arrangement.names)):
         notes.append(f"Repeated names are numbered: {some(renamed, str)}.")
 
@@ -187,14 +223,38 @@ def _read_grid(
         options,
         sheet_names,
         summary_of(frame, contents, frequency, options),
-        (*notes, *contents.notes),
+        (*earlier.notes, *notes, *contents.notes),
         frequency,
         absent,
         _roles_of(frame, arrangement, contents) | dict(options.roles),
         arrangement,
         contents,
         frame,
+        in_file,
+        Locked.of(locks),
+        earlier,
     )
+
+
+def _adds_lines(options: ReadOptions) -> bool:
+    return options.add_absent or options.edition == 1
+
+
+def _locks(
+    arrangement: Arrangement, contents: Contents, earlier: EarlierFills, options: ReadOptions
+) -> Codes:
+    locks = np.zeros(arrangement.shape, np.uint8)
+    locks[contents.stray] = Status.BLANK_STRAY_TEXT
+    if arrangement.lines.min() < 0 and options.edition > 1:
+        lines = np.broadcast_to(arrangement.lines, arrangement.shape)
+        locks[lines == NOWHERE] = Status.BLANK_NO_PLACE
+        locks[(lines == ABSENT) & (not options.add_absent)] = Status.BLANK_ABSENT
+    locks[earlier.rows, earlier.columns] = np.where(
+        earlier.by_hand, Status.BLANK_EARLIER_BY_HAND, Status.BLANK_EARLIER_FILL
+    )
+    if contents.formulas is not None:
+        locks[contents.formulas] = Status.BLANK_FORMULA
+    return locks
 
 
 def with_text_columns(sheet: Sheet, columns: Iterable[int]) -> Sheet:
@@ -208,7 +268,10 @@ def with_text_columns(sheet: Sheet, columns: Iterable[int]) -> Sheet:
         texts[at] = text_column(sheet.arrangement, at, contents.missing, options.not_missing)
     contents = replace(contents, values=values, stray=stray, texts=texts)
     frame = _frame_of(sheet.arrangement, contents)
-    return replace(sheet, frame=frame, reported=frame, contents=contents)
+    locked = Locked.of(_locks(sheet.arrangement, contents, sheet.earlier, options))
+    return replace(
+        sheet, frame=frame, reported=frame, in_file=frame, contents=contents, locked=locked
+    )
 
 
 def _frame_of(arrangement: Arrangement, contents: Contents) -> pd.DataFrame:

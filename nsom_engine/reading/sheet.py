@@ -11,11 +11,13 @@ import pandas as pd
 from nsom_engine.preparing.calendar import Frequency
 from nsom_engine.reading.arrangement import Arrangement
 from nsom_engine.reading.contents import Contents
+from nsom_engine.reading.earlier_fills import EarlierFills
 from nsom_engine.reading.notation import Notation, notation_of
 from nsom_engine.reading.options import ReadOptions
 from nsom_engine.reading.source import Source
+from nsom_engine.results.locks import Locked
 from nsom_engine.settings import Role
-from nsom_engine.support.arrays import Mask
+from nsom_engine.support.arrays import Codes, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,11 @@ class Sheet:
     contents: Contents = field(repr=False)
     reported: pd.DataFrame = field(repr=False)
     """What `frame` was when it was read. They share their cells until a caller edits `frame`."""
+    in_file: pd.DataFrame = field(repr=False)
+    """The same with the earlier fills and the formulas' results, which are no reported values."""
+    locked: Locked = field(repr=False)
+    """The cells that are blank in `frame` and must not be filled."""
+    earlier: EarlierFills = field(repr=False)
     _notations: dict[int, Notation] = field(default_factory=dict, repr=False)
 
     @property
@@ -60,14 +67,15 @@ class Sheet:
         return frozenset(np.flatnonzero(self.percent).tolist())
 
     @property
-    def locked(self) -> Mask:
-        """The cells that are blank in `frame` because they hold stray text."""
-        return self.contents.stray
+    def locks(self) -> Codes:
+        """A `Status` for each cell that is blank in `frame` and is no ordinary gap; else 0."""
+        assert self.locked.reasons is not None
+        return self.locked.reasons
 
     @cached_property
     def stray(self) -> dict[tuple[int, int], str]:
         """The text in columns of numbers, by row and column of `frame`."""
-        rows, columns = np.nonzero(self.locked)
+        rows, columns = np.nonzero(self.contents.stray)
         cells = zip(rows.tolist(), columns.tolist(), strict=True)
         return dict(zip(cells, self.arrangement.texts(rows, columns).tolist(), strict=True))
 
@@ -88,7 +96,7 @@ class Sheet:
         if value is None:
             if column in self.contents.texts:
                 value = self.contents.texts[column].iat[row]
-            elif self.locked[row, column]:
+            elif self.contents.stray[row, column]:
                 return str(self.arrangement.texts(row, column).item())
             else:
                 value = self.contents.values[row, column]

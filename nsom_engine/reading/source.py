@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING
 from nsom_engine.errors import ReadError
 from nsom_engine.progress import Progress
 from nsom_engine.reading import limits
+from nsom_engine.reading.file_names import name_parts
+from nsom_engine.support.permissions import Permissions
 
 if TYPE_CHECKING:
     from nsom_engine.reading.grid import Grid
@@ -67,6 +69,10 @@ class Source:
     name: str
     path: Path | None
     format: Format
+    permissions: Permissions | None = None
+    """Of the file, or of the project that held it."""
+    listing: bytes | None = field(default=None, repr=False)
+    """The list of fills that lay beside the file, if it is an export."""
     grids: "dict[object, Grid]" = field(default_factory=dict, repr=False)
     """Cells already parsed, which makes reading again with other options cheap."""
 
@@ -87,9 +93,17 @@ class Source:
         path = Path(path).absolute()
         if path.is_dir():
             raise ReadError(f"{path} is a folder. Choose a file in it.")
+        source = cls.from_bytes(cls._bytes_of(path), path.name, path, progress)
+        source.permissions = Permissions.of(path)
+        if not source.format.is_workbook and (beside := list_beside(path)).is_file():
+            source.listing = cls._bytes_of(beside)
+        return source
+
+    @staticmethod
+    def _bytes_of(path: Path) -> bytes:
         try:
             limits.require_file_size(path.name, path.stat().st_size)
-            data = path.read_bytes()
+            return path.read_bytes()
         except FileNotFoundError:
             raise ReadError(f"There is no file {path}. Check its name and folder.") from None
         except OSError as error:
@@ -97,7 +111,6 @@ class Source:
                 f"{path} cannot be opened: {error.strerror}. Check that you may read it, and "
                 "close it in any other program."
             ) from error
-        return cls.from_bytes(data, path.name, path, progress)
 
     @classmethod
     def from_bytes(
@@ -108,6 +121,11 @@ class Source:
         if not data or data.isspace():
             raise ReadError(f"{name} is empty. If it was exported or downloaded, do that again.")
         return cls(data, name, path, _format_of(data, name))
+
+
+def list_beside(path: Path) -> Path:
+    """Where the list of fills of a text or Parquet export is."""
+    return path.with_name(f"{name_parts(path)[0]}.fills.csv")
 
 
 def damaged(name: str, cause: object) -> ReadError:

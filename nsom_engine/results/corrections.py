@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import TYPE_CHECKING
 
-from nsom_engine.results.status import Status
+from nsom_engine.results.status import NEVER_WRITTEN, Status
 from nsom_engine.settings import NUMERIC_ROLES, Role
 
 if TYPE_CHECKING:
@@ -30,6 +30,10 @@ def refusal(surveyed: Survey, cell: Cell, correction: Correction) -> str:
         return "A reported value is never changed. Treat it as missing first."
     if status == Status.BLANK_STRAY_TEXT:
         return "The cell holds text, which is never overwritten."
+    if status == Status.BLANK_FORMULA:
+        return "The cell holds a formula, which is never overwritten."
+    if status in NEVER_WRITTEN or surveyed.is_absent(cell):
+        return "The file has no line for this cell."
     if correction is None:
         if status == Status.FILLED_DISTRUSTED:
             return "The cell holds a reported value. Trust it again, or type your own."

@@ -28,6 +28,11 @@ class Status(IntEnum):
     BLANK_SHORT_HISTORY = 27
     BLANK_SILENT = 28
     BLANK_REJECTED = 29
+    BLANK_ABSENT = 30
+    BLANK_NO_PLACE = 31
+    BLANK_FORMULA = 32
+    BLANK_EARLIER_FILL = 33
+    BLANK_EARLIER_BY_HAND = 34
 
     @property
     def is_filled(self) -> bool:
@@ -53,6 +58,22 @@ EDGE_BLANKS = (
 )
 """The blanks that `edges="all"` fills."""
 
+NEVER_WRITTEN = (
+    Status.BLANK_STRAY_TEXT,
+    Status.BLANK_ABSENT,
+    Status.BLANK_NO_PLACE,
+    Status.BLANK_FORMULA,
+)
+"""The cells that take no value, not even one set by hand."""
+
+NOT_EMPTY = (
+    Status.BLANK_STRAY_TEXT,
+    Status.BLANK_FORMULA,
+    Status.BLANK_EARLIER_FILL,
+    Status.BLANK_EARLIER_BY_HAND,
+)
+"""The cells that are blank in the frame, and keep what they hold in the file."""
+
 _REASONS = {
     Status.OBSERVED: "reported",
     Status.FILLED: "gap",
@@ -76,4 +97,9 @@ _REASONS = {
     Status.BLANK_SHORT_HISTORY: "too little was known by this date",
     Status.BLANK_SILENT: "the series had been silent for too long by this date",
     Status.BLANK_REJECTED: "the fill was rejected",
+    Status.BLANK_ABSENT: "the file has no line for this date and series",
+    Status.BLANK_NO_PLACE: "only another series repeats this date",
+    Status.BLANK_FORMULA: "the cell holds a formula that depends on the table",
+    Status.BLANK_EARLIER_FILL: "earlier fill",
+    Status.BLANK_EARLIER_BY_HAND: "set by hand in an earlier export",
 }

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import Ranking, Score
-from nsom_engine.results.status import EDGE_BLANKS, Status
+from nsom_engine.results.status import EDGE_BLANKS, NOT_EMPTY, Status
 from nsom_engine.support.wording import counted
 
 NumberFormat = Callable[[float], str]
@@ -25,7 +25,7 @@ def headline(completion: Completion, in_unit: NumberFormat = plain_number) -> st
     filled = sum(count for status, count in counts.items() if status.is_filled) - by_hand
     own = f" {counted(by_hand, 'cell')} set by hand." if by_hand else ""
     if not filled:
-        blank = any(status.is_blank for status in counts)
+        blank = bool(blank_lines(counts))
         return f"No cell was filled.{own}" if blank or own else "Nothing is missing."
     late = counts.get(Status.FILLED_LATE)
     text = f"Filled {counted(filled, 'cell')}" + (f" ({late:,} assumed late)." if late else ".")
@@ -53,7 +53,8 @@ def edge_blanks(counts: dict[Status, int]) -> int:
 
 def blank_lines(counts: dict[Status, int]) -> list[str]:
     return [
-        f"{counted(count, 'cell')} left blank: {status.reason}."
+        f"{counted(count, 'cell')} {'kept' if status in NOT_EMPTY else 'left blank'}: "
+        f"{status.reason}."
         for status, count in counts.items()
-        if status.is_blank
+        if status.is_blank and status != Status.BLANK_NO_PLACE
     ]

@@ -20,6 +20,8 @@ from nsom_engine.reading.missing import guess_codes
 from nsom_engine.reading.reader import with_text_columns
 from nsom_engine.reading.source import damaged
 from nsom_engine.support.memory import bytes_left
+from nsom_engine.support.permissions import Permissions
+from nsom_engine.writing.own_exports import has_list
 
 _PIECE = 2_000_000
 _SAMPLE_ROWS, _SAMPLE_BYTES = 40_000, 4_000_000
@@ -49,6 +51,12 @@ class LongFile:
     def __init__(self, path: Path, options: ReadOptions, seed: int, progress: Progress) -> None:
         if options.last_row is not None or options.add_absent:
             raise ReadError(f"{path.name} is read in pieces, so rows cannot be cut off or added.")
+        if options.earlier_fills and has_list(path):
+            raise ReadError(
+                f"{path.name} is read in pieces, so its earlier fills cannot be told from reported "
+                "values. Fill the original, or add --no-earlier-fills to take them as reported."
+            )
+        self.permissions = Permissions.of(path)
         self._path, self._progress, self._chosen = path.absolute(), progress, options
         start = read_source(self._source(next(self._texts())), options)
         if start.options.layout not in (Layout.TABLE, Layout.DOWN):

@@ -62,7 +62,7 @@ def stream(
     progress.begin("Filling in pieces", until=1)
     lines, rows, filled, gaps = file.heading_lines, 0, 0, 0
     with (
-        replacing(paths, progress) as (copy_file, listing),
+        replacing(paths, file.permissions, progress) as (copy_file, listing),
         gzip.GzipFile("", "wb", 6, copy_file, 0)
         if name_parts(output)[2]
         else nullcontext(copy_file) as copy,

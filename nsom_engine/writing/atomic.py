@@ -3,7 +3,6 @@
 import errno
 import os
 import secrets
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,6 +11,7 @@ from typing import BinaryIO
 
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
+from nsom_engine.support.permissions import Permissions, create
 
 _PIECE = 1 << 23
 _DAY = 86_400
@@ -62,8 +62,8 @@ def _cause(error: OSError) -> str:
     return _CAUSES.get(error.errno or 0, f"{error.strerror or error}.")
 
 
-def write_all(contents: dict[Path, bytes], progress: Progress) -> None:
-    with replacing(list(contents), progress) as files:
+def write_all(contents: dict[Path, bytes], source: Permissions | None, progress: Progress) -> None:
+    with replacing(list(contents), source, progress) as files:
         for file, content in zip(files, contents.values(), strict=True):
             for start in range(0, len(content), _PIECE):
                 progress.check()
@@ -71,10 +71,13 @@ def write_all(contents: dict[Path, bytes], progress: Progress) -> None:
 
 
 @contextmanager
-def replacing(paths: list[Path], progress: Progress) -> Iterator[list[BinaryIO]]:
+def replacing(
+    paths: list[Path], source: Permissions | None, progress: Progress
+) -> Iterator[list[BinaryIO]]:
     """Files to write to, which take the places of `paths` if the block ends well.
 
-    The first is the one that matters most, so it is the last to be replaced.
+    The first is the one that matters most, so it is the last to be replaced. None is more readable
+    than `source`. All get one time of change, by which a later edit of any of them shows.
     """
     staged: dict[Path, Path] = {}
     replaced: dict[Path, Path | None] = {}
@@ -85,17 +88,18 @@ def replacing(paths: list[Path], progress: Progress) -> Iterator[list[BinaryIO]]
             for path in map(Path.resolve, paths):
                 _remove_abandoned(path)
                 staged[path] = _beside(path)
-                files.append(stack.enter_context(staged[path].open("xb")))
-                # There may be no such file, or no permissions on this disk.
-                with suppress(OSError):
-                    shutil.copymode(path, staged[path])
+                file = create(staged[path], Permissions.of(path), source)
+                files.append(stack.enter_context(file))
             path = main
             yield files
             for file in files:
                 file.flush()
                 os.fsync(file.fileno())
         progress.check()
+        now = time.time_ns()
         for path in reversed(staged):
+            with suppress(OSError):
+                os.utime(staged[path], ns=(now, now))
             if path != main:
                 replaced[path] = path.replace(_beside(path)) if path.exists() else None
             staged[path].replace(path)

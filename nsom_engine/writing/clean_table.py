@@ -10,7 +10,7 @@ from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.waiting import on_every_core
 from nsom_engine.results.completion import Completion
 from nsom_engine.support.arrays import Integers
-from nsom_engine.writing.fills import ExportedFills, fills_of
+from nsom_engine.writing.fills import ExportedFills, fills_of, grouped
 from nsom_engine.writing.listing import BY_HAND, FILLED
 from nsom_engine.writing.placing import Cells
 from nsom_engine.writing.plain_csv import as_file, formula_safe, heading_line, lines_of
@@ -56,10 +56,17 @@ def mask_of(fills: ExportedFills, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _own_columns(fills: ExportedFills) -> pd.DataFrame:
-    frame, result = fills.sheet.reported, fills.completion.frame
-    filled = np.zeros(frame.shape, bool)
-    filled[fills.rows[~fills.is_added], fills.columns[~fills.is_added]] = True
-    return frame.mask(filled, result)
+    """The values come from `fills`, as those of the list do."""
+    sheet, own = fills.sheet, np.flatnonzero(~fills.is_added)
+    values = sheet.contents.values.copy(order="F")
+    values[fills.rows[own], fills.columns[own]] = fills.numbers[own]
+    table = pd.DataFrame(values, sheet.in_file.index, sheet.in_file.columns, copy=False)
+    places = dict(grouped(fills.columns[own]))
+    for column, texts in sheet.contents.texts.items():
+        cells, words = own[places.get(column, [])], texts.copy()
+        words.iloc[fills.rows[cells]] = pd.Index(fills.words[cells], dtype="str")
+        table.isetitem(column, words.array)
+    return table
 
 
 def _with_added(fills: ExportedFills, table: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +118,7 @@ def _printable(fills: ExportedFills, mark: str) -> pd.DataFrame:
         known = column.dropna().to_numpy()
         if (np.abs(known) < _LARGEST_EXACT).all() and (np.rint(known) == known).all():
             column = column.astype("Int64")
-        if (rows := np.flatnonzero(sheet.locked[:, at])).size:
+        if (rows := np.flatnonzero(sheet.contents.stray[:, at])).size:
             column = column.astype("str").str.replace(".", mark)
             column.iloc[rows] = pd.Index(
                 [formula_safe(sheet.stray[row, at]) for row in rows.tolist()]

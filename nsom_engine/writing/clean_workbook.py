@@ -64,7 +64,9 @@ def _add_table(
         values = cells[row].tolist()
         if dates is not None:
             composer.put(page, row + 1, 0, dates[row])
-        for column in np.flatnonzero(sheet.locked[row]).tolist() if table is not None else ():
+        for column in (
+            np.flatnonzero(sheet.contents.stray[row]).tolist() if table is not None else ()
+        ):
             values[places[column]] = sheet.stray[row, column]
         for column, (value, kind) in enumerate(zip(values, filled[row].tolist(), strict=True)):
             composer.put(page, row + 1, column + left, value, styles[column][kind])

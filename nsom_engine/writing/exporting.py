@@ -2,16 +2,19 @@
 
 import gzip
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.file_names import name_parts
 from nsom_engine.reading.sheet import Sheet
-from nsom_engine.reading.source import Format
+from nsom_engine.reading.source import Format, list_beside
 from nsom_engine.reading.waiting import patiently
 from nsom_engine.results.completion import Completion
 from nsom_engine.support.memory import explained_if_exhausted
@@ -21,12 +24,13 @@ from nsom_engine.writing.atomic import require_writable, write_all
 from nsom_engine.writing.clean_workbook import clean_workbook
 from nsom_engine.writing.fills import ExportedFills, fills_of
 from nsom_engine.writing.listing import listing_csv
+from nsom_engine.writing.own_exports import WORKBOOK_SUFFIXES, earlier_draws, mask_beside, own_files
 from nsom_engine.writing.parquet_copy import parquet_copy
 from nsom_engine.writing.placing import place
 from nsom_engine.writing.text_copy import text_copy
 from nsom_engine.writing.workbook_copy import workbook_copy
 
-_WORKBOOKS = (".xlsx", ".xlsm")
+_NO_NOTES: tuple[str, ...] = ()
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".tab", ".txt")
 _READ_ONLY = (".xls", ".ods", ".xlsb")
@@ -37,13 +41,22 @@ class SourceOverwrite(WriteError):
     """The export would replace the file that was read. Ask, then pass `overwrite_source`."""
 
 
+class Written(list[Path]):
+    """The files of an export."""
+
+    def __init__(self, paths: Iterable[Path], notes: Iterable[str]) -> None:
+        super().__init__(paths)
+        self.notes = tuple(dict.fromkeys(notes))
+        """What the user should know about them."""
+
+
 def suggested_path(sheet: Sheet) -> Path:
     """Beside the source, in the format that keeps the most of it."""
     stem, suffix, packing = name_parts(Path(sheet.name))
     kind = sheet.source.format
     if kind is not Format.TEXT:
         suffix, packing = _SUFFIXES.get(kind, ".xlsx"), ""
-    elif not suffix or suffix.lower() in _WORKBOOKS + _PARQUET + _READ_ONLY:
+    elif not suffix or suffix.lower() in WORKBOOK_SUFFIXES + _PARQUET + _READ_ONLY:
         suffix = ".tsv" if sheet.options.delimiter == "\t" else ".csv"
     return (sheet.path.parent if sheet.path else Path()) / f"{stem}.filled{suffix}{packing}"
 
@@ -56,7 +69,7 @@ def write(
     clean: bool = False,
     overwrite_source: bool = False,
     progress: Progress | None = None,
-) -> list[Path]:
+) -> Written:
     """Write a copy of the source, or a clean table if `path` names another format.
 
     Returns `path` and then the files that were written beside it.
@@ -64,8 +77,7 @@ def write(
     path, progress = Path(path), progress or Progress()
     paths = targets_for(sheet, path, clean, overwrite_source)
     progress.begin(f"Writing {path.name}", until=0)
-    _export(sheet, completion, paths, clean, progress)
-    return paths
+    return Written(paths, _export(sheet, completion, paths, clean, progress))
 
 
 def draw_paths(path: str | os.PathLike[str], count: int) -> list[Path]:
@@ -84,65 +96,87 @@ def write_draws(
     *,
     clean: bool = False,
     progress: Progress | None = None,
-) -> list[Path]:
+) -> Written:
     """Write the draws with seeds 0 to `count` − 1, each as `write` would.
 
+    Further draws of an earlier export are removed, unless they have been changed since.
     Returns `draw_paths(path, count)` and then the files that were written beside them.
     """
     progress = progress or Progress()
     exports = [targets_for(sheet, main, clean, False) for main in draw_paths(path, count)]
+    mains, notes = [paths[0] for paths in exports], list[str]()
     for seed, paths in enumerate(exports):
         progress.begin(f"Writing {paths[0].name}", until=(seed + 1) / count)
-        _export(sheet, completion.drawn(seed, progress), paths, clean, progress)
-    return [paths[0] for paths in exports] + [beside for paths in exports for beside in paths[1:]]
+        notes += _export(sheet, completion.drawn(seed, progress), paths, clean, progress)
+    for stale in (each for each in earlier_draws(Path(path)) if each not in mains):
+        if stale in (own := own_files(stale)) and not sheet.source.is_at(stale):
+            _remove(own, sheet)
+        else:
+            notes.append(f"{stale.name} is not one of these draws. It holds other work, and stays.")
+    return Written(mains + [beside for paths in exports for beside in paths[1:]], notes)
 
 
 def targets_for(sheet: Sheet, path: Path, clean: bool, overwrite_source: bool) -> list[Path]:
     """`path` and the files that go beside it, all of which may be written."""
-    stem, suffix, _ = name_parts(path)
-    is_copy, paths = is_copy_of(sheet, path, clean), [path]
-    if suffix.lower() not in _WORKBOOKS:
-        paths.append(path.with_name(f"{stem}.fills.csv"))
-        if not is_copy:
-            paths.append(_mask_beside(path))
+    is_copy, paths, source = is_copy_of(sheet, path, clean), [path], sheet.source
+    if name_parts(path)[1].lower() not in WORKBOOK_SUFFIXES:
+        paths += [list_beside(path)] if is_copy else [list_beside(path), mask_beside(path)]
     for target in paths:
         require_writable(target)
-        if sheet.source.is_at(target) and not (overwrite_source and target == path):
+        if source.is_at(target) and not (overwrite_source and target == path):
             raise SourceOverwrite(f"{target} is the file that was read. Choose another name.")
+    shares_its_list = source.path and list_beside(source.path) in map(Path.absolute, paths[1:])
+    if shares_its_list and len(sheet.earlier.rows) and paths[1].exists() and not source.is_at(path):
+        raise WriteError(
+            f"{paths[1]} lists the earlier fills of {sheet.name}, and would be replaced. "
+            "Choose another name."
+        )
     return paths
-
-
-def _mask_beside(path: Path) -> Path:
-    stem, suffix, _ = name_parts(path)
-    return path.with_name(f"{stem}.mask{suffix.lower()}")
 
 
 def _export(
     sheet: Sheet, completion: Completion, paths: list[Path], clean: bool, progress: Progress
-) -> None:
+) -> tuple[str, ...]:
     _, suffix, packing = name_parts(paths[0])
+    is_copy = is_copy_of(sheet, paths[0], clean)
 
-    def compose() -> list[bytes]:
-        fills = fills_of(sheet, completion)
-        if is_copy_of(sheet, paths[0], clean):
-            main, *others = _copy(fills, progress)
+    def compose() -> tuple[list[bytes], tuple[str, ...]]:
+        fills, notes = fills_of(sheet, completion, is_copy), _NO_NOTES
+        if is_copy:
+            (main, *others), notes = _copy(fills, progress)
         else:
             main, *others = _clean(fills, suffix.lower(), progress)
-        return [gzip.compress(main, 6, mtime=0) if packing else main, *others]
+        contents = [gzip.compress(main, 6, mtime=0) if packing else main, *others]
+        return contents, (*_unwritten(fills), *notes)
 
-    mask, replaces = _mask_beside(paths[0]), paths[0].exists()
+    # The mask of a clean table that a copy replaces would mark the wrong cells.
+    mask = mask_beside(paths[0])
+    is_stale = mask not in paths and mask.exists() and mask in own_files(paths[0])
     with explained_if_exhausted(f"Writing {paths[0].name}", "Close other programs and try again."):
-        write_all(dict(zip(paths, patiently(compose, progress), strict=True)), progress)
-    # The mask of a clean table that a copy has replaced would mark the wrong cells.
-    if replaces and len(paths) > 1 and mask not in paths and not sheet.source.is_at(mask):
-        with suppress(OSError):
-            mask.unlink()
+        contents, notes = patiently(compose, progress)
+        write_all(dict(zip(paths, contents, strict=True)), sheet.source.permissions, progress)
+    _remove([mask] * is_stale, sheet)
+    return notes
+
+
+def _unwritten(fills: ExportedFills) -> list[str]:
+    made = sum(count for status, count in fills.completion.counts.items() if status.is_filled)
+    left_out = made - int(np.count_nonzero(~fills.is_added & ~fills.is_kept))
+    words = "The file has no place for them, or holds something else there"
+    return [f"Fills that are neither written nor listed: {left_out:,}. {words}."] * (left_out > 0)
+
+
+def _remove(paths: Iterable[Path], sheet: Sheet) -> None:
+    for path in paths:
+        if not sheet.source.is_at(path):
+            with suppress(OSError):
+                path.unlink()
 
 
 def is_copy_of(sheet: Sheet, path: Path, clean: bool) -> bool:
     kind = sheet.source.format
     suffix, own = (name_parts(name)[1].lower() for name in (path, Path(sheet.name)))
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOK_SUFFIXES:
         has_macros = kind is Format.XLSM and not clean
         if has_macros and suffix == ".xlsx":
             raise WriteError(
@@ -161,21 +195,21 @@ def is_copy_of(sheet: Sheet, path: Path, clean: bool) -> bool:
     return not clean and (is_own or sheet.options.delimiter in delimiters)
 
 
-def _copy(fills: ExportedFills, progress: Progress) -> list[bytes]:
-    kind, placement = fills.sheet.source.format, place(fills)
+def _copy(fills: ExportedFills, progress: Progress) -> tuple[list[bytes], tuple[str, ...]]:
+    kind = fills.sheet.source.format
     if kind.is_workbook:
-        return [workbook_copy(placement, progress)]
-    cells = placement.listed_cells
-    if kind is Format.PARQUET:
-        return [parquet_copy(placement, progress), listing_csv(fills, cells, progress)]
-    listing = listing_csv(fills.as_written(progress), cells, progress)
-    del cells
+        made: Any = workbook_copy(place(fills.as_written(progress)), progress)
+        copy, notes = made if isinstance(made, tuple) else (made, ())
+        return [copy], notes
+    placement = place(fills)
+    listing = listing_csv(fills.as_written(progress), placement.listed_cells, progress)
     pa.default_memory_pool().release_unused()
-    return [text_copy(placement, progress), listing]
+    make = parquet_copy if kind is Format.PARQUET else text_copy
+    return [make(placement, progress), listing], ()
 
 
 def _clean(fills: ExportedFills, suffix: str, progress: Progress) -> list[bytes]:
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOK_SUFFIXES:
         return [clean_workbook(fills, progress)]
     if suffix in _PARQUET:
         table, mask = clean_table.as_parquet(fills)

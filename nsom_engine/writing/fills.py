@@ -1,20 +1,24 @@
 """The cells that a run has filled, and nothing else of its result."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from nsom_engine.errors import WriteError
 from nsom_engine.preparing.columns import numbers_in
 from nsom_engine.progress import Progress
+from nsom_engine.reading.arrangement import NOWHERE
 from nsom_engine.reading.grid import Texts
 from nsom_engine.reading.headers import distinct
 from nsom_engine.reading.sheet import Sheet
+from nsom_engine.reading.source import Format
 from nsom_engine.results.completion import Completion, filled_cells
 from nsom_engine.results.status import Status
-from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
+from nsom_engine.support.arrays import grouped as grouped
 from nsom_engine.writing.spelling import written_in_full
 
 Value = float | str
@@ -39,17 +43,31 @@ class ExportedFills:
     lower: Floats
     upper: Floats
     """NaN where there is no interval."""
+    earlier: NDArray[np.int32]
+    """For a cell that held a fill already, its position in `sheet.earlier`; otherwise -1."""
+    is_kept: Mask
+    """The earlier fills that were not filled again."""
+
+    @cached_property
+    def status(self) -> Codes:
+        cells = self.rows, self.columns
+        return np.where(self.is_kept, self.sheet.locks[cells], self.completion.status[cells])
 
     @cached_property
     def by_hand(self) -> Mask:
-        status = self.completion.status[self.rows, self.columns]
-        own: Mask = (status == Status.FILLED_BY_HAND) & ~self.is_added
-        return own
+        is_own = np.isin(self.status, (Status.FILLED_BY_HAND, Status.BLANK_EARLIER_BY_HAND))
+        return is_own & ~self.is_added
+
+    @cached_property
+    def is_exact(self) -> Mask:
+        """The values that keep every digit, whatever their column's precision."""
+        return self.by_hand | self.is_kept
 
     @cached_property
     def rejected(self) -> tuple[Integers, Integers]:
         """The rows and columns of the fills that the user rejected, which are not among these."""
-        cells = sorted(cell for cell, new in self.completion.corrections.items() if new is None)
+        locks, corrections = self.sheet.locks, self.completion.corrections
+        cells = sorted(cell for cell, new in corrections.items() if new is None and not locks[cell])
         rows, columns = np.array(cells, np.intp).reshape(-1, 2).T
         return rows, columns
 
@@ -67,7 +85,7 @@ class ExportedFills:
             return list(self.words[places])
         notation, numbers = self.sheet.notation(self.columns[places[0]]), self.numbers[places]
         texts = list(map(notation.write, numbers.tolist()))
-        for at in np.flatnonzero(self.by_hand[places]).tolist():
+        for at in np.flatnonzero(self.is_exact[places]).tolist():
             texts[at] = written_in_full(notation, numbers[at])
         return texts
 
@@ -78,53 +96,88 @@ class ExportedFills:
         return texts
 
     def as_written(self, progress: Progress) -> "ExportedFills":
-        """With each number rounded as `text` rounds it."""
+        """With each number that goes into the file as text rounded as `text` rounds it."""
         rounded = np.array((self.numbers, self.lower, self.upper))
         for column, own in grouped(self.columns):
             progress.check()
-            rounded[:, own] = self.sheet.notation(column).all_rounded(rounded[:, own])
-        rounded[0, self.by_hand] = self.numbers[self.by_hand]
+            notation = self.sheet.notation(column)
+            if notation.is_text or self.sheet.source.format is Format.TEXT:
+                rounded[:, own] = notation.all_rounded(rounded[:, own])
+        rounded[0, self.is_exact] = self.numbers[self.is_exact]
         return replace(self, numbers=rounded[0], lower=rounded[1], upper=rounded[2])
 
 
-def fills_of(sheet: Sheet, completion: Completion) -> ExportedFills:
-    frame, status = completion.frame, completion.status
-    if not (frame.index.equals(sheet.frame.index) and frame.columns.equals(sheet.frame.columns)):
-        raise WriteError(f"This result is not for {sheet.name} as it is now read. Fill it again.")
-    is_free = sheet.reported.isna().to_numpy() | (
-        completion.survey.status == Status.FILLED_DISTRUSTED
-    )
-    filled = filled_cells(status) & is_free & ~sheet.locked
+def fills_of(sheet: Sheet, completion: Completion, placed_only: bool = False) -> ExportedFills:
+    """With the earlier fills that still stand. `placed_only` is for a copy of the file."""
+    _require_same_data(sheet, completion)
+    frame, earlier = completion.frame, sheet.earlier
+    filled = filled_cells(completion.status)
+    if sheet.locked.any():
+        # A run that was not told of the locked cells will have filled them.
+        is_chosen = completion.status == Status.FILLED_BY_HAND
+        for cell in completion.settings.distrusted:
+            is_chosen[cell] = True
+        filled &= ~sheet.locked | (is_chosen & (sheet.locks == Status.BLANK_EARLIER_BY_HAND))
+    has_place = np.broadcast_to(sheet.arrangement.lines != NOWHERE, frame.shape)
+    if placed_only:
+        filled &= has_place
+    stands = ~filled[earlier.rows, earlier.columns]
+    stands &= sheet.locks[earlier.rows, earlier.columns] != Status.BLANK_FORMULA
+    filled[earlier.rows[stands], earlier.columns[stands]] = True
     monthly = {at: completion.added[at] for at in sorted(completion.added)}
     names = distinct([*map(str, frame.columns), *(str(new.name) for new in monthly.values())])
 
     rows, columns = np.nonzero(filled)
     is_added = np.zeros(len(rows), bool)
     for column, series in monthly.items():
-        own = np.flatnonzero(series.notna())
+        own = np.flatnonzero(series.notna().to_numpy() & (has_place[:, column] | (not placed_only)))
         places = np.searchsorted(rows * frame.shape[1] + columns, own * frame.shape[1] + column + 1)
         rows, columns = np.insert(rows, places, own), np.insert(columns, places, column)
         is_added = np.insert(is_added, places, True)
     numbers, lower, upper = np.full((3, len(rows)), np.nan)
-    words = np.full(len(rows), None)
+    words, before = np.full(len(rows), None), np.full(len(rows), -1, np.int32)
+    if len(earlier.rows):
+        known = pd.Index(earlier.rows * frame.shape[1] + earlier.columns)
+        before[~is_added] = known.get_indexer(pd.Index(rows * frame.shape[1] + columns)[~is_added])
+    is_kept = np.append(stands, False)[before]
     for column, places in grouped(columns):
         new, own = places[is_added[places]], places[~is_added[places]]
         if new.size:
             numbers[new] = numbers_in(monthly[column])[rows[new]]
-        cells = frame.iloc[:, column].take(rows[own])
-        if column in sheet.contents.texts:
-            words[own] = cells.astype(str).to_numpy(object)
-        else:
-            numbers[own] = cells.to_numpy(float)
+        for table, part in ((frame, own[~is_kept[own]]), (sheet.in_file, own[is_kept[own]])):
+            if not part.size:
+                continue
+            cells = table.iloc[:, column].take(rows[part])
+            if column in sheet.contents.texts:
+                words[part] = cells.astype(str).to_numpy(object)
+            else:
+                numbers[part] = cells.to_numpy(float)
         lower[own], upper[own] = (end[rows[own]] for end in completion.intervals(column))
+    is_alike = earlier.lower_title == interval_titles(completion)[0]
+    for ends, listed in ((lower, earlier.lower), (upper, earlier.upper)):
+        ends[is_kept] = listed[before[is_kept]] if is_alike else np.nan
     added = dict(zip(monthly, names[frame.shape[1] :], strict=True))
-    return ExportedFills(
-        sheet, completion, added, rows, columns, is_added, numbers, words, lower, upper
-    )
+    found = rows, columns, is_added, numbers, words, lower, upper, before, is_kept
+    return ExportedFills(sheet, completion, added, *found)
 
 
-def grouped(keys: Integers) -> Iterator[tuple[int, Integers]]:
-    """Each key, from the least, with the positions that have it."""
-    order = np.argsort(keys, kind="stable")
-    starts = np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1))
-    return zip(keys[order[starts]].tolist(), np.split(order, starts[1:]), strict=False)
+def interval_titles(completion: Completion) -> tuple[str, str]:
+    coverage = f"{100 * completion.settings.coverage:g}%"
+    return f"lower {coverage}", f"upper {coverage}"
+
+
+def _require_same_data(sheet: Sheet, completion: Completion) -> None:
+    given, read = completion.given, sheet.reported
+    if not (given.index.equals(read.index) and given.columns.equals(read.columns)):
+        raise WriteError(f"This result is not for {sheet.name} as it is now read. Fill it again.")
+    if given.equals(read):
+        return
+    for column, name in enumerate(read.columns):
+        ours, theirs = (table.iloc[:, column].astype(object) for table in (read, given))
+        ours, theirs = (cells.where(cells.notna(), None) for cells in (ours, theirs))
+        if (rows := np.flatnonzero(ours.to_numpy() != theirs.to_numpy())).size:
+            raise WriteError(
+                f"This result was made from other data than {sheet.name} holds: they differ in "
+                f"{name}, {sheet.row_label(int(rows[0]))}. Fill the sheet’s own frame, and name "
+                "any cell to treat as missing in `distrusted`."
+            )

@@ -9,6 +9,7 @@ import pandas as pd
 from nsom_engine import __version__
 from nsom_engine.cluster_settings import ClusterSettings
 from nsom_engine.methods import METHODS
+from nsom_engine.reading.earlier_fills import COMPLETED_SHEET
 from nsom_engine.results.completion import Completion
 from nsom_engine.settings import Bounds
 from nsom_engine.support.wording import counted
@@ -21,10 +22,12 @@ def listed_settings(fills: ExportedFills, table_sheet: str) -> list[tuple[str, V
         ("program", f"NSOM {__version__}"),
         ("source", sheet.name),
         ("read as", sheet.summary),
-        ("completed sheet", table_sheet),
+        (COMPLETED_SHEET, table_sheet),
         ("cells filled", len(fills.rows) - (by_hand := int(fills.by_hand.sum()))),
     ]
-    if completion.corrections:
+    if fills.is_kept.any():
+        about.append(("of which earlier fills", int((fills.is_kept & ~fills.by_hand).sum())))
+    if completion.corrections or by_hand:
         about += [
             ("cells set by hand", by_hand),
             ("fills rejected", len(fills.rejected[0])),

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from nsom_engine.progress import Progress
 from nsom_engine.reading.addresses import column_letters
 from nsom_engine.results.status import Status
-from nsom_engine.writing.fills import ExportedFills, Value
+from nsom_engine.writing.fills import ExportedFills, Value, interval_titles
 from nsom_engine.writing.listed_settings import listed_settings
 from nsom_engine.writing.placing import Cells
 from nsom_engine.writing.plain_csv import (
@@ -33,15 +33,13 @@ _ADDED_REASON = "monthly estimate from a quarterly figure"
 
 def headings(fills: ExportedFills) -> list[str]:
     is_panel = fills.sheet.arrangement.dates is not None
-    coverage = f"{100 * fills.completion.settings.coverage:g}%"
     return [
         "cell",
         *(("date", "series") if is_panel else ("row", "column")),
         "value",
         "reason",
         "was",
-        f"lower {coverage}",
-        f"upper {coverage}",
+        *interval_titles(fills.completion),
         *["draw seed" for _ in _draw_seeds(fills)],
     ]
 
@@ -110,7 +108,9 @@ def _pieces(
         rows, columns, is_added = fills.rows[piece], fills.columns[piece], fills.is_added[piece]
         down, across = cells[0][piece], cells[1][piece]
         numbered = pa.array(down + 1, mask=np.minimum(down, across) < 0).cast(pa.string())
-        statuses = np.where(is_added, len(reasons) - 1, fills.completion.status[rows, columns])
+        statuses = np.where(is_added, len(reasons) - 1, fills.status[piece])
+        were, earlier = sheet.arrangement.texts(rows, columns), fills.earlier[piece]
+        were[earlier >= 0] = sheet.earlier.was[earlier[earlier >= 0]]
         yield [
             pc.binary_join_element_wise(letters.take(across.clip(0)), numbered, ""),
             pa.array(rows + 1 + rows_before) if labels is None else labels.take(rows),
@@ -118,7 +118,7 @@ def _pieces(
             pa.array(fills.numbers[piece], from_pandas=True),
             pa.array(fills.words[piece], pa.string()),
             reasons.take(statuses),
-            pa.array(sheet.arrangement.texts(rows, columns), pa.string(), mask=is_added),
+            pa.array(were, pa.string(), mask=is_added),
             *(pa.array(e[piece], mask=~np.isfinite(e[piece])) for e in (fills.lower, fills.upper)),
             *(
                 pa.repeat(str(seed) if seed >= 2**53 else seed, len(rows))
@@ -141,15 +141,20 @@ def _with_rejected(fills: ExportedFills) -> ExportedFills:
         numbers=np.append(fills.numbers, nothing),
         lower=np.append(fills.lower, nothing),
         upper=np.append(fills.upper, nothing),
+        earlier=np.append(fills.earlier, np.full(len(rows), -1, np.int32)),
+        is_kept=np.append(fills.is_kept, np.zeros(len(rows), bool)),
     )
 
 
 def listing_pages(
-    fills: ExportedFills, listed: Iterator[tuple[Value, ...]], table_sheet: str
+    fills: ExportedFills,
+    listed: Iterator[tuple[Value, ...]],
+    table_sheet: str,
+    notes: tuple[str, ...] = (),
 ) -> Iterator[Iterator[tuple[Value, ...]]]:
     """The rows of as many sheets as the list needs. The settings stand to the right of it."""
     titles = tuple(headings(fills))
-    about = listed_settings(fills, table_sheet)
+    about = listed_settings(fills, table_sheet) + [("note", note) for note in notes]
 
     def page(beside: list[tuple[str, Value]]) -> Iterator[tuple[Value, ...]]:
         yield (*titles, "", "setting", "chosen") if beside else titles

@@ -12,7 +12,7 @@ import numpy as np
 
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
-from nsom_engine.reading.delimited import Fields
+from nsom_engine.reading.delimited import Fields, fields_of
 from nsom_engine.reading.grid import Texts
 from nsom_engine.support.arrays import Integers
 from nsom_engine.writing.added_series import NewField
@@ -73,7 +73,10 @@ def text_copy(placement: Placement, progress: Progress) -> bytes:
     fields = placement.arrangement.grid.fields
     assert fields is not None
     try:
-        return fields.encode(_Copy(placement, fields).text(progress))
+        copy = _Copy(placement, fields)
+        text = copy.text(progress)
+        copy.verify(text, progress)
+        return fields.encode(text)
     except UnicodeError:
         raise WriteError(
             f"A fill cannot be written in {fields.encoding}. Save a clean table instead."
@@ -88,13 +91,14 @@ class _Copy:
         self._starts = np.append(fields.spans(fields.firsts[:-1])[0], len(fields.text))
         self._stops = fields.spans(fields.firsts[1:] - 1)[1]
         self._look = cache(self._find_look)
+        self._written: list[tuple[Integers, bytes]] = []
+        """Some of the fills, and their bytes end to end."""
         if placement.new_lines:
             self._spelling = DateSpelling(placement.arrangement)
 
     def text(self, progress: Progress) -> bytes:
         placement, fields = self._placement, self._fields
-        placed = np.flatnonzero(placement.lines >= 0)
-        rows, columns = (each[placed] for each in placement.cells)
+        rows, columns = placement.cells
         if placement.new_lines or placement.new_fields or (columns >= fields.lengths[rows]).any():
             return self._rebuilt(progress)
         numbers = fields.firsts[rows] + columns
@@ -104,11 +108,30 @@ class _Copy:
             own = order[first : first + _FILLS_AT_ONCE]
             starts, stops = (ends.tolist() for ends in fields.spans(numbers[own]))
             kept = map(fields.text.__getitem__, map(slice, [done, *stops], starts))
-            pairs = zip(kept, self._dressed(placed[own]), strict=True)
+            pairs = zip(kept, self._dressed(own), strict=True)
             copy.write(b"".join(chain.from_iterable(pairs)))
             done = stops[-1]
         copy.write(memoryview(fields.text)[done:])
         return copy.getvalue()
+
+    def verify(self, text: bytes, progress: Progress) -> None:
+        """Splits the copy afresh, and looks for each fill in the cell that the list gives."""
+        placement, before = self._placement, self._fields
+        after = fields_of(text, before.delimiter, "The copy", progress)
+        added = placement.new_fields if placement.is_across else placement.new_lines
+        is_sound = len(after.lengths) == len(before.lengths) + len(added)
+        for places, expected in self._written:
+            progress.check()
+            rows, columns = (each[places] for each in placement.cells)
+            is_sound = is_sound and bool(((rows >= 0) & (columns < after.lengths[rows])).all())
+            if is_sound:
+                starts, stops = after.spans(after.firsts[rows] + columns)
+                found = map(text.__getitem__, map(slice, starts.tolist(), stops.tolist()))
+                is_sound = b"\0".join(found).translate(None, b" \t") == expected
+        if not is_sound or sum(len(places) for places, _ in self._written) < len(placement.lines):
+            raise WriteError(
+                "The copy did not read back as it should, so nothing was saved. Save a clean table."
+            )
 
     def _rebuilt(self, progress: Progress) -> bytes:
         """Line by line, for a copy that has cells which the file lacks."""
@@ -202,6 +225,7 @@ class _Copy:
             cells[own] = np.array(
                 self._look(column).dress_all(texts, self._fields.delimiter), object
             )
+        self._written.append((places, b"\0".join(cells).translate(None, b" \t")))
         return cells
 
     def _like(self, text: str, line: int, column: int) -> bytes:

@@ -120,7 +120,10 @@ _SECTIONS: dict[str, dict[str, _Typed | _Picked]] = {
     },
 }
 _FIELDS = {name: field for fields in _SECTIONS.values() for name, field in fields.items()}
-_ADD_ABSENT = "Add the periods that the file skips"
+_SWITCHES = {
+    "add_absent": "Add the periods or lines that the file skips",
+    "earlier_fills": "Tell earlier fills from reported values",
+}
 
 
 def options_in_words(options: ReadOptions) -> Iterator[tuple[str, str]]:
@@ -130,7 +133,7 @@ def options_in_words(options: ReadOptions) -> Iterator[tuple[str, str]]:
         if value is None or (value == () and name in ("missing", "not_missing", "name_columns")):
             continue
         yield field.caption, field.text(value)
-    yield _ADD_ABSENT, yes_or_no(options.add_absent)
+    yield from ((text, yes_or_no(getattr(options, name))) for name, text in _SWITCHES.items())
 
 
 class ReadingFields(QWidget):
@@ -149,9 +152,10 @@ class ReadingFields(QWidget):
             self._form.addRow(self._titles[title])
             for name, field in fields.items():
                 self._form.add(field.caption, field.tip, self._widget(name, field))
-        self.add_absent = QCheckBox(_ADD_ABSENT)
-        self.add_absent.clicked.connect(lambda: self.edited.emit("add_absent"))
-        self._form.addRow(self.add_absent)
+        self.switches = {name: QCheckBox(text) for name, text in _SWITCHES.items()}
+        for name, box in self.switches.items():
+            box.clicked.connect(lambda _=False, name=name: self.edited.emit(name))
+            self._form.addRow(box)
         self.setLayout(self._form)
 
     def values(self) -> dict[str, Any]:
@@ -164,7 +168,7 @@ class ReadingFields(QWidget):
                 except ValueError as wanted:
                     raise SettingsError(f"“{field.caption}” takes {wanted}.") from None
         values["not_missing"] = values["not_missing"] or ()
-        return values | {"add_absent": self.add_absent.isChecked()}
+        return values | {name: box.isChecked() for name, box in self.switches.items()}
 
     def show_choices(self, options: ReadOptions) -> None:
         for name, field in _FIELDS.items():
@@ -175,7 +179,8 @@ class ReadingFields(QWidget):
                 )
             else:
                 self._offer(name, field, value, None)
-        self.add_absent.setChecked(options.add_absent)
+        for name, box in self.switches.items():
+            box.setChecked(getattr(options, name))
 
     def show_guesses(self, resolved: ReadOptions) -> None:
         for name, field in _FIELDS.items():

@@ -22,6 +22,7 @@ from nsom_gui.model.document import EXPORTING, Document
 if TYPE_CHECKING:
     from nsom_engine.reading import Sheet
     from nsom_engine.results.completion import Completion
+    from nsom_engine.writing.exporting import Written
 
 Outcome = TypeVar("Outcome")
 
@@ -40,6 +41,7 @@ _ABOUT_DRAWS = (
 class Receipt:
     text: str
     folder: Path | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Exporter(QObject):
@@ -96,7 +98,7 @@ class Exporter(QObject):
         """Asks first if any of the numbered files exists."""
         from nsom_engine.writing import draw_paths, write_draws
 
-        def work(sheet: Sheet, result: Completion, progress: Progress) -> list[Path]:
+        def work(sheet: Sheet, result: Completion, progress: Progress) -> Written:
             return write_draws(sheet, result, path, count, progress=progress)
 
         paths = [each for draw in draw_paths(path, count) for each in self._targets(draw, False)]
@@ -122,7 +124,7 @@ class Exporter(QObject):
     def _write(self, path: Path, clean: bool, overwrite_source: bool = False) -> None:
         from nsom_engine.writing import write
 
-        def work(sheet: Sheet, result: Completion, progress: Progress) -> list[Path]:
+        def work(sheet: Sheet, result: Completion, progress: Progress) -> Written:
             return write(
                 sheet,
                 result,
@@ -148,11 +150,11 @@ class Exporter(QObject):
             partial(document.failed.emit, "The sheet could not be exported"),
         )
 
-    def _on_written(self, paths: list[Path]) -> None:
+    def _on_written(self, paths: Written) -> None:
         from nsom_engine.support.wording import listed
 
         names = listed(path.name for path in paths)
-        self.exported.emit(Receipt(f"Saved {names}.", paths[0].parent))
+        self.exported.emit(Receipt(f"Saved {names}.", paths[0].parent, paths.notes))
 
     def _on_copied(self, text: str) -> None:
         QApplication.clipboard().setText(text)

@@ -53,6 +53,7 @@ class Opener(QObject):
         self._window, self._document = window, document
         self._saver, self._preferences = saver, preferences
         document.unreadable.connect(self._on_unreadable)
+        document.sheet_changed.connect(self._on_sheet)
         saver.saved_as.connect(self.remember)
 
     def choose_file(self) -> None:
@@ -134,6 +135,11 @@ class Opener(QObject):
 
     def edit_options(self) -> None:
         self._show_options(self._document.opened.origin, self._document.read_options)
+
+    def _on_sheet(self) -> None:
+        from nsom_gui.plots.saving import PlotSaver
+
+        PlotSaver.permissions = self._document.sheet.source.permissions
 
     def _open_project(self, path: Path) -> None:
         def show(reopened: Reopened) -> None:

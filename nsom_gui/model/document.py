@@ -56,7 +56,7 @@ class Document(TrackedState):
         settings = replace(self.settings, **surveyed_settings(opened.settings))
         before = self._opened
         if before is None or before.origin is not opened.origin:
-            self.restore(opened, _without_columns(settings), {}, None, self.results.keeps_risk)
+            self.restore(opened, _without_columns(settings), {}, None, keeps_risk=False)
             return
         from nsom_gui.model.following import followed
 

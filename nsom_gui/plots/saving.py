@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QGraphicsView, QMenu, QWidget
 
 from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
+from nsom_engine.support.permissions import Permissions
 from nsom_engine.writing.atomic import require_writable, write_all
 from nsom_gui.common.plain_text import one_line
 from nsom_gui.common.theme import theme
@@ -30,6 +31,8 @@ _KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
 class PlotSaver(QObject):
     folder: Path | None = None
     """That of the file last opened or saved."""
+    permissions: Permissions | None = None
+    """Those of the open sheet's file."""
 
     def __init__(self, widget: QWidget, title: Callable[[], str]) -> None:
         super().__init__(widget)
@@ -50,7 +53,7 @@ class PlotSaver(QObject):
         content = as_svg(self._widget, self._title()) if is_drawing else png(as_image(self._widget))
         try:
             require_writable(path)
-            write_all({path: content}, Progress())
+            write_all({path: content}, PlotSaver.permissions, Progress())
         except WriteError as error:
             tell(self._widget.window(), "The plot could not be saved.", str(error))
         else:

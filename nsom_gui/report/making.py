@@ -41,7 +41,7 @@ def write_report(subject: Subject, path: Path, errands: Errands, progress: Progr
         content = markup.web_page(subject.title, "\n".join(parts)).encode(errors="replace")
     else:
         content = _as_pdf(subject.title, parts, errands, progress)
-    write_all({path: content}, progress)
+    write_all({path: content}, subject.sheet.source.permissions, progress)
 
 
 def _as_pdf(title: str, parts: list[str], errands: Errands, progress: Progress) -> bytes:

@@ -27,6 +27,7 @@ from nsom_gui.sheet.explanations import explanation
 from nsom_gui.sheet.marks import Mark, marks_by_status
 
 _MOST_TEXTS_KEPT = 20_000
+_SHOW_AN_EARLIER_FILL = (Mark.MISSING, Mark.REJECTED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,11 @@ class Contents:
             both &= self.status != Status.FILLED_BY_HAND
             counts[Mark.OUT_OF_DATE] = int(np.count_nonzero(both))
             counts[Mark.MISSING] -= counts[Mark.OUT_OF_DATE]
+        earlier = self.sheet.earlier.rows, self.sheet.earlier.columns
+        for mark, count in enumerate(np.bincount(self._marks_now(*earlier))):
+            if mark in _SHOW_AN_EARLIER_FILL:
+                counts[Mark(mark)] -= int(count)
+                counts[Mark.EARLIER] += int(count)
         for column in self.added:
             for mark, count in enumerate(np.bincount(self.marks(slice(None), column))):
                 counts[Mark(mark)] += int(count)
@@ -162,7 +168,7 @@ class Contents:
         return None
 
     def _shown(self, column: int) -> "pd.Series[Any]":
-        cells = self.sheet.frame.iloc[:, [column]]
+        cells = self.sheet.in_file.iloc[:, [column]]
         if self.is_original:
             return cells.iloc[:, 0]
         marks = self.marks(slice(None), column)
@@ -183,6 +189,14 @@ class Contents:
             is_blank = np.isnan(self._estimates(column).to_numpy(float)[rows])
             estimated = Mark.OUT_OF_DATE if self.is_out_of_date else Mark.FILLED
             return np.where(is_blank, np.uint8(Mark.BLANK), np.uint8(estimated))
+        marks = self._marks_now(rows, column)
+        if not len(self.sheet.earlier.rows):
+            return marks
+        stands = np.isin(marks, _SHOW_AN_EARLIER_FILL) & (self.sheet.locks[rows, column] > 0)
+        return np.where(stands, np.uint8(Mark.EARLIER), marks)
+
+    def _marks_now(self, rows: int | slice | Integers, column: int | Integers) -> Codes:
+        """Whatever an earlier export has put in the cells."""
         marks: Codes = self._marks_by_status[self.status[rows, column]]
         if self.completion is None or not self.is_out_of_date:
             return marks

@@ -32,6 +32,8 @@ def explanation(contents: Contents, row: int, column: int) -> str:
         Mark.MISSING: f"missing, to be filled{aside}",
         Mark.OUT_OF_DATE: f"filled with {text} under earlier settings, now out of date",
         Mark.BLANK: f"left blank ({status.reason})",
+        Mark.EARLIER: f"{text}, a fill of an earlier export, which is not learnt from",
+        Mark.FORMULA: "a formula that depends on the table; it stays, and is not learnt from",
         Mark.STRAY: f"“{text}” is text, which is neither used nor overwritten",
     }[mark]
 

@@ -23,6 +23,8 @@ class Mark(IntEnum):
     STRAY = 6
     BY_HAND = 7
     REJECTED = 8
+    EARLIER = 9
+    FORMULA = 10
 
     @property
     def shows_a_fill(self) -> bool:
@@ -36,6 +38,8 @@ CAPTIONS = {
     Mark.BY_HAND: "Set by hand",
     Mark.REJECTED: "Rejected",
     Mark.OUT_OF_DATE: "Out of date",
+    Mark.EARLIER: "Earlier fill",
+    Mark.FORMULA: "Formula",
     Mark.BLANK: "Left blank",
     Mark.STRAY: "Stray text",
 }
@@ -43,8 +47,7 @@ CAPTIONS = {
 
 def is_gap(marks: Codes) -> Mask:
     """A cell that is or was to be filled."""
-    gaps: Mask = (marks != Mark.NONE) & (marks != Mark.BLANK) & (marks != Mark.STRAY)
-    return gaps
+    return np.isin(marks, (Mark.NONE, Mark.BLANK, Mark.STRAY, Mark.FORMULA), invert=True)
 
 
 def marks_by_status(is_filled: bool) -> Codes:
@@ -56,6 +59,8 @@ def marks_by_status(is_filled: bool) -> Codes:
         elif status.is_blank:
             table[status] = Mark.BLANK
     table[Status.BLANK_STRAY_TEXT] = Mark.STRAY
+    table[Status.BLANK_FORMULA] = Mark.FORMULA
+    table[[Status.BLANK_EARLIER_FILL, Status.BLANK_EARLIER_BY_HAND]] = Mark.EARLIER
     table[Status.FILLED_BY_HAND], table[Status.BLANK_REJECTED] = Mark.BY_HAND, Mark.REJECTED
     if is_filled:
         table[Status.FILLED_LATE] = Mark.LATE
@@ -76,11 +81,17 @@ class MarkPainter:
             Mark.STRAY: colours.tint(colours.red, 0.16),
             Mark.BY_HAND: colours.tint(colours.green, 0.2),
             Mark.REJECTED: colours.tint(colours.muted, 0.1),
+            Mark.EARLIER: colours.tint(colours.orange, 0.1),
+            Mark.FORMULA: colours.tint(colours.blue, 0.1),
+        }
+        self._frames = {
+            Mark.MISSING: QPen(colours.tint(colours.red, 0.85), 1, Qt.PenStyle.DashLine),
+            Mark.STRAY: QPen(QColor(colours.red), 1),
+            Mark.EARLIER: QPen(QColor(colours.orange), 1, Qt.PenStyle.DashDotLine),
+            Mark.FORMULA: QPen(QColor(colours.blue), 1, Qt.PenStyle.DotLine),
         }
         self._hand, self._cross = QColor(colours.green), QPen(QColor(colours.muted), 1.4)
-        self._dashes = QPen(colours.tint(colours.red, 0.85), 1, Qt.PenStyle.DashLine)
         self._ink = QColor(colours.text)
-        self._frame = QPen(QColor(colours.red), 1)
         self._hatching = QBrush(colours.tint(colours.muted, 0.45), Qt.BrushStyle.BDiagPattern)
         self._corners = {
             Mark.FILLED: QColor(colours.orange),
@@ -100,8 +111,8 @@ class MarkPainter:
                 painter.drawLine(area.center() - arm, area.center() + arm)
         elif mark == Mark.BLANK:
             painter.fillRect(area, self._hatching)
-        elif mark in (Mark.MISSING, Mark.STRAY):
-            painter.setPen(self._dashes if mark == Mark.MISSING else self._frame)
+        elif mark in self._frames:
+            painter.setPen(self._frames[mark])
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(area.adjusted(1, 1, -2, -2))
         elif mark in self._corners:

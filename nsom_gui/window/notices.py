@@ -9,6 +9,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
 
+from nsom_engine.support.notes import Topic, topic_of
 from nsom_engine.support.wording import counted, listed
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.widgets import button, column, empty_out, framed, label, row, with_tip
@@ -20,7 +21,6 @@ from nsom_gui.sheet.marks import Mark
 
 _MOST_SHOWN = 3
 _LONGEST_NOTE = 280
-_OF_ABSENT_PERIODS = re.compile(r"The file has \S+ absent ")
 _OF_SPARSE_COLUMNS = re.compile("Caution on ")
 _OF_OPEN_QUARTERS = re.compile(": say whether a figure every third month ")
 _OF_STRAY_TEXT = re.compile("Text among numbers ")
@@ -73,6 +73,7 @@ class Notices(QWidget):
             folder = QUrl.fromLocalFile(str(receipt.folder))
             offer = "Show the folder" if receipt.folder else ""
             yield Notice(receipt.text, "done", offer, partial(QDesktopServices.openUrl, folder))
+            yield from map(Notice, receipt.notes)
         yield from self._about_quarters()
         findings, is_dealt_with = document.findings.value, document.settings.distrusted
         if findings and document.completion is None and not is_dealt_with:
@@ -103,20 +104,24 @@ class Notices(QWidget):
         """The reader's notes, led by those that the user can act on."""
         document, notices = self._document, []
         for note in document.sheet.notes:
-            if _OF_ABSENT_PERIODS.match(note):
+            if topic_of(note) is Topic.ABSENT:
                 add = partial(document.read_again, add_absent=True)
                 offer = "" if document.tasks.is_busy else "Add them"
                 notices.append(Notice(note, "caution", offer, add))
             elif _OF_STRAY_TEXT.match(note):
-                notices.append(Notice(note, "caution", "Show me", self._go_to_stray_text))
+                notices.append(Notice(note, "caution", "Show me", partial(self._go_to, Mark.STRAY)))
+            elif topic_of(note) is Topic.EARLIER_FILLS:
+                show = partial(self._go_to, Mark.EARLIER)
+                offer = "Show me" if document.contents.counts[Mark.EARLIER] else ""
+                notices.append(Notice(note, "note", offer, show))
             else:
                 notices.append(Notice(note, "note"))
         return sorted(notices, key=lambda notice: notice.look == "note")
 
-    def _go_to_stray_text(self) -> None:
+    def _go_to(self, mark: Mark) -> None:
         document, selection = self._document, self._document.selection
         start = -1 if selection.row is None else selection.row, selection.column or 0
-        if cell := document.contents.next_marked(Mark.STRAY, *start):
+        if cell := document.contents.next_marked(mark, *start):
             document.select((cell[1],), cell[0])
 
     def _refresh(self) -> None:

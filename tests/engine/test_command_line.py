@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 from nsom_engine import impute, read
 from nsom_engine.command_line.main import main
 from tests.engine import sheets
+from tests.files.samples import read_back
 
 
 @pytest.fixture
@@ -33,7 +34,9 @@ def test_gives_the_same_fills_as_the_python_call_and_says_what_it_did(run, sourc
     output = source.with_name("out.csv")
     status, text = run(source, "-o", output, "--seed", 4)
     assert status == 0
-    assert_frame_equal(read(output).frame, impute(read(source).frame, seed=4).frame, atol=1e-5)
+    assert_frame_equal(
+        read_back(output).frame, impute(read_back(source).frame, seed=4).frame, atol=1e-5
+    )
     assert source.with_name("out.fills.csv").exists()
     for words in ("7 cells left blank", "--edges all", "Nested SOM+", "L-SOM", "Column mean"):
         assert words in text
@@ -42,7 +45,9 @@ def test_gives_the_same_fills_as_the_python_call_and_says_what_it_did(run, sourc
 def test_flags_reach_the_run(run, source):
     output = source.with_name("out.xlsx")
     assert run(source, "-o", output, "--method", "mean", "--edges", "all", "-q") == (0, "")
-    assert read(output).frame.iloc[0, 0] == pytest.approx(read(source).frame.iloc[:, 0].mean())
+    assert read_back(output).frame.iloc[0, 0] == pytest.approx(
+        read_back(source).frame.iloc[:, 0].mean()
+    )
 
 
 def test_the_error_is_given_in_the_sheets_own_unit(run, source):
@@ -96,7 +101,7 @@ def test_help_does_not_wait_for_the_heavy_libraries():
 def test_draws_are_numbered_and_differ_only_in_their_fills(run, source):
     assert run(source, "-o", source.with_name("out.csv"), "--draws", 2, "--risk")[0] == 0
     tables = [p for p in sorted(source.parent.glob("out*.csv")) if ".fills" not in p.name]
-    first, second = (read(path).frame for path in tables)
+    first, second = (read_back(path).frame for path in tables)
     assert_frame_equal((first != second) & first.notna(), impute(read(source).frame).filled)
 
 
@@ -105,7 +110,7 @@ def test_past_only_bounds_and_a_distrusted_cell(run, source):
     date = frame["Fund 2"].dropna().index[30]
     flags = ["--past-only", "--bounds", "Fund 1=0.5:", "--distrust", f"Fund 2={date:%Y-%m-%d}"]
     assert run(source, "-o", output, *flags)[0] == 0
-    made = read(output).frame
+    made = read_back(output).frame
     assert made["Fund 1"][frame["Fund 1"].isna()].min() == 0.5
     assert made.loc[date, "Fund 2"] != frame.loc[date, "Fund 2"]
     assert made[:6].isna().equals(frame[:6].isna())
@@ -117,7 +122,7 @@ def test_a_quarterly_reporter_is_asked_about_and_then_split(run, source):
     frame.to_csv(source)
     assert "--covers" in run(source)[1]
     assert run(source, "-o", source.with_name("out.csv"), "--covers", "Fund 0=3")[0] == 0
-    made = read(source.with_name("out.csv")).frame
+    made = read_back(source.with_name("out.csv")).frame
     assert made["Fund 0"].count() == 16
     assert made.iloc[:, 1].count() == 48
     assert made.columns[1] == "Fund 0 (monthly estimate)"

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from nsom_engine import impute
-from nsom_engine.reading import ReadOptions, Source, read_source
+from nsom_engine.reading import ReadOptions, Source, read, read_source
 from nsom_engine.writing import suggested_path, write
 
 NAMES = ["Alder", "Birch", "Cedar"]
@@ -76,6 +76,11 @@ def assert_reads_as(sheet, expected):
         pd.testing.assert_frame_equal(
             frame, expected, check_names=False, check_freq=False, check_exact=True
         )
+
+
+def read_back(path, *options, **overrides):
+    """An export as any other program sees it: with its fills among the values."""
+    return read(path, *options, earlier_fills=False, **overrides)
 
 
 def said(sheet):

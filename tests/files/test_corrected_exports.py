@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from nsom_engine.imputing import complete
+from tests.files.samples import read_back as read
 from nsom_engine.reading import ReadOptions, Source, read_source
 from nsom_engine.settings import Settings
 from nsom_engine.writing import as_clipboard_text, write, write_draws
@@ -22,8 +23,6 @@ def returns():
     return frame
 
 
-def read(path):
-    return read_source(Source.open(path), ReadOptions())
 
 
 def corrected(path, corrections=CORRECTIONS):

@@ -14,7 +14,7 @@ from nsom_engine.errors import Cancelled, WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.reading import read, read_block
 from nsom_engine.writing import SourceOverwrite, as_clipboard_text, listing, suggested_path, write
-from tests.files.samples import exported, filled, returns, sheet_of, text_of
+from tests.files.samples import exported, filled, read_back, returns, sheet_of, text_of
 
 PANEL = returns()
 AWKWARD = 'id,=name,x,n\n001,=1+1,1.5,3\n002,@SUM(A1),,4\n003,<b>é</b>,tbc,\n004,"-2,""a""",3.5,8\n'
@@ -119,7 +119,7 @@ def test_a_clean_table_reopens_exactly_and_has_a_mask(suffix, text, tmp_path):
     sheet = sheet_of(text)
     completion = filled(sheet)
     paths = exported(sheet, tmp_path, f"clean.{suffix}", completion, clean=True)
-    again = read(paths[0])
+    again = read_back(paths[0])
     pd.testing.assert_frame_equal(
         again.frame, completion.frame, check_exact=True, check_names=False
     )
@@ -180,7 +180,7 @@ def test_the_source_is_replaced_only_when_confirmed(opened, tmp_path):
     for name in ("funds.csv", "alias.csv"):
         assert_refused(opened, name, "file that was read", SourceOverwrite)
     write(opened, filled(opened), opened.path, overwrite_source=True)
-    assert read(opened.path).frame.notna().all().all()
+    assert read_back(opened.path).frame.notna().all().all()
 
 
 def test_the_list_of_fills_never_replaces_the_source(opened, tmp_path):

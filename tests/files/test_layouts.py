@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 from nsom_engine.errors import ReadError
-from nsom_engine.reading import Layout, read
+from nsom_engine.reading import Layout
 from tests.files.samples import (
     NAMES,
     assert_reads_as,
     exported,
     lines_of,
+    read_back,
     returns,
     said,
     sheet_of,
@@ -129,8 +130,8 @@ def test_dates_across_with_several_columns_for_each_date(form, tmp_path):
     lines += [f"{n},{cells(given.filter(like=n).to_numpy().ravel())}" for n in NAMES]
     assert_reads_as(sheet_of("\n".join(lines)), given)
     copy = exported(sheet_of("\n".join(lines), add_absent=True), tmp_path)[0]
-    assert read(copy).frame.where(given.notna()).equals(given.reindex(both.index))
-    assert read(copy).frame.notna().all().all()
+    assert read_back(copy).frame.where(given.notna()).equals(given.reindex(both.index))
+    assert read_back(copy).frame.notna().all().all()
 
 
 LONG = PANEL.rename_axis("date").reset_index().melt("date", var_name="fund").dropna()

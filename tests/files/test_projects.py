@@ -18,6 +18,7 @@ from nsom_engine.projects import Project, carry_over, open_project, revisions_su
 from nsom_engine.reading import ReadOptions, Source
 from nsom_engine.settings import Role
 from tests.engine import sheets
+from tests.files.samples import read_back
 
 
 def funds():
@@ -218,7 +219,7 @@ class TestNextMonth:
         assert "Fund 2, 2017-12-31: set by hand to 0.01" in capsys.readouterr().out
         saved = open_project(later)
         assert (saved.settings.method, saved.settings.seed) == ("mean", 0)
-        assert read(tmp_path / "feb.filled.csv").frame.iat[27, 3] == 0.02
+        assert read_back(tmp_path / "feb.filled.csv").frame.iat[27, 3] == 0.02
 
 
 def test_the_command_line_exports_a_project_as_it_was_saved(tmp_path, monkeypatch):
@@ -241,6 +242,8 @@ def test_a_folder_is_filled_past_a_bad_file_and_namesakes_do_not_collide(tmp_pat
         assert "Filled 3 of 4 files." in printed.out
         assert "b.csv is empty" in printed.err
     assert pd.read_parquet(tmp_path / "a.parquet.filled.parquet").notna().all(axis=None)
-    assert read(tmp_path / "a.csv.filled.csv").frame.equals(read(tmp_path / "c.filled.csv").frame)
+    assert read_back(tmp_path / "a.csv.filled.csv").frame.equals(
+        read_back(tmp_path / "c.filled.csv").frame
+    )
     names = sorted(path.name for path in (tmp_path / "work").iterdir())
     assert names == ["a.csv.nsom", "a.parquet.nsom", "c.nsom"]

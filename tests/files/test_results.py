@@ -12,7 +12,15 @@ from nsom_engine.cluster_settings import ClusterSettings
 from nsom_engine.errors import SettingsError, WriteError
 from nsom_engine.reading import read
 from nsom_engine.writing import SourceOverwrite, as_clipboard_text, draw_paths, write_draws
-from tests.files.samples import exported, returns, rows_of, sheet_of, text_of, workbook_of
+from tests.files.samples import (
+    exported,
+    read_back,
+    returns,
+    rows_of,
+    sheet_of,
+    text_of,
+    workbook_of,
+)
 
 PANEL = returns(36).rename_axis("Date")
 QUARTERLY = PANEL.assign(Dale=PANEL["Alder"].fillna(0)[::-1].to_numpy())
@@ -75,7 +83,12 @@ def split_quarters(sheet):
 
 def assert_holds(path, expected):
     pd.testing.assert_frame_equal(
-        read(path).frame, expected, atol=1e-4, check_names=False, check_freq=False, check_like=True
+        read_back(path).frame,
+        expected,
+        atol=1e-4,
+        check_names=False,
+        check_freq=False,
+        check_like=True,
     )
 
 
@@ -93,7 +106,7 @@ def test_monthly_estimates_go_beside_their_reporter(layout, kind, absent, tmp_pa
     paths = exported(sheet, tmp_path, completion=completion)
     assert_holds(paths[0], expected)
 
-    again, listed = read(paths[0]), listed_in(paths)
+    again, listed = read_back(paths[0]), listed_in(paths)
     assert len(listed) == completion.filled.sum().sum() + 72
     labels = [again.row_label(row) for row in range(len(again.frame))]
     for cell, date, series, value in listed.iloc[:, :4].to_numpy():
@@ -190,7 +203,7 @@ def mixed_table(usual):
 def test_categories_counts_and_ids(usual, name, tmp_path):
     sheet = sheet_of(mixed_table(usual).to_csv(index=False).encode("cp1252"))
     paths = exported(sheet, tmp_path, name, run(sheet), clean="clean" in name)
-    again, listed = read(paths[0]).frame, listed_in(paths)
+    again, listed = read_back(paths[0]).frame, listed_in(paths)
     assert again.loc[3, ["id", "kind"]].tolist() == ["00003", usual]
     assert again.loc[5, "staff"] % 1 == 0
     assert listed["lower 90%"].isna().tolist() == [True, False]
@@ -290,6 +303,6 @@ def test_a_new_column_stays_under_its_groups_heading(kind, tmp_path):
     if kind == "xlsx":
         data = workbook_of(merge, Data=[*header, *rows_of(QUARTERLY)[1:]])
     completion = run(sheet := sheet_of(data, f"funds.{kind}"), covers={1: 3, 2: 3})
-    names = read(exported(sheet, tmp_path, completion=completion)[0]).frame.columns
+    names = read_back(exported(sheet, tmp_path, completion=completion)[0]).frame.columns
     assert list(names[[2, 4]]) == [completion.added[1].name, completion.added[2].name]
     assert list(names.delete([2, 4])) == list(sheet.frame.columns)

@@ -10,8 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from nsom_engine.reading import read
-from tests.files.samples import assert_reads_as, exported, filled, sheet_of, workbook_of
+from tests.files.samples import assert_reads_as, exported, filled, read_back, sheet_of, workbook_of
 
 NUMBERS = [
     "{:.4f}".format,
@@ -97,7 +96,7 @@ class Case:
 
 
 def assert_reopens(path, completion, sheet, tolerance):
-    again, is_fill = read(path), completion.filled.to_numpy()
+    again, is_fill = read_back(path), completion.filled.to_numpy()
     assert again.options.layout is sheet.options.layout
     pd.testing.assert_frame_equal(again.frame, completion.frame, atol=tolerance, rtol=0)
     assert np.array_equal(again.frame.to_numpy()[~is_fill], sheet.frame.to_numpy()[~is_fill])

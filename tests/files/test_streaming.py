@@ -12,6 +12,7 @@ from nsom_engine.reading.addresses import position_of
 from nsom_engine.streaming import pieces
 from nsom_engine.support import memory
 from tests.engine import sheets
+from tests.files.samples import read_back
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +45,7 @@ def test_a_table_streams_through_with_only_its_gaps_changed(name, style, tmp_pat
     gappy.to_csv(source := tmp_path / name, index=False, **style)
     assert main([str(source), "--method", "gmm", "-o", str(tmp_path / f"out-{name}")]) == 0
     assert f"Filled {gappy.isna().sum().sum():,} cells in pieces" in capsys.readouterr().out
-    sheet = read(tmp_path / f"out-{name}")
+    sheet = read_back(tmp_path / f"out-{name}")
     filled, holes = sheet.frame, gappy.isna()
     assert filled.notna().all(axis=None)
     assert filled.mask(holes).equals(read(source).frame)
@@ -112,7 +113,7 @@ def test_a_dated_sheet_streams_only_if_it_is_called_a_table(tmp_path, capsys):
     assert main([str(source), "--method", "kmeans"]) == 1
     assert "--as table" in capsys.readouterr().err
     assert main([str(source), "--method", "kmeans", "--as", "table"]) == 0
-    assert read(tmp_path / "a.filled.csv").frame.notna().all(axis=None)
+    assert read_back(tmp_path / "a.filled.csv").frame.notna().all(axis=None)
 
 
 def test_work_too_large_for_the_memory_is_refused_with_advice(tmp_path, capsys):

@@ -20,6 +20,7 @@ from tests.files.samples import (
     exported,
     filled,
     parts_of,
+    read_back,
     returns,
     rows_of,
     sheet_of,
@@ -108,7 +109,7 @@ def test_libreoffice_opens_the_copy(adds_rows, tmp_path):
     sheet = sheet_of(rich_workbook(frame), "funds.xlsx", add_absent=True)
     (copy,) = exported(sheet, tmp_path, completion=(completion := filled(sheet)))
     saved = converted(copy.read_bytes(), "xlsx", tmp_path)
-    pd.testing.assert_frame_equal(read(saved).frame, completion.frame, atol=1e-14)
+    pd.testing.assert_frame_equal(read_back(saved).frame, completion.frame, atol=1e-14)
     assert openpyxl.load_workbook(saved)["Summary"]["A1"].value == "=COUNT(Data!B2:D99)"
     assert any("chart" in name for name in parts_of(saved.read_bytes()))
 
@@ -157,7 +158,7 @@ def test_part_of_an_array_formula_is_never_replaced(tmp_path):
     (copy,) = exported(sheet_of(data, "funds.xlsx"), tmp_path)
     assert array in parts_of(copy.read_bytes())[SHEET]
     assert read(copy).options.sheet == "Data filled"
-    assert read(copy).frame.notna().all().all()
+    assert read_back(copy).frame.notna().all().all()
 
 
 def test_the_calculation_chain_goes_with_a_replaced_formula(tmp_path):
@@ -192,7 +193,7 @@ def test_workbooks_from_other_programs(habit, adds_rows, tmp_path):
         data = zip_of({name: part for name, part in parts_of(data).items() if "styles" not in name})
     sheet = sheet_of(data, "funds.xlsx", add_absent=True)
     (copy,) = exported(sheet, tmp_path)
-    assert read(copy).frame.equals(filled(sheet).frame)
+    assert read_back(copy).frame.equals(filled(sheet).frame)
     assert openpyxl.load_workbook(copy)[read(copy).options.sheet]["C4"].fill.fill_type == "solid"
 
 
@@ -218,7 +219,7 @@ def test_older_and_open_workbooks_are_saved_as_xlsx(kind, tmp_path):
     sheet = read(converted(data, kind, tmp_path))
     assert suggested_path(sheet).name == "book.filled.xlsx"
     (copy,) = exported(sheet, tmp_path)
-    assert read(copy).frame.equals(filled(sheet).frame)
+    assert read_back(copy).frame.equals(filled(sheet).frame)
     assert values_in(copy, "Notes")[0][:2] == ["Ours", 2]
     assert values_in(copy, "Data")[0][0] == "Returns"
 

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from nsom_engine import writing
+from tests.files.samples import read_back
 from tests.gui import sheets
 
 
@@ -49,7 +50,7 @@ def test_nothing_can_be_exported_before_the_gaps_are_filled(user):
 def test_a_clean_table_in_each_format(user, source, suffix, read):
     user.window.commands.clean[suffix].trigger()
     user.name_file(user.folder / "clean v1.2")
-    assert read(user.folder / f"clean v1.2{suffix}")["Alder"].notna().all()
+    assert read_back(user.folder / f"clean v1.2{suffix}")["Alder"].notna().all()
 
 
 def test_a_sheet_with_nothing_missing_can_still_be_saved_as_a_workbook(user):

@@ -8,6 +8,7 @@ from nsom_engine.explaining import explain
 from nsom_engine.methods import METHODS
 from nsom_engine.projects import Project, open_project, save_project
 from tests.files import samples
+from tests.files.samples import read_back
 from tests.gui.test_panels import QUICK_MAPS
 from tests.gui.test_report import web_report
 from tests.steadiness.extremes import EXTREMES, assert_sound, saved
@@ -52,7 +53,7 @@ def test_every_export_and_a_project_give_the_fills_back(extreme, kind, tmp_path)
     result = filled(sheet, "mean")
     for name in ("b.csv", "b.xlsx", "b.parquet")[: 2 if kind == "xlsx" else 3]:
         write(sheet, result, tmp_path / name)
-        back = read(tmp_path / name).frame
+        back = read_back(tmp_path / name).frame
         numbers = (frame.select_dtypes("number") for frame in (back, result.frame))
         np.testing.assert_allclose(*numbers, rtol=1e-3)
     save_project(Project(sheet, sheet.options, result.settings, {}, result), tmp_path / "a.nsom")

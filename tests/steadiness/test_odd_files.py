@@ -10,6 +10,7 @@ from nsom_engine.errors import WriteError
 from nsom_engine.progress import Progress
 from nsom_engine.support.parallel import running
 from tests.files import samples
+from tests.files.samples import read_back
 
 
 def test_a_far_cell_of_an_xls_file_sets_no_memory_aside(tmp_path):
@@ -29,7 +30,7 @@ def test_a_workbook_with_a_damaged_part_gives_a_clean_table_but_no_copy(tmp_path
     with pytest.raises(WriteError, match=r"damaged .* Save a clean table"):
         samples.exported(sheet, tmp_path, "b.xlsx")
     (table,) = samples.exported(sheet, tmp_path, "b.xlsx", clean=True)
-    assert read(table).frame.notna().all(axis=None)
+    assert read_back(table).frame.notna().all(axis=None)
 
 
 @pytest.mark.parametrize(("by_hand", "fill"), [({}, "10.57"), ({(1, 0): 123.456}, "123.456")])

@@ -6,7 +6,6 @@ from collections import Counter
 import pytest
 from numba.core import config
 
-from nsom_engine import read
 from nsom_engine.projects import open_project
 from tests.files import samples
 from tests.files.projects.making import STORED
@@ -22,6 +21,7 @@ from nsom_engine.support.compiling import KERNELS, Progress, compile_kernels
 compile_kernels(Progress())
 print(sum(len(kernel.stats.cache_hits) for kernel, _ in KERNELS), "from the cache")
 """
+from tests.files.samples import read_back
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def launched(source, name, home):
 
 
 def assert_filled_and_saved(path):
-    assert read(path).frame["Alder"].notna().all()
+    assert read_back(path).frame["Alder"].notna().all()
     assert open_project(path.with_suffix(".nsom")).result.frame["Alder"].notna().all()
 
 

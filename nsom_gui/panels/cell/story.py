@@ -12,6 +12,7 @@ from nsom_gui.common.plain_text import shortened
 from nsom_gui.model.document import Document
 from nsom_gui.panels.gaps_to_fill import gap_captions
 from nsom_gui.panels.verdicts import column_verdict, findings_at
+from nsom_gui.sheet.marks import Mark
 
 _BY_ROLE = "Set the column to “Numbers to fill”, from its heading or in the set-up."
 _EARLIER_SETTINGS = "This fill was made under earlier settings. Fill the gaps again to renew it."
@@ -29,6 +30,8 @@ _REMEDIES = {
     "above the sheet or in the set-up.",
     Status.BLANK_WITHIN_QUARTER: "A fill adds a column of monthly estimates beside this one.",
     Status.BLANK_SHORT_HISTORY: "Fill from the whole sheet, and not from the past only.",
+    Status.BLANK_ABSENT: "Add the absent lines, above the sheet or under Reading options.",
+    Status.BLANK_NO_PLACE: "Give this series a second line for the date in the file.",
 }
 _KINDS_OF_FILL = {
     Status.FILLED_LATE: "The series may only be late, so its report could still arrive.",
@@ -64,12 +67,16 @@ def story_of(document: Document, cell: Cell) -> Story:
         story = _corrected(document, cell, estimate)
     elif status == Status.OBSERVED:
         story = _reported(document, cell)
+    elif document.contents.mark(*cell) == Mark.EARLIER:
+        story = _earlier(document, cell, status)
     elif status.is_blank:
         story = _blank(document, cell, status)
     elif has_fill and document.completion is not None:
         story = _filled(document, document.completion, cell, estimate)
     else:
         story = Story("Missing", "Not filled yet", ("“Fill gaps” will fill it.",), is_faded=True)
+    if status.is_filled and document.sheet.locks[cell] and story.headline != _shown(document, cell):
+        story = story.adding(f"The file has {_shown(document, cell)}, an earlier fill.")
     if status == Status.FILLED_DISTRUSTED:
         story = story.adding(f"The file has {_shown(document, cell)}, which you treat as missing.")
     elif cell not in document.contents.own:
@@ -94,7 +101,21 @@ def _reported(document: Document, cell: Cell) -> Story:
     return story if story.sentences else story.adding("NSOM never changes a reported value.")
 
 
+def _earlier(document: Document, cell: Cell, status: Status) -> Story:
+    if status == Status.BLANK_EARLIER_BY_HAND:
+        why = "It was set by hand in an earlier export, so it is kept unless you type another."
+    elif status.is_filled:
+        why = "“Fill gaps” will fill it again."
+    else:
+        why = "These settings do not fill such a cell, so it is kept."
+    always = "It is not learnt from, and stays in the list of fills."
+    return Story(_shown(document, cell), "Earlier fill", (why, always))
+
+
 def _blank(document: Document, cell: Cell, status: Status) -> Story:
+    if status == Status.BLANK_FORMULA:
+        why = "Its result depends on the table’s own cells or on a gap, so it is not learnt from."
+        return Story(_shown(document, cell) or "Blank", "Formula", (why, "It stays a formula."))
     if status == Status.BLANK_STRAY_TEXT:
         why = "Text among numbers is neither used nor overwritten."
         remedy = "To fill it, clear the cell in the file, or name the text as a missing value "
