@@ -21,7 +21,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     No column is dropped: one that was empty in `fit` stays empty. Numbers come back as an array,
     and a DataFrame with other columns, such as categories, as a DataFrame.
-    `random_state` and `n_jobs` mean what they do in scikit-learn.
+    `random_state` and `n_jobs` mean what they do in scikit-learn, but None is every core.
     """
 
     def __init__(
@@ -49,7 +49,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
             effort=self.effort,
             bounds=self.bounds or {},
             clusters=self.clusters or ClusterSettings(),
-            threads=effective_n_jobs(self.n_jobs),
+            threads=None if self.n_jobs is None else effective_n_jobs(self.n_jobs),
         )
         self.fitted_ = fit(self._checked(X, reset=True), settings)
         return self

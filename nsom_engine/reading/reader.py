@@ -27,7 +27,7 @@ from nsom_engine.reading.limits import ADVICE_ON_MEMORY
 from nsom_engine.reading.notation import Notation, notation_of
 from nsom_engine.reading.numbers import are_in_percent
 from nsom_engine.reading.options import Layout, ReadOptions
-from nsom_engine.reading.parquet import parquet_grid
+from nsom_engine.reading.parquet import opaque_series, parquet_grid
 from nsom_engine.reading.periods import absent_cell_notes, absent_dates, calendar_notes, with_absent
 from nsom_engine.reading.phrases import some
 from nsom_engine.reading.profile import with_units
@@ -90,7 +90,7 @@ def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Sh
     if source.format.is_workbook:
         return _read_workbook(source, replace(options, encoding=None, delimiter=None), progress)
     if source.format is Format.PARQUET:
-        grid = parquet_grid(source, progress)
+        grid = parquet_grid(source, progress, options.edition)
         header_rows = (1,) if options.header_rows is None else options.header_rows
         options = replace(options, header_rows=header_rows, encoding=None, delimiter=None)
     else:
@@ -217,6 +217,9 @@ def _read_grid(
         "missing": contents.missing,
     }
     options = replace(options, **resolved | arrangement.resolved)
+    roles = _roles_of(frame, arrangement, contents)
+    if source.format is Format.PARQUET and options.edition > 1:
+        roles |= dict.fromkeys(opaque_series(source, arrangement), Role.IGNORED)
     return Sheet(
         frame.copy(deep=False),
         source,
@@ -226,7 +229,7 @@ def _read_grid(
         (*earlier.notes, *notes, *contents.notes),
         frequency,
         absent,
-        _roles_of(frame, arrangement, contents) | dict(options.roles),
+        roles | dict(options.roles),
         arrangement,
         contents,
         frame,

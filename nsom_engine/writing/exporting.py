@@ -202,10 +202,12 @@ def _copy(fills: ExportedFills, progress: Progress) -> tuple[list[bytes], tuple[
         copy, notes = made if isinstance(made, tuple) else (made, ())
         return [copy], notes
     placement = place(fills)
+    if kind is Format.PARQUET:
+        copy, stored = parquet_copy(placement, progress)
+        return [copy, listing_csv(stored, placement.listed_cells, progress)], ()
     listing = listing_csv(fills.as_written(progress), placement.listed_cells, progress)
     pa.default_memory_pool().release_unused()
-    make = parquet_copy if kind is Format.PARQUET else text_copy
-    return [make(placement, progress), listing], ()
+    return [text_copy(placement, progress), listing], ()
 
 
 def _clean(fills: ExportedFills, suffix: str, progress: Progress) -> list[bytes]:

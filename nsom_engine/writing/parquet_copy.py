@@ -25,11 +25,7 @@ from nsom_engine.writing.placing import NewLine, Placement
 _MOST_DIGITS = 38
 
 
-def parquet_copy(placement: Placement, progress: Progress) -> bytes:
-    return checked_parquet_copy(placement, progress)[0]
-
-
-def checked_parquet_copy(placement: Placement, progress: Progress) -> tuple[bytes, ExportedFills]:
+def parquet_copy(placement: Placement, progress: Progress) -> tuple[bytes, ExportedFills]:
     """The copy, and the fills as its columns' types hold them."""
     sheet = placement.fills.sheet
     if placement.new_lines and placement.is_across:

@@ -29,9 +29,7 @@ def test_random_state_means_what_it_does_in_scikit_learn():
 def test_n_jobs_means_what_it_does_in_scikit_learn():
     cores = joblib.cpu_count()
     threads = [settings_of(n_jobs=jobs).threads for jobs in (None, 3, -1, -2, -1000)]
-    assert threads == [1, 3, cores, max(cores - 1, 1), 1]
-    with joblib.parallel_backend("threading", n_jobs=3):
-        assert settings_of().threads == 3
+    assert threads == [None, 3, cores, max(cores - 1, 1), 1]
 
 
 def test_free_memory_is_known_without_performance_counters(monkeypatch):

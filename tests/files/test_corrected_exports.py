@@ -6,10 +6,9 @@ import pandas as pd
 import pytest
 
 from nsom_engine.imputing import complete
-from tests.files.samples import read_back as read
-from nsom_engine.reading import ReadOptions, Source, read_source
 from nsom_engine.settings import Settings
 from nsom_engine.writing import as_clipboard_text, write, write_draws
+from tests.files.samples import read_back as read
 
 TYPED = 1.2345678901
 CORRECTIONS = {(3, 0): TYPED, (4, 1): None}
@@ -23,10 +22,8 @@ def returns():
     return frame
 
 
-
-
-def corrected(path, corrections=CORRECTIONS):
-    sheet = read(path)
+def corrected(path, corrections=CORRECTIONS, **options):
+    sheet = read(path, **options)
     result = complete(sheet.frame, Settings(method="mean", roles=sheet.roles), None, sheet.locked)
     return sheet, result.corrected(corrections)
 
@@ -101,7 +98,7 @@ def test_a_value_set_by_hand_is_exported_when_nothing_else_is_to_fill(tmp_path, 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 def test_a_long_file_gets_no_line_for_a_rejected_fill(tmp_path, suffix):
     long = returns().rename_axis(columns="Fund").stack().dropna().rename("Return").reset_index()
-    sheet, result = corrected(saved(long, tmp_path / f"in{suffix}", index=False))
+    sheet, result = corrected(saved(long, tmp_path / f"in{suffix}", index=False), add_absent=True)
     paths = write(sheet, result, tmp_path / f"out{suffix}")
     back = read(paths[0]).frame
     assert back.iat[3, 0] == TYPED and back.isna().sum().tolist() == [0, 1, 0]

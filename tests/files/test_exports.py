@@ -94,7 +94,7 @@ def test_a_gzipped_file_stays_gzipped(tmp_path):
 def test_a_parquet_copy_keeps_its_layout_and_types(dates, tmp_path):
     long = PANEL.astype("float32").rename_axis("date").reset_index().melt("date")
     long = long.assign(date=dates(long["date"]), variable=long["variable"].astype("category"))
-    sheet = sheet_of(long.dropna().to_parquet(index=False), "long.parquet")
+    sheet = sheet_of(long.dropna().to_parquet(index=False), "long.parquet", add_absent=True)
     copy = pd.read_parquet(exported(sheet, tmp_path)[0])
     assert copy["value"].notna().all()
     pd.testing.assert_frame_equal(copy.mask(long.isna()), long)

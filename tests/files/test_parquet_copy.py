@@ -55,7 +55,7 @@ def placement_of(data, **options):
 
 
 def copy_of(data, **options):
-    return copying.checked_parquet_copy(placement_of(data, **options), Progress())[0]
+    return copying.parquet_copy(placement_of(data, **options), Progress())[0]
 
 
 def storage(data):
@@ -149,7 +149,7 @@ def test_a_null_of_any_type_stays_or_becomes_one_of_its_columns_values(values, k
     table = table_of(other=column(values, kind, gap=4))
     data = stored(pa.concat_tables([table[:8], table[9:]]).combine_chunks())
     placement = placement_of(data, add_absent=add_absent)
-    copy = opened(copying.checked_parquet_copy(placement, Progress())[0]).read()
+    copy = opened(copying.parquet_copy(placement, Progress())[0]).read()
     before, after = opened(data).read()["other"], copy["other"].to_pylist()
     assert copy["other"].type == before.type and not copy["Alder"].null_count
     if add_absent:
@@ -181,7 +181,7 @@ def test_fills_are_given_back_as_their_columns_hold_them():
         single=column([0.1, 0.7, 0.3], pa.float32(), 3),
     )
     placement = placement_of(stored(table))
-    data, fills = copying.checked_parquet_copy(placement, Progress())
+    data, fills = copying.parquet_copy(placement, Progress())
     cells = opened(data).read().drop_columns("date").to_pandas().to_numpy(float)
     assert np.array_equal(fills.numbers, cells[fills.rows, fills.columns])
     assert not np.array_equal(fills.numbers, placement.fills.numbers)
@@ -191,7 +191,7 @@ def test_a_fill_without_a_cell_is_an_error():
     sheet = sheet_of(stored(table_of()), "funds.parquet")
     placement = place(fills_of(sheet, filled(sheet)))
     with pytest.raises(WriteError, match="no cell"):
-        copying.checked_parquet_copy(replace(placement, lines=np.array([3, -1])), Progress())
+        copying.parquet_copy(replace(placement, lines=np.array([3, -1])), Progress())
 
 
 @pytest.mark.parametrize(

@@ -244,12 +244,16 @@ def test_every_option_has_a_flag():
         *("--first-row=4", "--last-row=9", "--first-column=B", "--last-column=5", "--layout=long"),
         *("--date-columns=B", "--name-columns=C,D", "--decimal=comma", "--month-first"),
         *("--percent", "--missing=-99", "--not-missing=-", "--role=2=ignored", "--add-absent"),
+        "--no-earlier-fills",
     )
     assert options == ReadOptions(
         *("Data", "cp1252", "\t", (1, 2), 4, 9, 2, 5, "long", (2,), (3, 4), ",", False, True),
-        *(("-99",), ("-",), {1: "ignored"}, True),
+        *(("-99",), ("-",), {1: "ignored"}, True, False),
     )
-    assert all(getattr(options, f.name) != getattr(parsed(), f.name) for f in fields(options))
+    unset = [
+        f.name for f in fields(options) if getattr(options, f.name) == getattr(parsed(), f.name)
+    ]
+    assert unset == ["edition"]
 
 
 def test_the_advice_names_the_flags_that_settle_a_question():

@@ -21,7 +21,6 @@ from nsom_engine.support.compiling import KERNELS, Progress, compile_kernels
 compile_kernels(Progress())
 print(sum(len(kernel.stats.cache_hits) for kernel, _ in KERNELS), "from the cache")
 """
-from tests.files.samples import read_back
 
 
 @pytest.fixture
@@ -38,7 +37,7 @@ def launched(source, name, home):
 
 
 def assert_filled_and_saved(path):
-    assert read_back(path).frame["Alder"].notna().all()
+    assert samples.read_back(path).frame["Alder"].notna().all()
     assert open_project(path.with_suffix(".nsom")).result.frame["Alder"].notna().all()
 
 
