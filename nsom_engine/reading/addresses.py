@@ -2,6 +2,8 @@
 
 from functools import cache
 
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+
 
 @cache
 def column_letters(column: int) -> str:

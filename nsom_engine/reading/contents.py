@@ -8,6 +8,7 @@ import pandas as pd
 from nsom_engine.errors import SettingsError
 from nsom_engine.progress import Progress
 from nsom_engine.reading.arrangement import Arrangement
+from nsom_engine.reading.computed import computed_cells
 from nsom_engine.reading.grid import ShapeCodes, plain
 from nsom_engine.reading.missing import guess_codes, number_of
 from nsom_engine.reading.numbers import Numbers
@@ -90,9 +91,18 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
                 "marks a gap there too, add it to the missing codes."
             )
     stray = is_word & is_number
+    computed, formulas = frozenset[int](), None
+    if options.edition >= 2:
+        computed, formulas = computed_cells(
+            arrangement, values, texts, stray, options, notes, progress
+        )
+    if formulas is not None:
+        stray &= ~formulas
     if stray.any():
         notes.append(_stray_note(arrangement, stray))
-    return Contents(values, texts, stray, marks, shows_percent, decimal, missing, notes)
+    return Contents(
+        values, texts, stray, marks, shows_percent, decimal, missing, notes, computed, formulas
+    )
 
 
 def _apply_chosen_words(arrangement: Arrangement, kinds: Codes, options: ReadOptions) -> None:

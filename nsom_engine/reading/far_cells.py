@@ -8,7 +8,7 @@ import numpy as np
 
 from nsom_engine.progress import Progress
 from nsom_engine.reading.addresses import column_position, position_of
-from nsom_engine.reading.package import tag_prefix, with_part
+from nsom_engine.reading.package import tag_prefix, with_parts
 from nsom_engine.support.arrays import Integers, Mask
 
 _BYTES_PER_PIECE = 1 << 22
@@ -48,7 +48,9 @@ def ods_without_far_cells(data: bytes) -> tuple[bytes, int]:
                     pieces += [xml[done:start], _ODS_ROW.sub(b"", xml[start:stop]) * is_rows]
                     done, removed = stop, removed + cells
             xml = b"".join([*pieces, xml[done:]])
-        return (with_part(archive, _ODS_PART, xml), removed) if 0 < removed <= most else (data, 0)
+        if not 0 < removed <= most:
+            return data, 0
+        return with_parts(archive, {_ODS_PART: xml}), removed
 
 
 def _spanned_area(xml: bytes, progress: Progress) -> int:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *_WORKBOOKS, ".parquet", ".pq")
 PASTED = "Pasted cells"
 
 

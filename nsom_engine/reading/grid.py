@@ -16,6 +16,7 @@ from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 
 if TYPE_CHECKING:
     from nsom_engine.reading.delimited import Fields
+    from nsom_engine.reading.precedents import Precedents
 
 Texts = NDArray[np.object_]
 ShapeCodes = NDArray[np.signedinteger]
@@ -42,6 +43,8 @@ class Grid:
     number_format: Callable[[int, int], str] | None = None
     """A workbook's format code for a row and column."""
     notes: tuple[str, ...] = ()
+    precedents: "Precedents | None" = None
+    """What a workbook's formulas refer to; None if the sheet is known to have none."""
 
     @property
     def height(self) -> int:

@@ -46,7 +46,11 @@ def spread(region: Region, cells: Texts, chosen: list[int]) -> Texts:
     begins = np.append(True, np.diff(region.columns) > 1)
     for level, at in enumerate(chosen):
         row, texts = region.heading[at], result[level]
-        merged = [(a[1], b[1]) for a, b in region.grid.merged if a[0] == row and a[1] < b[1]]
+        merged = [
+            (left, right)
+            for (top, left), (_, right) in region.grid.merged
+            if top == row and left < min(right, region.grid.width)  # The grid ends with its values.
+        ]
         for left, right in merged:
             within = (region.columns >= left) & (region.columns <= right)
             texts[within] = tidy_name(region.grid.text(row, left))

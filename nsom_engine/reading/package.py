@@ -22,6 +22,7 @@ FAULTS = (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, KeyError, OSErro
 """What reading a damaged part raises."""
 
 _PIECE = 1 << 22
+_SHEETS = "{*}sheets/{*}sheet"
 
 # The built-in formats that bear on how a number is shown (ECMA-376 part 1, 18.8.30).
 _BUILT_IN_FORMATS = {1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%"}
@@ -29,10 +30,22 @@ _BUILT_IN_FORMATS = {1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: 
 
 class Package:
     def __init__(self, data: bytes) -> None:
-        self.archive = zipfile.ZipFile(io.BytesIO(data))
+        self._data, self.archive = data, zipfile.ZipFile(io.BytesIO(data))
+        if any("\\" in entry.orig_filename for entry in self.archive.infolist()):
+            self._data = with_parts(self.archive, {})
+            self.archive = zipfile.ZipFile(io.BytesIO(self._data))
         # Part names are case-insensitive.
-        self._names = {name.lower().replace("\\", "/"): name for name in self.archive.namelist()}
+        self._names = {name.lower(): name for name in self.archive.namelist()}
         self.workbook_part = self.related("", "officeDocument") or "xl/workbook.xml"
+
+    def readable(self, replaced: dict[str, bytes] | None = None) -> bytes:
+        """The file for the workbook reader, which refuses a sheet that has no part."""
+        parts, book = dict(replaced or {}), self.parse(self.workbook_part)
+        if partless := [sheet for sheet in book.iterfind(_SHEETS) if not _relation_id(sheet)]:
+            for sheet in partless:
+                next(sheet.iterancestors()).remove(sheet)
+            parts[self.workbook_part] = etree.tostring(book)
+        return with_parts(self.archive, parts) if parts else self._data
 
     def parse(self, part: str) -> Element:
         parser = etree.XMLParser(resolve_entities=False, huge_tree=True)
@@ -52,31 +65,38 @@ class Package:
         return self._names.get(path.lower(), path)
 
     def target(self, part: str, relation: Element) -> str:
-        path = posixpath.join("/", posixpath.dirname(part), unquote(relation.get("Target", "")))
+        target = unquote(relation.get("Target", "")).replace("\\", "/")
+        path = posixpath.join("/", posixpath.dirname(part), target)
         path = posixpath.normpath(path).lstrip("/")
         return self._names.get(path.lower(), path)
 
     def related(self, part: str, kind: str) -> str | None:
         """The part of the given kind, such as "styles", that `part` refers to."""
+        return next(iter(self.all_related(part, kind)), None)
+
+    def all_related(self, part: str, kind: str) -> list[str]:
         if self.relations_part(part).lower() not in self._names:
-            return None
-        for relation in self.parse(self.relations_part(part)):
-            if relation.get("Type", "").endswith("/" + kind):
-                target = self.target(part, relation)
-                return target if target.lower() in self._names else None
-        return None
+            return []
+        relations = self.parse(self.relations_part(part))
+        targets = [
+            self.target(part, r) for r in relations if r.get("Type", "").endswith("/" + kind)
+        ]
+        return [target for target in targets if target.lower() in self._names]
+
+    @cached_property
+    def targets(self) -> dict[str, str]:
+        """The parts that the workbook refers to, by the relation's id."""
+        book = self.workbook_part
+        relations = self.parse(self.relations_part(book))
+        return {relation.get("Id", ""): self.target(book, relation) for relation in relations}
 
     @cached_property
     def sheet_parts(self) -> dict[str, str]:
-        """By sheet name, in the workbook's order."""
-        book = self.workbook_part
-        relations = self.parse(self.relations_part(book))
-        targets = {relation.get("Id"): self.target(book, relation) for relation in relations}
+        """By sheet name, in the workbook's order. An old macro module is a sheet with no part."""
         return {
-            sheet.get("name", ""): targets.get(str(value), "")
-            for sheet in self.parse(book).iterfind("{*}sheets/{*}sheet")
-            for key, value in sheet.attrib.items()
-            if str(key).endswith("}id")
+            sheet.get("name", ""): self.targets[relation]
+            for sheet in self.parse(self.workbook_part).iterfind(_SHEETS)
+            if (relation := _relation_id(sheet)) in self.targets
         }
 
     @property
@@ -113,11 +133,16 @@ class Package:
             return ""
 
 
-def with_part(archive: zipfile.ZipFile, part: str, content: bytes) -> bytes:
-    """An uncompressed copy of an archive with one part replaced."""
+def _relation_id(sheet: Element) -> str:
+    return next((str(value) for key, value in sheet.items() if str(key).endswith("}id")), "")
+
+
+def with_parts(archive: zipfile.ZipFile, parts: dict[str, bytes]) -> bytes:
+    """An uncompressed copy of an archive with some parts replaced, and slashes in its names."""
     with zipfile.ZipFile(output := io.BytesIO(), "w") as copy:
         for name in archive.namelist():
-            copy.writestr(name, content if name == part else archive.read(name))
+            content = parts[name] if name in parts else archive.read(name)
+            copy.writestr(name.replace("\\", "/"), content)
     return output.getvalue()
 
 

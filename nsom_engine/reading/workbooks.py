@@ -3,7 +3,7 @@
 import datetime
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -16,13 +16,19 @@ from nsom_engine.errors import ReadError
 from nsom_engine.progress import Progress
 from nsom_engine.reading import limits
 from nsom_engine.reading.addresses import address, position_of
+from nsom_engine.reading.binary_formulas import xls_formulas, xlsb_formulas
 from nsom_engine.reading.far_cells import is_mostly_empty, ods_without_far_cells, without_far_cells
 from nsom_engine.reading.far_xls_cells import xls_without_far_cells
+from nsom_engine.reading.formula_forms import BookFormulas
 from nsom_engine.reading.grid import Grid
-from nsom_engine.reading.package import FAULTS, Package, tag_prefix, with_part
+from nsom_engine.reading.package import FAULTS, Package, tag_prefix
 from nsom_engine.reading.parsing import stored_grid, text_array
 from nsom_engine.reading.phrases import not_read, some
+from nsom_engine.reading.precedents import Precedents
+from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.source import Format, Source, damaged, encrypted
+from nsom_engine.reading.xml_formulas import has_formulas, ods_formulas, xlsx_formulas
+from nsom_engine.support.arrays import Mask
 from nsom_engine.support.wording import counted
 
 FILLS_SHEET = "NSOM fills"
@@ -32,6 +38,14 @@ UNCOMPUTED = "(formula with no stored value)"
 _CELLS_PER_PIECE = 1 << 16
 _FORMATS_FROM_BYTES = 1 << 23
 _BYTES_PER_PIECE = 1 << 22
+# The workbook reader gives a formula's value, but not the formula.
+_FORMULAS: dict[Format, Callable[[bytes, list[str], Progress], BookFormulas]] = {
+    Format.XLSX: xlsx_formulas,
+    Format.XLSM: xlsx_formulas,
+    Format.XLSB: xlsb_formulas,
+    Format.XLS: xls_formulas,
+    Format.ODS: ods_formulas,
+}
 
 
 class Workbook:
@@ -43,9 +57,10 @@ class Workbook:
                 data, self._far_count = ods_without_far_cells(data)
             elif source.format is Format.XLS:
                 data, self._far_count = xls_without_far_cells(data, source.name)
-            self._book = calamine.load_workbook(io.BytesIO(data))
             zipped = source.format in (Format.XLSX, Format.XLSM)
-            self._package = Package(source.data) if zipped else None
+            self._package = Package(data) if zipped else None
+            data = self._package.readable() if self._package else data
+            self._book = calamine.load_workbook(io.BytesIO(data))
         self._sheets = [
             sheet
             for sheet in self._book.sheets_metadata
@@ -82,16 +97,17 @@ class Workbook:
         notes: tuple[str, ...] = ()
         if self._far_count:
             notes = (f"Not read: {counted(self._far_count, 'cell')} far from any table.",)
-        formulas, number_format = [], None
+        formulas, number_format, may_have_formulas = [], None, True
         if package:
             part = package.sheet_parts[name]
             xml = package.read(part, progress)
             if is_mostly_empty(xml, progress):
                 xml, far = without_far_cells(xml)
-                book = calamine.load_workbook(io.BytesIO(with_part(package.archive, part, xml)))
+                book = calamine.load_workbook(io.BytesIO(package.readable({part: xml})))
                 if far:
                     notes = (not_read("Cell", far, str, "far from the table"),)
-            formulas = _uncomputed_formulas(xml, progress)
+            if may_have_formulas := has_formulas(xml):
+                formulas = _uncomputed_formulas(xml, progress)
             number_format = partial(package.number_format, xml[:_FORMATS_FROM_BYTES])
             del xml
         can_merge = self._source.format is not Format.ODS
@@ -104,7 +120,16 @@ class Workbook:
                 "program and save it, so that they are calculated.",
             )
         merged = tuple(sheet.merged_cell_ranges) if can_merge else ()
-        return replace(grid, merged=merged, number_format=number_format, notes=notes)
+        precedents = self._precedents(name) if may_have_formulas else None
+        return replace(
+            grid, merged=merged, number_format=number_format, notes=notes, precedents=precedents
+        )
+
+    def _precedents(self, name: str) -> Precedents:
+        # The grid outlives this workbook, and must hold neither it nor the source's other grids.
+        source, sheets = replace(self._source, grids={}), self._book.sheet_names
+        formulas = partial(_FORMULAS[source.format], source.data, sheets)
+        return Precedents(sheets, name, formulas, partial(_filled_cells, source))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -124,6 +149,13 @@ class Workbook:
             if type(error).__name__ == "PanicException":  # Rust's, which no module exports
                 raise damaged(name, error) from error
             raise
+
+
+def _filled_cells(source: Source, names: list[str], progress: Progress) -> Iterator[Mask]:
+    book = Workbook(source, progress)
+    for name in names:
+        yield book.grid(name).kinds != Kind.EMPTY.value
+        source.grids.clear()
 
 
 def _rows(sheet: calamine.CalamineSheet) -> Iterator[tuple[int, int, list[object]]]:

@@ -1,37 +1,20 @@
 """What must happen to a sheet's formulas when a fill takes the place of one."""
 
-import re
 from html import unescape
 
 from nsom_engine.progress import Progress
-from nsom_engine.reading.addresses import column_letters, column_position, position_of
+from nsom_engine.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, column_letters, position_of
+from nsom_engine.reading.references import with_relative_parts
 from nsom_engine.support.arrays import Integers
-from nsom_engine.writing.listing import SHEET_COLUMNS, SHEET_ROWS
 from nsom_engine.writing.sheet_xml import SheetXml, attribute
-
-# Text, quoted sheet names, table columns and XML's entities come first, so as to be passed over.
-_REFERENCE = re.compile(
-    r"""(?:"[^"]*"|&quot;.*?&quot;|'[^']*'|&apos;.*?&apos;|\[[^\]]*\]|&#?\w+;)"""
-    r"|(?<![\w.$])(?P<reference>\$?[A-Z]{1,3}\$?\d+|\$?[A-Z]{1,3}:\$?[A-Z]{1,3}|\$?\d+:\$?\d+)"
-    r"(?![\w.(!\[])",
-    re.S,
-)
-_COORDINATE = re.compile(r"(\$?)([A-Z]+|\d+)")
 
 
 def shifted(formula: str, down: int, across: int) -> str:
     """The formula as it reads when copied to another cell."""
-
-    def move(match: re.Match[str]) -> str:
-        fixed, text = match.groups()
-        if fixed:
-            return match[0]
-        if text.isdigit():
-            return str((int(text) - 1 + down) % SHEET_ROWS + 1)
-        return column_letters((column_position(text) + across) % SHEET_COLUMNS)
-
-    return _REFERENCE.sub(
-        lambda m: _COORDINATE.sub(move, m[0]) if m["reference"] else m[0], formula
+    return with_relative_parts(
+        formula,
+        lambda row: str((row + down) % SHEET_ROWS + 1),
+        lambda column: column_letters((column + across) % SHEET_COLUMNS),
     )
 
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome")
 
 CLEAN_KINDS = {".xlsx": "Excel workbook", ".csv": "CSV file", ".parquet": "Parquet file"}
-_SUFFIXES = (*CLEAN_KINDS, ".xlsm", ".xls", ".ods", ".tsv", ".txt", ".gz")
+_SUFFIXES = (*CLEAN_KINDS, ".xlsm", ".xlsb", ".xls", ".ods", ".tsv", ".txt", ".gz")
 _USUAL_DRAWS, _MOST_DRAWS = 5, 200
 _ABOUT_DRAWS = (
     "Each draw is a copy of your file with other, equally likely fills.\n"
