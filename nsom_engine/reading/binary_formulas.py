@@ -15,7 +15,7 @@ Records = Iterator[tuple[int, bytes]]
 # [MS-XLS] 2.3.2
 _START, _END, _SHEET, _BOOK, _LINKS, _NAME = 0x809, 0x00A, 0x085, 0x1AE, 0x017, 0x018
 _FORMULA, _SHARED, _ARRAY, _CONTINUED = 0x006, 0x4BC, 0x221, 0x03C
-_THIS_BOOK = b"\x01\x04"
+_THIS_BOOK, _SINCE_97 = b"\x01\x04", b"\0\x06"
 # [MS-XLSB] 2.3.2
 _B_ROW, _B_NAME, _B_SHEET, _B_TABLE, _B_LINKS, _B_ARRAY, _B_SHARED = 0, 39, 156, 343, 362, 426, 427
 _B_IS_THIS_BOOK = {355: False, 357: True, 358: True, 667: False}
@@ -55,16 +55,14 @@ class _Cells:
             yield row, column, text, origin, is_array
 
 
-def _prefixes(links: bytes, layout: str, is_own: list[bool], sheets: list[str]) -> list[str | None]:
-    prefixes: list[str | None] = []
-    for book, first, last in struct.iter_unpack(layout, links):
+def _prefixes(links: bytes, layout: str, is_own: list[bool], sheets: list[str]) -> dict[int, str]:
+    prefixes = {}
+    for link, (book, first, last) in enumerate(struct.iter_unpack(layout, links)):
         if not is_own[book]:
-            prefixes.append(OTHER_BOOK)
+            prefixes[link] = OTHER_BOOK
         elif 0 <= first <= last < len(sheets):
             names = ":".join(sheets[at] for at in sorted({first, last}))
-            prefixes.append("'" + names.replace("'", "''") + "'!")
-        else:
-            prefixes.append(None)
+            prefixes[link] = "'" + names.replace("'", "''") + "'!"
     return prefixes
 
 
@@ -84,8 +82,12 @@ def _counted(body: bytes, at: int, width: int, unit: int = 1) -> bytes:
 
 
 def xls_formulas(data: bytes, sheets: list[str], progress: Progress) -> BookFormulas:
-    # Before Excel 97 the stream had another name, and other tokens.
-    stream, expressions = stream_of(data, "Workbook"), Expressions(is_xlsb=False)
+    stream = stream_of(data, "Workbook") or stream_of(data, "Book")
+    if stream[4:6] != _SINCE_97:
+        if any(kind == _FORMULA for kind, _ in _xls_records(stream, 0, depth=1)):
+            raise ValueError("they are in the format of Excel 95")
+        return BookFormulas(lambda _: ())
+    expressions = Expressions(is_xlsb=False)
     starts, is_own, defined, links, previous = [], [], [], b"", 0
     for kind, body in _xls_records(stream, 0):
         if kind == _SHEET:
@@ -115,8 +117,8 @@ def xls_formulas(data: bytes, sheets: list[str], progress: Progress) -> BookForm
     return BookFormulas(of_sheet, _names(expressions, defined))
 
 
-def _xls_records(stream: bytes, at: int) -> Records:
-    depth = 0
+def _xls_records(stream: bytes, at: int, depth: int = 0) -> Records:
+    """Those of the part that starts here; from a depth of 1, those of all later parts too."""
     while at + 4 <= len(stream):
         kind, length = struct.unpack_from("<HH", stream, at)
         depth += (kind == _START) - (kind == _END)  # A chart has a start and an end of its own.

@@ -13,6 +13,7 @@ from nsom_engine.reading.formula_forms import ELSEWHERE
 from nsom_engine.reading.options import Layout, ReadOptions
 from nsom_engine.reading.phrases import quoted, some
 from nsom_engine.reading.precedents import UNREADABLE, Graph, Precedents, keys_of
+from nsom_engine.reading.workbooks import UNCOMPUTED
 from nsom_engine.settings import Role
 from nsom_engine.support.arrays import Floats, Integers, Mask
 
@@ -42,6 +43,8 @@ def computed_cells(
             "reported. Ignore any column that is computed from the others."
         )
         return frozenset(), None
+    worded = np.nonzero(kept & stray)
+    kept[worded] = arrangement.texts(*worded) != UNCOMPUTED  # which has a note of its own
     if computed := np.flatnonzero(is_computed).tolist():
         names = some(computed, lambda at: quoted(arrangement.names[at]))
         notes.append(

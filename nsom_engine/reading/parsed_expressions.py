@@ -43,9 +43,8 @@ def name_for(number: int) -> str:
 @dataclass
 class Expressions:
     is_xlsb: bool
-    prefixes: list[str | None] = field(default_factory=list)
-    """Such as 'Raw'! for each entry in the workbook's list of sheets referred to; None if it
-    stands for the workbook itself."""
+    prefixes: dict[int, str] = field(default_factory=dict)
+    """Such as 'Raw'!, by place in the workbook's list of links. Not every link has a sheet."""
     tables: dict[int, tuple[int, ...]] = field(default_factory=dict)
     """By id: the first and last row and column, and the numbers of header and total rows."""
 
@@ -81,13 +80,13 @@ class Expressions:
         if kind in (_CELL, _RANGE, _NEAR_CELL, _NEAR_RANGE):
             return self._area(body, kind >= _NEAR_CELL or row is None)
         if kind in (_CELL_3D, _RANGE_3D):
-            prefix = self.prefixes[int.from_bytes(body[:2], "little")]
-            return (prefix or "") + self._area(body[2:], row is None)
+            prefix = self.prefixes.get(int.from_bytes(body[:2], "little"), "")
+            return prefix + self._area(body[2:], row is None)
         if kind == _NAME:
             return name_for(int.from_bytes(body, "little"))
         if kind == _OTHER_NAME:
             entry, number = struct.unpack("<HI", body)
-            return "" if self.prefixes[entry] == OTHER_BOOK else name_for(number)
+            return "" if self.prefixes.get(entry) == OTHER_BOOK else name_for(number)
         if kind == _EXTENDED and self.is_xlsb and body[0] == _TABLE:
             return self._in_table(body[1:], row or 0)
         return ""
@@ -107,7 +106,7 @@ class Expressions:
 
     def _in_table(self, body: bytes, row: int) -> str:
         entry, flags, table, first, last = struct.unpack("<HHIHH", body)
-        if self.prefixes[entry] == OTHER_BOOK or table not in self.tables:
+        if self.prefixes.get(entry) == OTHER_BOOK or table not in self.tables:
             return ""
         top, bottom, left, right, headers, totals = self.tables[table]
         if flags & 3:
@@ -117,4 +116,4 @@ class Expressions:
         rows = [at for part, ends in parts.items() if chosen & part for at in ends] or data
         ends = (row + 1,) * 2 if chosen & _OWN_ROW else (f"${min(rows) + 1}", f"${max(rows) + 1}")
         area = f"${column_letters(left)}{ends[0]}:${column_letters(right)}{ends[1]}"
-        return (self.prefixes[entry] or "") + area
+        return self.prefixes.get(entry, "") + area

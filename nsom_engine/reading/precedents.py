@@ -58,7 +58,7 @@ class Graph:
         Each round follows links to single cells and to ranges' corners to any depth, which is how
         a chain runs down a column. So there are only as many rounds as ranges are nested.
         """
-        from scipy.sparse import csr_array
+        from scipy.sparse import csr_array  # slow to import
         from scipy.sparse.csgraph import breadth_first_order
 
         count = len(self.sheets)

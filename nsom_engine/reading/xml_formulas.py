@@ -162,6 +162,7 @@ def _ods_cells(element: Element, row: int, height: int) -> Iterator[Formula]:
 
 
 def _as_in_xlsx(formula: str) -> str:
+    formula = formula.replace("$$", "")  # which may mark a name
     return _ODS_REFERENCE.sub(lambda m: m[0] if m[1] is None else _ods_reference(m[1]), formula)
 
 
