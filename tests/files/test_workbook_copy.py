@@ -46,7 +46,7 @@ def rich_workbook(frame=PANEL, macros=None, **options):
             if not np.isnan(value):
                 data.write_number(row, column, value, percent)
     data.write_formula("C4", "=NA()", None, "#N/A")
-    data.write_formula("D2", "=B2*0+" + str(frame.iloc[0, 2]), percent, frame.iloc[0, 2])
+    data.write_formula("D2", "=A2*0+" + str(frame.iloc[0, 2]), percent, frame.iloc[0, 2])
     data.write_comment("B2", "Checked")
     data.conditional_format("B2:D15", {"type": "3_color_scale"})
     summary.write_formula("A1", "=COUNT(Data!B2:D99)", None, int(frame.count().sum()))
@@ -153,7 +153,7 @@ def test_references_move_as_in_a_spreadsheet(formula, moved):
 
 
 def test_part_of_an_array_formula_is_never_replaced(tmp_path):
-    array = b'<f t="array" ref="C4:C5">B4:B5/0</f>'
+    array = b'<f t="array" ref="C4:C5">A4:A5/0</f>'
     data = edited_part(rich_workbook(), SHEET, rb"<f>NA\(\)</f>", array)
     (copy,) = exported(sheet_of(data, "funds.xlsx"), tmp_path)
     assert array in parts_of(copy.read_bytes())[SHEET]
