@@ -77,7 +77,7 @@ def test_everything_else_survives_byte_for_byte(tmp_path):
     assert b"macroEnabled" in new["[Content_Types].xml"]
     assert old[SHEET].split(b"</sheetData>")[1] == new[SHEET].split(b"</sheetData>")[1]
     assert values_in(copy, "Data")[1][3] == PANEL.iloc[0, 2]
-    assert openpyxl.load_workbook(copy)["Data"]["D2"].value.startswith("=B2*0")
+    assert openpyxl.load_workbook(copy)["Data"]["D2"].value.startswith("=A2*0")
     with pytest.raises(WriteError, match="macros"):
         exported(sheet, tmp_path, "funds.xlsx")
 
