@@ -3,10 +3,12 @@
 import datetime
 import io
 import math
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import count
 from typing import Any
 
 import xlsxwriter
@@ -17,6 +19,8 @@ from nsom_engine.writing.listing import HIGHLIGHTS, SHEET_COLUMNS, SHEET_ROWS
 
 _FIRST_DAY = datetime.datetime(1900, 3, 1)
 """Spreadsheets have no dates before 1900, and disagree about that year's first two months."""
+_LONGEST_NAME = 31
+"""In UTF-16 units, of which an emoji takes two."""
 
 
 def require_sheet_size(rows: int, columns: int) -> None:
@@ -25,6 +29,18 @@ def require_sheet_size(rows: int, columns: int) -> None:
             f"A workbook's sheet holds at most {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns, "
             f"and the table has {rows:,} and {columns:,}. Save it as CSV or Parquet."
         )
+
+
+def free_sheet_name(stem: str, taken: Iterable[str], ending: str = "") -> str:
+    """A name that Excel allows and that no other sheet has, with as much of `stem` as fits."""
+    lowered = {name.lower() for name in taken}
+    units = (re.sub(r"[\[\]:*?/\\\0-\x1f]", " ", stem).lstrip("'") or "Sheet").encode("utf-16-le")
+    endings = (ending + f" {number}" * (number > 1) for number in count(1))
+    names = (
+        (units[: 2 * (_LONGEST_NAME - len(end))].decode("utf-16-le", "ignore") + end).rstrip("'")
+        for end in endings
+    )
+    return next(name for name in names if name.lower() not in lowered)
 
 
 class Composer:
@@ -51,6 +67,11 @@ class Composer:
                 sheet.write_string(row, column, str(value), style)
         elif isinstance(value, datetime.date):
             self._put_date(sheet, row, column, value)
+        elif isinstance(value, datetime.time):
+            sheet.write_datetime(row, column, value, self.style("hh:mm:ss"))
+        elif isinstance(value, datetime.timedelta):
+            days = _Exact(value / datetime.timedelta(days=1))
+            sheet.write_number(row, column, days, self.style("[h]:mm:ss"))
         elif value is not None and value != "":
             sheet.write_string(row, column, str(value), style)
 

@@ -1,7 +1,6 @@
 """Puts the fills into a worksheet: in place, or in a copy of it that has what is added."""
 
 import re
-from bisect import bisect_right
 from functools import cache, lru_cache
 
 import numpy as np
@@ -14,9 +13,10 @@ from nsom_engine.writing.composing import require_sheet_size
 from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.fills import Value
 from nsom_engine.writing.formulas import Formulas
-from nsom_engine.writing.listing import BY_HAND, FILLED, SHEET_COLUMNS
+from nsom_engine.writing.listing import BY_HAND, FILLED
 from nsom_engine.writing.package_editor import PackageEditor
 from nsom_engine.writing.placing import NewLine, Placement
+from nsom_engine.writing.sheet_ranges import SheetRanges
 from nsom_engine.writing.sheet_xml import (
     Row,
     SheetXml,
@@ -26,13 +26,18 @@ from nsom_engine.writing.sheet_xml import (
     without_attribute,
 )
 
+_MERGED = "a merged range"
+_ISO_DAY = re.compile(rb"(?<=v>)\d{4}-\d\d-\d\d")
+
 
 class SheetFiller:
     def __init__(
-        self, placement: Placement, editor: PackageEditor, xml: bytes, progress: Progress
+        self, placement: Placement, editor: PackageEditor, name: str, progress: Progress
     ) -> None:
         self._placement, self._editor, self._progress = placement, editor, progress
-        self._sheet = SheetXml(xml, progress)
+        package = editor.package
+        self._sheet = SheetXml(package.read(package.sheet_parts[name], progress), progress)
+        self._ranges = SheetRanges(package, name)
         self._formulas = Formulas(self._sheet, progress)
         self._grid = placement.arrangement.file_grid
         self._cells = lru_cache(64)(self._sheet.cells)
@@ -40,16 +45,28 @@ class SheetFiller:
         self._examples = cache(self._find_examples)
         self.replaced: dict[int, str] = {}
         """The formulas that fills have taken the place of, by position in the fills."""
+        self.drops_formulas = False
+        """Whether the new sheet has only the value of a cell that has a formula in the source."""
+        self.shows_filtered_rows = False
+        """Whether the new sheet shows rows that a filter hides in the source."""
 
-    @property
-    def fits_in_place(self) -> bool:
-        rows, columns = self._placement.cells
-        for spans, first_is_free in ((self._formulas.blocks, False), (self._grid.merged, True)):
-            for (top, left), (bottom, right) in spans:
-                inside = (rows >= top) & (rows <= bottom) & (columns >= left) & (columns <= right)
-                if (inside & ~(first_is_free & (rows == top) & (columns == left))).any():
-                    return False
-        return not (self._placement.new_lines or self._placement.new_fields)
+    def obstacle(self) -> str | None:
+        """Why the fills cannot go in the sheet itself, to follow "because"."""
+        placement, (rows, columns) = self._placement, self._placement.cells
+        if placement.new_lines or placement.new_fields:
+            return "it has rows or columns that the original lacks"
+        for what, ((top, left), (bottom, right)) in (
+            *self._ranges.refreshed(),
+            *(("an array formula", span) for span in self._formulas.blocks),
+            *((_MERGED, span) for span in self._grid.merged),
+        ):
+            inside = (rows >= top) & (rows <= bottom) & (columns >= left) & (columns <= right)
+            if what == _MERGED:
+                inside &= (rows != top) | (columns != left)
+            if inside.any():
+                at = inside.argmax()
+                return f"the gap in {address(int(rows[at]), int(columns[at]))} is part of {what}"
+        return None
 
     def in_place(self) -> bytes:
         sheet, formulas = self._sheet, self._formulas
@@ -68,8 +85,8 @@ class SheetFiller:
             rows[row] = sheet.joined(row, cells, row)
         return sheet.with_rows(rows)
 
-    def on_new_sheet(self) -> bytes:
-        """The source sheet's values and formats, without its formulas, and with what is added."""
+    def on_new_sheet(self, selected: bool) -> bytes:
+        """The source's values and formats, with what is added, and with no formulas or filter."""
         placement, sheet, grid = self._placement, self._sheet, self._grid
         turn = -1 if placement.is_across else 1
         lines, fields = (grid.height, grid.width)[::turn]
@@ -98,7 +115,7 @@ class SheetFiller:
                 style = style_of(self._source(at, new.model))
                 added.setdefault(row, {})[column] = cell_xml(row, column, text, style, sheet.prefix)
 
-        by_row, rows = placement.by_row(), []
+        by_row, rows, filtered = placement.by_row(), [], self._ranges.filtered_rows(sheet)
         for row, model in sorted(models.items()):
             self._progress.check()
             own = sheet.cells(model) if downs[model] == row else {}
@@ -108,20 +125,23 @@ class SheetFiller:
                 if column < grid.width
             }
             self._put_fills(cells, row, by_row[row].tolist() if row in by_row else [])
-            rows.append(sheet.joined(row, cells, model))
-        return self._wrapped(rows, downs, acrosses)
+            shown = any(model in stretch for stretch in filtered) and sheet.is_hidden(model)
+            self.shows_filtered_rows |= shown
+            rows.append(sheet.joined(row, cells, model, shown))
+        return self._wrapped(rows, downs, acrosses, selected)
 
-    def _wrapped(self, rows: list[bytes], downs: list[int], acrosses: list[int]) -> bytes:
+    def _wrapped(
+        self, rows: list[bytes], downs: list[int], acrosses: list[int], selected: bool
+    ) -> bytes:
         xml, p = self._sheet.xml, self._sheet.prefix.decode()
         head = xml[: self._sheet.start].decode()
         opening = head[: head.index(">", head.index(f"<{p}worksheet")) + 1]
         opening = re.sub(r'\s\w+:uid="[^"]*"', "", opening)
-        views = f'<{p}sheetViews><{p}sheetView tabSelected="1" workbookViewId="0"/></{p}sheetViews>'
-        widths = re.search(f"<{p}cols>.*</{p}cols>", head, re.S)
-        if self._placement.is_across:
-            columns = f'<{p}cols><{p}col min="1" max="{acrosses[-1] + 2}" width="14"/></{p}cols>'
-        else:
-            columns = _shifted_widths(widths[0], self._placement) if widths else ""
+        view = f'<{p}sheetView tabSelected="{selected:d}" workbookViewId="0"/>'
+        sizes = "".join(re.findall(f"<{p}sheetFormatPr [^>]*/>", head))
+        placement = self._placement
+        inserted = placement.inserted if placement.is_across else placement.inserted_fields
+        columns = self._sheet.columns_with({at: new.model for at, new in inserted.items()}).decode()
         first_row = (self._placement.fills.sheet.options.first_row or 1) - 1
         # A heading over several series also spans a new one that follows the last of them.
         followed = [] if self._placement.is_across else self._placement.new_fields
@@ -135,7 +155,7 @@ class SheetFiller:
         )
         merged = merges and f"<{p}mergeCells>{merges}</{p}mergeCells>"
         before, after = (
-            f"{opening}{views}{columns}<{p}sheetData>",
+            f"{opening}<{p}sheetViews>{view}</{p}sheetViews>{sizes}{columns}<{p}sheetData>",
             f"</{p}sheetData>{merged}</{p}worksheet>",
         )
         return b"".join([before.encode(), *rows, after.encode()])
@@ -146,6 +166,7 @@ class SheetFiller:
 
     def _value_only(self, cell: bytes) -> bytes:
         bare, formulas = self._sheet.formula.subn(b"", cell)
+        self.drops_formulas |= bool(formulas)
         return without_attribute(bare, b"cm") if formulas else cell
 
     def _new_line(self, line: NewLine, spelling: DateSpelling, fields: int) -> Row:
@@ -159,6 +180,9 @@ class SheetFiller:
             cells[field] = cell_xml(0, 0, text, style_of(cells.get(field, b"")), p)
         for field, text in spelling.texts(line).items():
             model = self._source(source := spelling.source(line, field), field)
+            if attribute(model, b"t") == b"d":
+                cells[field] = _ISO_DAY.sub(text[:10].encode(), model)
+                continue
             number = re.search(rb"v>([-\d.eE+]+)<", model)
             value: float | str = text
             if grid.codes[source, field] == STORED_CODE:
@@ -199,21 +223,9 @@ class SheetFiller:
             example = self._examples(series).get(value) if isinstance(value, str) else None
             usual = style_of(example) if example else self._series_style(series)
             own, kind = style_of(cells.get(column, b"")), BY_HAND if fills.by_hand[at] else FILLED
-            style = self._editor.highlighted(own or usual, usual, kind)
+            style = self._editor.styles.highlighted(own or usual, usual, kind)
             if example:
                 cells[column] = self._sheet.moved(self._sheet.styled(example, style), row, column)
             else:
                 value = fills.text(at) if fills.sheet.notation(series).is_text else value
                 cells[column] = cell_xml(row, column, value, style, self._sheet.prefix)
-
-
-def _shifted_widths(xml: str, placement: Placement) -> str:
-    """A new column joins the range of the one that it follows."""
-    befores = [new.before for new in placement.new_fields]
-
-    def shift(match: re.Match[str]) -> str:
-        number = int(match[3])
-        number += bisect_right(befores, number - (match[1] == "min"))
-        return f"{match[1]}={match[2]}{min(number, SHEET_COLUMNS)}"
-
-    return re.sub(r"""\b(min|max)=(["'])(\d+)""", shift, xml)

@@ -5,13 +5,15 @@ nest, so they are found by their tags.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import groupby
 from xml.sax.saxutils import escape
 
 from nsom_engine.progress import Progress
 from nsom_engine.reading.addresses import address, column_position
 from nsom_engine.reading.package import tag_prefix
 from nsom_engine.writing.fills import Value
+from nsom_engine.writing.listing import SHEET_COLUMNS
 
 Row = dict[int, bytes]
 """Each cell's XML, by column."""
@@ -50,7 +52,7 @@ def cell_xml(row: int, column: int, value: Value, style: int = 0, prefix: bytes 
 
 
 def new_sheet(
-    namespace: str, widths: Iterable[int], rows: Iterator[tuple[Value, ...]], bold: int
+    namespace: str, widths: Iterable[int], rows: Iterable[tuple[Value, ...]], bold: int
 ) -> bytes:
     """A plain list under a frozen header."""
     columns = "".join(
@@ -111,13 +113,36 @@ class SheetXml:
         cell, tag = without_attribute(cell, name), len(self.prefix) + 2
         return b'%s %s="%s"%s' % (cell[:tag], name, value.encode(), cell[tag:])
 
-    def joined(self, row: int, cells: Row, model: int) -> bytes:
+    def is_hidden(self, row: int) -> bool:
+        return attribute(self.row_xml(row), b"hidden") in (b"1", b"true")
+
+    def joined(self, row: int, cells: Row, model: int, shown: bool = False) -> bytes:
         """A row with these cells, and the height and style of the row `model`."""
         source, p = self.row_xml(model), self.prefix
         tag = without_attribute(without_attribute(source[: source.find(b">") + 1], b"r"), b"spans")
+        tag = without_attribute(tag, b"hidden") if shown else tag
         kept = tag[len(p) + 4 :].rstrip(b"/>")
         content = b"".join(cells[column] for column in sorted(cells))
         return b'<%srow r="%d"%s>%s</%srow>' % (p, row + 1, kept, content, p)
+
+    def columns_with(self, inserted: dict[int, int]) -> bytes:
+        """The columns' widths, styles and hiding, with new ones that are each like a model.
+
+        `inserted` gives the model's old position by the new column's position, in rising order.
+        """
+        p, looks = self.prefix, [b""] * SHEET_COLUMNS
+        for tag in re.findall(rb"<%scol\s[^>]*>" % p, self.xml[: self.start]):
+            first, last = (int(attribute(tag, end) or 0) for end in (b"min", b"max"))
+            look = without_attribute(without_attribute(tag, b"min"), b"max")
+            for column in range(max(first - 1, 0), min(last, SHEET_COLUMNS)):
+                looks[column] = look[len(p) + 4 :].rstrip(b"/>")
+        for position, look in [(at, looks[model]) for at, model in inserted.items()]:
+            looks.insert(position, look)
+        tags, last = b"", 0
+        for look, run in groupby(looks[:SHEET_COLUMNS]):
+            first, last = last + 1, last + len(list(run))
+            tags += look and b'<%scol min="%d" max="%d"%s/>' % (p, first, last, look)
+        return tags and b"<%scols>%s</%scols>" % (p, tags, p)
 
     def with_rows(self, rows: dict[int, bytes]) -> bytes:
         """The sheet with these rows replaced or added."""

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 
 import numpy as np
 import openpyxl
@@ -10,10 +11,16 @@ import pytest
 import xlsxwriter
 from python_calamine import load_workbook
 
+from nsom_engine import impute
 from nsom_engine.errors import WriteError
+from nsom_engine.progress import Progress
 from nsom_engine.reading import read
+from nsom_engine.reading.arrangement import NOWHERE
 from nsom_engine.writing import sheet_filling, suggested_path
+from nsom_engine.writing.fills import fills_of
 from nsom_engine.writing.formulas import shifted
+from nsom_engine.writing.placing import place
+from nsom_engine.writing.workbook_copy import workbook_copy
 from tests.files.samples import (
     converted,
     edited_part,
@@ -127,6 +134,7 @@ def test_added_rows_go_on_a_new_sheet_so_that_no_formula_shifts(date_1904, tmp_p
     added = book.active["A10"]
     assert (added.value, added.number_format) == (datetime.datetime(2019, 9, 30), "mmm-yy")
     assert book.active["D2"].value == PANEL.iloc[0, 2]
+    assert any("In place of formulas" in str(row[-1]) for row in book["NSOM fills"].values)
 
 
 def test_a_shared_formula_outlives_the_cell_that_spelled_it(tmp_path):
@@ -202,7 +210,9 @@ def test_numbers_kept_as_text_get_fills_like_them(tmp_path):
     rows[1:] = [[day, *(v if v != v else f"{v:.2%}" for v in row)] for day, *row in rows[1:]]
     sheet = sheet_of(workbook_of(Data=rows), "funds.xlsx")
     (copy,) = exported(sheet, tmp_path)
-    assert values_in(copy, "Data")[3][2] == f"{filled(sheet).frame.iloc[2, 1]:.2%}"
+    written = values_in(copy, "Data")[3][2]
+    assert written == f"{filled(sheet).frame.iloc[2, 1]:.2%}"
+    assert values_in(copy, "NSOM fills")[1][3] == float(written[:-1] + "e-2")
 
 
 def test_an_export_reopens_on_its_sheet_and_can_be_exported_again(tmp_path):
@@ -210,7 +220,7 @@ def test_an_export_reopens_on_its_sheet_and_can_be_exported_again(tmp_path):
     (copy,) = exported(sheet_of(data, "funds.xlsx", sheet="O'Neil & Co"), tmp_path)
     (again,) = exported(read(copy), tmp_path)
     assert read(again).options.sheet == "O'Neil & Co"
-    assert read(again).sheet_names[2:] == ("NSOM fills", "NSOM fills 2")
+    assert read(again).sheet_names[2:] == ("NSOM fills",)
 
 
 @pytest.mark.parametrize("kind", ["xls", "ods"])
@@ -224,12 +234,43 @@ def test_older_and_open_workbooks_are_saved_as_xlsx(kind, tmp_path):
     assert values_in(copy, "Data")[0][0] == "Returns"
 
 
-def test_a_copy_that_does_not_read_back_is_not_saved(tmp_path, monkeypatch):
-    honest = sheet_filling.SheetFiller.in_place
-    observed = str(PANEL.iloc[1, 0]).encode()
+def mixed_table():
+    """With a gap among stored numbers, among numbers kept as text and among categories."""
+    rows = [[n + 0.25, f"{n}.5%", "Equity" if n % 4 else "Bond"] for n in range(1, 21)]
+    rows[4][0] = rows[8][1] = rows[13][2] = None
+    return sheet_of(workbook_of(Data=[["Size", "Fee", "Kind"], *rows]), "funds.xlsx")
+
+
+@pytest.mark.parametrize("spoilt", ["A3", "A6", "B10", "C15"])
+def test_a_copy_that_does_not_read_back_is_not_saved(spoilt, tmp_path, monkeypatch):
+    honest, sheet = sheet_filling.SheetFiller.in_place, mixed_table()
+    completion = impute(sheet.frame, "mean")
+    (copy,) = exported(sheet, tmp_path, completion=completion)
+    assert [row[0] for row in values_in(copy, "NSOM fills")[1:4]] == ["A6", "B10", "C15"]
+    copy.unlink()
+    cell = re.compile(rb'<c r="%s".*?</c>' % spoilt.encode())
+    wrong = b'<c r="%s"><v>7</v></c>' % spoilt.encode()
     monkeypatch.setattr(
-        sheet_filling.SheetFiller, "in_place", lambda self: honest(self).replace(observed, b"7")
+        sheet_filling.SheetFiller, "in_place", lambda self: cell.sub(wrong, honest(self))
     )
     with pytest.raises(WriteError, match="did not read back"):
-        exported(sheet_of(rich_workbook(), "funds.xlsx"), tmp_path)
+        exported(sheet, tmp_path, completion=completion)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("word", ["=1+1", "A & <B>", "two\r\nlines", "_x0041_", " padded ", "😀"])
+def test_any_category_reads_back(word, tmp_path):
+    sheet = mixed_table()
+    placement = place(fills_of(sheet, impute(sheet.frame, "mean")))
+    placement.fills.words[-1] = word
+    (copy := tmp_path / "copy.xlsx").write_bytes(workbook_copy(placement, Progress())[0])
+    assert values_in(copy, "Data")[14][2] == word
+
+
+@pytest.mark.parametrize(("line", "message"), [(NOWHERE, "no cell for 1 fill"), (3, "read back")])
+def test_a_fill_without_a_cell_of_its_own_is_an_error(line, message):
+    sheet = sheet_of(rich_workbook(), "funds.xlsx")
+    placement = place(fills_of(sheet, filled(sheet)))
+    placement.lines[1], placement.columns[1] = line, placement.columns[0]
+    with pytest.raises(WriteError, match=message):
+        workbook_copy(placement, Progress())
