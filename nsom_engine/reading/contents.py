@@ -20,6 +20,7 @@ from nsom_engine.reading.spellings import slips_in, slips_note
 from nsom_engine.reading.vocabulary import tidy
 from nsom_engine.settings import NUMERIC_ROLES
 from nsom_engine.support.arrays import Codes, Floats, Mask
+from nsom_engine.support.notes import Note, Topic
 from nsom_engine.support.wording import counted
 
 _MOST_STRAY_WORDS = 3
@@ -99,7 +100,7 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
     if formulas is not None:
         stray &= ~formulas
     if stray.any():
-        notes.append(_stray_note(arrangement, stray))
+        notes.append(Note.on(Topic.STRAY_TEXT, _stray_note(arrangement, stray)))
     return Contents(
         values, texts, stray, marks, shows_percent, decimal, missing, notes, computed, formulas
     )

@@ -174,7 +174,7 @@ def _zipped_format(data: bytes, name: str) -> Format:
             limits.require_unpacked_size(name, sum(part.file_size for part in archive.infolist()))
             if any(part.flag_bits & 1 for part in archive.infolist()):
                 raise encrypted(name)
-            parts = set(archive.namelist())
+            parts = {part.replace("\\", "/") for part in archive.namelist()}
             if "mimetype" in parts and b"spreadsheet" in archive.read("mimetype"):
                 if _MANIFEST in parts and b"encryption-data" in archive.read(_MANIFEST):
                     raise encrypted(name)

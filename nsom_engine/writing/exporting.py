@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -198,8 +197,7 @@ def is_copy_of(sheet: Sheet, path: Path, clean: bool) -> bool:
 def _copy(fills: ExportedFills, progress: Progress) -> tuple[list[bytes], tuple[str, ...]]:
     kind = fills.sheet.source.format
     if kind.is_workbook:
-        made: Any = workbook_copy(place(fills.as_written(progress)), progress)
-        copy, notes = made if isinstance(made, tuple) else (made, ())
+        copy, notes = workbook_copy(place(fills.as_written(progress)), progress)
         return [copy], notes
     placement = place(fills)
     if kind is Format.PARQUET:

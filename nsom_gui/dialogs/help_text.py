@@ -15,6 +15,8 @@ MEANINGS = {
     "Set by hand": "Your own value. It survives a new run, and exports mark it.",
     "Rejected": "You refused the fill, so the cell stays blank.",
     "Out of date": "Filled under earlier settings. Fill again, or change them back.",
+    "Earlier fill": "Filled by an earlier export. It is not learnt from, and stays listed.",
+    "Formula": "A formula that depends on the table. It is neither used nor overwritten.",
     "Left blank": "Not filled, for example before a fund’s launch. Select it to see why.",
     "Stray text": "Text among numbers. It is neither used nor overwritten.",
 }

@@ -1,6 +1,5 @@
 """Lines above the sheet: what the user should know, each with the one thing to do about it."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,9 +20,6 @@ from nsom_gui.sheet.marks import Mark
 
 _MOST_SHOWN = 3
 _LONGEST_NOTE = 280
-_OF_SPARSE_COLUMNS = re.compile("Caution on ")
-_OF_OPEN_QUARTERS = re.compile(": say whether a figure every third month ")
-_OF_STRAY_TEXT = re.compile("Text among numbers ")
 
 
 @dataclass(frozen=True)
@@ -81,10 +77,10 @@ class Notices(QWidget):
             yield Notice(text, "caution", "Show the list", self._show_checks)
         notes = document.current.notes if document.current else ()
         # Ahead of the file's notes, which could push them out of sight.
-        yield from (Notice(note) for note in notes if _OF_SPARSE_COLUMNS.match(note))
+        yield from (Notice(note) for note in notes if topic_of(note) is Topic.SPARSE_COLUMNS)
         yield from self._about_the_file()
         for note in notes:
-            if not (_OF_SPARSE_COLUMNS.match(note) or _OF_OPEN_QUARTERS.search(note)):
+            if topic_of(note) not in (Topic.SPARSE_COLUMNS, Topic.OPEN_QUARTERS):
                 yield Notice(note, "note")
 
     def _about_quarters(self) -> Iterator[Notice]:
@@ -108,7 +104,7 @@ class Notices(QWidget):
                 add = partial(document.read_again, add_absent=True)
                 offer = "" if document.tasks.is_busy else "Add them"
                 notices.append(Notice(note, "caution", offer, add))
-            elif _OF_STRAY_TEXT.match(note):
+            elif topic_of(note) is Topic.STRAY_TEXT:
                 notices.append(Notice(note, "caution", "Show me", partial(self._go_to, Mark.STRAY)))
             elif topic_of(note) is Topic.EARLIER_FILLS:
                 show = partial(self._go_to, Mark.EARLIER)

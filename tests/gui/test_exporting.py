@@ -6,7 +6,6 @@ import pytest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from nsom_engine import writing
-from tests.files.samples import read_back
 from tests.gui import sheets
 
 
@@ -31,8 +30,18 @@ def test_open_fill_export_and_open_the_export(user, source):
     assert source.read_text() == sheets.funds()
     user.window.opener.open(suggested)
     user.settle()
-    assert user.legend == ["Left blank 14"]
-    assert user.outcome == "There is nothing to fill."
+    assert user.legend == ["Earlier fill 7", "Left blank 14"]
+    assert user.notices[0].startswith("7 cells of this file hold an earlier fill")
+    user.fill()
+    assert "Earlier fill 7" not in user.legend and user.outcome.startswith("Filled 7 cells")
+
+
+def test_a_random_draw_is_not_carried_to_the_next_file(user, source):
+    user.document.results.keep_risk(True)
+    user.settle()
+    user.window.opener.open_example()
+    user.settle()
+    assert user.document.sheet.path is None and not user.document.results.keeps_risk
 
 
 def test_nothing_can_be_exported_before_the_gaps_are_filled(user):
@@ -50,7 +59,7 @@ def test_nothing_can_be_exported_before_the_gaps_are_filled(user):
 def test_a_clean_table_in_each_format(user, source, suffix, read):
     user.window.commands.clean[suffix].trigger()
     user.name_file(user.folder / "clean v1.2")
-    assert read_back(user.folder / f"clean v1.2{suffix}")["Alder"].notna().all()
+    assert read(user.folder / f"clean v1.2{suffix}")["Alder"].notna().all()
 
 
 def test_a_sheet_with_nothing_missing_can_still_be_saved_as_a_workbook(user):

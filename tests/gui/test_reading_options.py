@@ -16,7 +16,7 @@ def type_option(user, dialog, name, text):
 
 def test_every_reading_option_can_be_changed(user):
     user.open(sheets.funds())
-    offered = {*options_dialog(user).fields.values(), "roles"}
+    offered = {*options_dialog(user).fields.values(), "roles", "edition"}
     assert offered == set(vars(user.document.sheet.options))
 
 
