@@ -21,23 +21,23 @@ __all__ = [
 if TYPE_CHECKING:
     from nsom_engine import som
     from nsom_engine.cluster_settings import ClusterSettings
-    from nsom_engine.errors import NsomError
-    from nsom_engine.imputing import impute
+    from nsom_engine.imputation.imputer import Imputer
+    from nsom_engine.imputation.pipeline import impute
     from nsom_engine.reading import read
     from nsom_engine.results.completion import Completion
     from nsom_engine.settings import MapSettings, Settings
-    from nsom_engine.transformer import Imputer
+    from nsom_engine.support.errors import NsomError
     from nsom_engine.writing import write
 
 # Loaded on first use, so that the window and `--help` do not wait for pandas and numba.
 _HOMES = {
     "ClusterSettings": "cluster_settings",
     "Completion": "results.completion",
-    "Imputer": "transformer",
+    "Imputer": "imputation.imputer",
     "MapSettings": "settings",
-    "NsomError": "errors",
+    "NsomError": "support.errors",
     "Settings": "settings",
-    "impute": "imputing",
+    "impute": "imputation.pipeline",
     "read": "reading",
     "som": "som",
     "write": "writing",

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.support.requiring import require_choice, require_whole
+from nsom_engine.support.errors import SettingsError, require_choice, require_whole
 
 Assignment = Literal["nearest", "weighted", "conditional"]
 Basis = Literal["observed", "complete-columns", "mean-filled"]

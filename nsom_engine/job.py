@@ -6,11 +6,12 @@ from typing import Protocol
 
 import numpy as np
 
-from nsom_engine.methods import METHODS
+from nsom_engine.data.row_index import RowIndex
+from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import Evidence
 from nsom_engine.settings import Quantity, Settings
 from nsom_engine.support.arrays import Floats, Integers, Mask
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.threads import Context
 
 Cells = tuple[Integers, Integers]
 """The rows and the columns of some cells, ready to index with."""
@@ -24,8 +25,7 @@ class Job:
     """Rows × columns in the sheet's units. Finite, or NaN for a gap."""
     wanted: Mask
     """The gaps that this run will fill."""
-    days: Floats | None
-    """When each row of a panel is; None for a table."""
+    index: RowIndex
     quantities: tuple[Quantity, ...]
     settings: Settings
     context: Context
@@ -33,10 +33,6 @@ class Job:
     """The frame position of each column. A category has a yes/no column for each value but one."""
     indicators: Mask
     """Those yes/no columns. Hide a category's all together, or none of them."""
-
-    @property
-    def is_panel(self) -> bool:
-        return self.days is not None
 
     @property
     def title(self) -> str:
@@ -51,7 +47,7 @@ class Job:
     @cached_property
     def paths(self) -> Mask:
         """The columns in which each value builds on the one before."""
-        return self.holding(Quantity.LEVEL) & self.is_panel
+        return self.holding(Quantity.LEVEL) & self.index.has_time
 
     @cached_property
     def yes_no(self) -> Mask:

@@ -6,9 +6,8 @@ from enum import StrEnum
 from typing import Literal, get_args
 
 from nsom_engine.cluster_settings import ClusterSettings
-from nsom_engine.errors import SettingsError
-from nsom_engine.methods import DEFAULT_METHOD, METHODS
-from nsom_engine.support.requiring import require_choice, require_whole
+from nsom_engine.registry import DEFAULT_METHOD, METHODS
+from nsom_engine.support.errors import SettingsError, require_choice, require_whole
 
 Edges = Literal["none", "late", "all"]
 Layout = Literal["auto", "panel", "table"]

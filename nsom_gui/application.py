@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QApplication
 
 from nsom_engine import __version__
 from nsom_engine.support.folders import FOLDERS
-from nsom_gui.background.garbage import Collector
 from nsom_gui.common.faults import Faults
-from nsom_gui.common.icons import application_icon
 from nsom_gui.common.preferences import Preferences
+from nsom_gui.common.tasks import Collector
+from nsom_gui.common.theme import application_icon
 from nsom_gui.system_advice import platform_advice
 from nsom_gui.window.main_window import MainWindow
 

@@ -14,7 +14,7 @@ from PySide6.QtCore import QEventLoop, QItemSelection, QItemSelectionModel, QTim
 from PySide6.QtWidgets import QDialog, QWidget
 
 from nsom_gui.application import create_application, create_window
-from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.common.theme import theme
 from nsom_gui.window.main_window import MainWindow
 from nsom_gui.window.workspace import Workspace

@@ -1,6 +1,44 @@
 """Things to check before filling. Nothing here changes a cell."""
 
-from nsom_engine.checks.finding import Finding, Kind
-from nsom_engine.checks.search import things_to_check
+import pandas as pd
+
+from nsom_engine.checks.cells import (
+    impossible_navs,
+    nav_spikes,
+    scattered_zeros,
+    stale_runs,
+    wild_values,
+)
+from nsom_engine.checks.finding import Finding, Kind, Show, Subject
+from nsom_engine.checks.series import columns_in_another_unit, percents_within_series, twin_groups
+from nsom_engine.data.survey import Survey
+from nsom_engine.support.progress import Progress
+
+# A cell goes to the first check that claims it, so the more exact explanations come first.
+_CHECKS = (
+    impossible_navs,
+    nav_spikes,
+    percents_within_series,
+    wild_values,
+    columns_in_another_unit,
+    stale_runs,
+    scattered_zeros,
+    twin_groups,
+)
 
 __all__ = ["Finding", "Kind", "things_to_check"]
+
+
+def things_to_check(
+    frame: pd.DataFrame, survey: Survey, progress: Progress | None = None, show: Show | None = None
+) -> tuple[Finding, ...]:
+    """Most serious first: by kind, then by the number of cells."""
+    progress = progress or Progress()
+    progress.begin("Looking for things to check", until=1)
+    subject = Subject.of(frame, survey, show)
+    findings: list[Finding] = []
+    for check in _CHECKS if subject.measured.any() else ():
+        findings.extend(check(subject))
+        progress.advance(1 / len(_CHECKS))
+    kinds = list(Kind)
+    return tuple(sorted(findings, key=lambda found: (kinds.index(found.kind), -len(found.rows))))

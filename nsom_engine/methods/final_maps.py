@@ -13,8 +13,8 @@ from nsom_engine.settings import Algorithm, MapSettings
 from nsom_engine.som.pair import Axis, Trainer
 from nsom_engine.som.robust import Bootstrap, RobustMap
 from nsom_engine.support.arrays import Singles
-from nsom_engine.support.parallel import Context
 from nsom_engine.support.scaling import Scaling
+from nsom_engine.support.threads import Context
 from nsom_engine.validation.size_search import sides_to_try
 
 

@@ -7,7 +7,6 @@ from math import ceil
 import numpy as np
 
 from nsom_engine.job import Cells, Estimate, Job, Trial, every_cell, without
-from nsom_engine.methods import METHODS
 from nsom_engine.methods.final_maps import (
     MapDefaults,
     map_evidence,
@@ -15,16 +14,16 @@ from nsom_engine.methods.final_maps import (
     robust_pair,
     unvalidated_sides,
 )
+from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import MapErrors, SizeSearch
 from nsom_engine.results.reconstructing import Reconstruction
 from nsom_engine.som.pair import Axis, Trainer
 from nsom_engine.som.training import Map, project
 from nsom_engine.support.arrays import Floats
-from nsom_engine.support.parallel import Context
 from nsom_engine.support.scaling import Scaling
-from nsom_engine.validation.baselines import baseline_estimates
-from nsom_engine.validation.held_out import held_out_cells
-from nsom_engine.validation.masks import can_validate, hide_at_random, share_of
+from nsom_engine.support.threads import Context
+from nsom_engine.validation.masks import can_validate, held_out_cells, hide_at_random, share_of
+from nsom_engine.validation.ranking import baseline_estimates
 from nsom_engine.validation.size_search import (
     Fold,
     SizeSearcher,
@@ -134,7 +133,7 @@ def _test(
         )
         for sides in (single_sides, pair_sides)
     )
-    estimates, tested = baseline_estimates(visible, job.days, test), len(test[0])
+    estimates, tested = baseline_estimates(visible, job.index.time, test), len(test[0])
     errors = []
     for method, made, sides, validation in (
         ("l-som", single.l_som, [single_sides[Axis.L]], search.l_errors),

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from nsom_engine.data.gaps import SHORTEST_HISTORY
+from nsom_engine.data.outliers import tamed
 from nsom_engine.methods.auto.groups import groups_of
 from nsom_engine.methods.auto.regressions import SharedFit
-from nsom_engine.preparing.gaps import SHORTEST_HISTORY
-from nsom_engine.preparing.lines import rows_since_known
-from nsom_engine.preparing.wild import tamed
-from nsom_engine.regression.chain import Chain
-from nsom_engine.regression.filtering import filtered
+from nsom_engine.models.interpolation import rows_since_known
+from nsom_engine.models.kalman import filtered
+from nsom_engine.models.state_space import Chain
 from nsom_engine.results.fills import Link
 from nsom_engine.support.arrays import Floats, Mask
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.threads import Context
 
 _LONGEST_HISTORY = 1000
 _ROUNDS = 5

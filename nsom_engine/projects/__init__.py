@@ -18,9 +18,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from nsom_engine.projects.carrying import CarriedOver, carry_over, revisions_summary
+    from nsom_engine.projects.next_month import CarriedOver, Revision, carry_over, revisions_summary
     from nsom_engine.projects.project import Project
-    from nsom_engine.projects.revisions import Revision
     from nsom_engine.projects.storing import open_project, save_project
 
 SUFFIX = ".nsom"
@@ -31,12 +30,12 @@ def is_project(path: Path) -> bool:
 
 
 _HOMES = {
-    "CarriedOver": "carrying",
+    "CarriedOver": "next_month",
     "Project": "project",
-    "Revision": "revisions",
-    "carry_over": "carrying",
+    "Revision": "next_month",
+    "carry_over": "next_month",
     "open_project": "storing",
-    "revisions_summary": "carrying",
+    "revisions_summary": "next_month",
     "save_project": "storing",
 }
 __getattr__ = loaded_on_use(__name__, _HOMES)

@@ -8,8 +8,8 @@ import zlib
 from pathlib import Path
 
 from nsom_engine import __version__
-from nsom_engine.errors import ProjectError
-from nsom_engine.progress import Progress
+from nsom_engine.support.errors import ProjectError
+from nsom_engine.support.progress import Progress
 
 FORMAT_VERSION = 1
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nsom_engine.preparing.calendar import MONTHLY
+from nsom_engine.data.row_index import MONTHLY
 from nsom_engine.reading import Sheet
 from nsom_engine.results.corrections import Cell
 from nsom_engine.settings import Role
@@ -34,8 +34,7 @@ class Match:
         comparable = {
             before: now
             for before, now in named.items()
-            if old.roles[before] is not Role.LABEL
-            and (before in old.contents.texts) == (now in new.contents.texts)
+            if old.roles[before] is not Role.LABEL and (before in old.texts) == (now in new.texts)
         }
         for earlier, later in _keys(old, new, named):
             rows = _numbered(later).get_indexer(_numbered(earlier))

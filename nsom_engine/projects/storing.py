@@ -8,16 +8,16 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
-from nsom_engine.errors import ProjectError, WriteError
-from nsom_engine.imputing import assembled
-from nsom_engine.preparing.survey import holidays_in, survey
-from nsom_engine.progress import Progress
+from nsom_engine.data.survey import holidays_in, survey
+from nsom_engine.imputation.pipeline import assembled
 from nsom_engine.projects.archive import damaged, packed, unpacked
 from nsom_engine.projects.project import Project
 from nsom_engine.projects.record import AddedColumn, OwnDraw, Record, Run, as_parts, from_parts
 from nsom_engine.reading import Sheet, Source, read_source
 from nsom_engine.results.completion import Completion
+from nsom_engine.support.errors import ProjectError, WriteError
 from nsom_engine.support.permissions import Permissions
+from nsom_engine.support.progress import Progress
 from nsom_engine.writing.atomic import require_writable, write_all
 
 _SOURCE, _LISTING = "source", "source.fills"
@@ -94,7 +94,7 @@ def _result_of(run: Run, sheet: Sheet, progress: Progress) -> Completion:
     frame = sheet.frame.copy(deep=False)
     as_then = replace(run.settings, roles=dict(enumerate(run.roles)))
     surveyed = replace(
-        survey(frame, as_then, sheet.locked, progress),
+        survey(sheet.dataset, as_then, progress),
         status=run.status,
         holidays=holidays_in(run.status, frame.notna().to_numpy()),
         quantities=run.quantities,
@@ -105,13 +105,13 @@ def _result_of(run: Run, sheet: Sheet, progress: Progress) -> Completion:
         return {at: pd.Series(new.values, frame.index, name=new.name) for at, new in added.items()}
 
     draw = (run.draw.values, series(run.draw.added)) if run.draw else None
-    return assembled(frame, surveyed, run.settings, run.fills, series(run.added), run.seconds, draw)
+    return assembled(surveyed, run.settings, run.fills, series(run.added), run.seconds, draw)
 
 
 def _table_checksum(sheet: Sheet) -> int:
     """Of the numbers and where they are, which is what fills and edits depend on."""
     checksum = 0
-    for column in sheet.contents.values.T:
+    for column in sheet.values.T:
         numbers = np.where(np.isnan(column), np.inf, column).astype("<f8")
         checksum = zlib.crc32(numbers.tobytes(), checksum)
     return checksum

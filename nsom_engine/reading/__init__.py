@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from nsom_engine.reading.ambiguity import Ambiguous
-from nsom_engine.reading.options import Layout, ReadOptions
+from nsom_engine.reading.options import Ambiguous, Layout, ReadOptions
 from nsom_engine.support.lazy import loaded_on_use
 
 __all__ = [

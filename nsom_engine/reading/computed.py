@@ -6,16 +6,16 @@ They are not reported values. A formula that only fetches a figure from elsewher
 import numpy as np
 import pandas as pd
 
-from nsom_engine.preparing.columns import guess_role
-from nsom_engine.progress import Progress
-from nsom_engine.reading.arrangement import Arrangement
-from nsom_engine.reading.formula_forms import ELSEWHERE
+from nsom_engine.data.columns import guess_role
+from nsom_engine.reading.formats.workbooks import UNCOMPUTED
+from nsom_engine.reading.formulas.precedents import UNREADABLE, Graph, Precedents, keys_of
+from nsom_engine.reading.formulas.references import ELSEWHERE
+from nsom_engine.reading.layouts.arrangement import Arrangement
 from nsom_engine.reading.options import Layout, ReadOptions
-from nsom_engine.reading.phrases import quoted, some
-from nsom_engine.reading.precedents import UNREADABLE, Graph, Precedents, keys_of
-from nsom_engine.reading.workbooks import UNCOMPUTED
 from nsom_engine.settings import Role
 from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.wording import quoted, some
 
 _MOST_PERIODS_FROM_ONE_GAP = 2
 

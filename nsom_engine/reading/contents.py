@@ -5,23 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.progress import Progress
-from nsom_engine.reading.arrangement import Arrangement
+from nsom_engine.reading.cells.grid import ShapeCodes, plain
+from nsom_engine.reading.cells.shapes import ALWAYS_MISSING, Kind
+from nsom_engine.reading.cells.vocabulary import slips_in, slips_note, tidy
 from nsom_engine.reading.computed import computed_cells
-from nsom_engine.reading.grid import ShapeCodes, plain
-from nsom_engine.reading.missing import guess_codes, number_of
-from nsom_engine.reading.numbers import Numbers
+from nsom_engine.reading.layouts.arrangement import Arrangement
+from nsom_engine.reading.layouts.sections import count
+from nsom_engine.reading.numbers import Numbers, guess_codes, number_of
 from nsom_engine.reading.options import Layout, ReadOptions
-from nsom_engine.reading.phrases import quoted, some
-from nsom_engine.reading.profile import count
-from nsom_engine.reading.shapes import ALWAYS_MISSING, Kind
-from nsom_engine.reading.spellings import slips_in, slips_note
-from nsom_engine.reading.vocabulary import tidy
 from nsom_engine.settings import NUMERIC_ROLES
 from nsom_engine.support.arrays import Codes, Floats, Mask
-from nsom_engine.support.notes import Note, Topic
-from nsom_engine.support.wording import counted
+from nsom_engine.support.errors import SettingsError
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.wording import Note, Topic, counted, quoted, some
 
 _MOST_STRAY_WORDS = 3
 _MOST_EXACT_DIGITS = 15

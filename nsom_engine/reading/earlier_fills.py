@@ -11,14 +11,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from nsom_engine.reading.addresses import column_position
-from nsom_engine.reading.arrangement import Arrangement
-from nsom_engine.reading.grid import Grid, Texts
+from nsom_engine.reading.cells.addresses import column_position
+from nsom_engine.reading.cells.grid import Grid, Texts
+from nsom_engine.reading.cells.vocabulary import tidy
+from nsom_engine.reading.layouts.arrangement import Arrangement
 from nsom_engine.reading.notation import Notation
-from nsom_engine.reading.vocabulary import tidy
 from nsom_engine.support.arrays import Floats, Integers, Mask, grouped
-from nsom_engine.support.notes import Note, Topic
-from nsom_engine.support.wording import counted
+from nsom_engine.support.wording import Note, Topic, counted
 
 SET_BY_HAND = "set by hand"
 """How the reason of such a value starts, in the lists of every version."""
@@ -173,9 +172,7 @@ def _cells_of(
             rows[own] = np.append(once.index, -1)[pd.Index(once).get_indexer(pd.Index(labels[own]))]
     if (lost := (rows < 0) | (columns < 0)).any():
         place = entries["down"].to_numpy()[lost], entries["across"].to_numpy()[lost]
-        at_row, at_column = arrangement.cells_at(
-            *place[:: -1 if arrangement.grid.transposed else 1]
-        )
+        at_row, at_column = arrangement.cell_map.in_frame(*place)
         rows[lost] = np.where(rows[lost] < 0, at_row, rows[lost])
         columns[lost] = np.where(columns[lost] < 0, at_column, columns[lost])
     return rows, columns

@@ -1,6 +1,6 @@
 """The largest input that is read. Anything larger is refused before it can exhaust memory."""
 
-from nsom_engine.errors import ReadError
+from nsom_engine.support.errors import ReadError
 from nsom_engine.support.memory import require_memory
 
 FILE_BYTES = 1_000_000_000

@@ -4,12 +4,13 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 import numpy as np
 
-from nsom_engine.reading.arrangement import Arrangement
-from nsom_engine.reading.grid import STORED_CODE
-from nsom_engine.reading.shapes import Shape
+from nsom_engine.reading.cells.grid import STORED_CODE
+from nsom_engine.reading.cells.shapes import Shape
+from nsom_engine.reading.layouts.arrangement import Arrangement
 from nsom_engine.support.arrays import Floats
 
 _SAMPLED = 400
@@ -210,3 +211,33 @@ def _from_format(code: str, values: Floats) -> tuple[Notation, int | None]:
     )
     digits = re.search(r"[0#](?:\.([0#]+))?[^0#,.]*$", sections[0])
     return notation, len(digits[1] or "") if digits and "E" not in sections[0].upper() else None
+
+
+def written_in_full(notation: Notation, value: float) -> str:
+    """Like the column's other cells in a file."""
+    return _widened(notation, value).write(value)
+
+
+def shown_in_full(notation: Notation, value: float) -> str:
+    return _widened(notation, value).show(value)
+
+
+def bare(notation: Notation, value: float) -> str:
+    """With the decimal mark and the % sign, but nothing that a spreadsheet might take for text."""
+    figure = _figure(notation, value)
+    is_ordinary = figure.is_finite() and -10 < figure.adjusted() < 16
+    digits = f"{figure:f}" if is_ordinary else str(figure)
+    return digits.replace(".", notation.mark) + "%" * notation.percent
+
+
+def _figure(notation: Notation, value: float) -> Decimal:
+    return Decimal(repr(float(value))).scaleb(2 * notation.percent).normalize()
+
+
+def _widened(notation: Notation, value: float) -> Notation:
+    _, digits, exponent = _figure(notation, value).as_tuple()
+    if notation.exponent:
+        return replace(notation, decimals=max(notation.decimals, len(digits) - 1))
+    needed = max(0, -int(exponent))
+    shown = max(notation.shown_decimals, needed)
+    return replace(notation, accurate_decimals=needed, shown_decimals=shown)

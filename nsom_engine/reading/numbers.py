@@ -1,14 +1,14 @@
-"""Settles what the digits of each column mean: its decimal mark, its unit and its % signs."""
+"""Settles what each column's digits mean: decimal marks, % signs, and codes for a gap."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.reading.ambiguity import Ambiguous
-from nsom_engine.reading.arrangement import Arrangement
-from nsom_engine.reading.grid import STORED_CODE, ShapeCodes
-from nsom_engine.reading.phrases import quoted, some
+from nsom_engine.reading.cells.grid import STORED_CODE, ShapeCodes, plain
+from nsom_engine.reading.layouts.arrangement import Arrangement
+from nsom_engine.reading.options import Ambiguous
 from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.wording import quoted, some
 
 _OTHER_MARK = {".": ",", ",": "."}
 _MOST_EXACT_DECIMALS = 12
@@ -142,3 +142,39 @@ def are_in_percent(values: Floats, names: list[str]) -> bool:
         return all("%" in name or "pct" in name.lower() for name in names)
     sizes = np.sort(np.abs(sample), axis=0)[counts * 3 // 4, np.arange(len(counts))]
     return bool(0.2 < np.median(sizes[are_returns]) < 30)
+
+
+# Each with the share of it that a column's real values must stay within. A round code is a
+# likelier real value than -99.99, and a positive one is likelier still.
+_CODES = {
+    **dict.fromkeys((-99.99, -999.99, -9999.99, -99.999, -999.999, -99999.99), 0.95),
+    **dict.fromkeys((-99.9, -999.9, -9999.9, -9999.0, -99999.0, -999999.0, -9999999.0), 0.7),
+    **dict.fromkeys((-99.0, -999.0), 0.6),
+    **dict.fromkeys((999.0, 999.9, 999.99, 9999.0, 9999.9, 9999.99, 99999.0, 999999.0), 0.12),
+}
+
+
+def guess_codes(values: Floats, is_number: Mask, not_missing: tuple[str, ...]) -> tuple[str, ...]:
+    """The codes that lie far beyond the other values, in most columns where they occur."""
+    ends = np.array([end.reduce(values, axis=0, initial=np.nan) for end in (np.fmin, np.fmax)])
+    votes: dict[float, int] = {}
+    for column in np.flatnonzero(is_number & np.isin(ends, list(_CODES)).any(axis=0)):
+        cells = values[np.isfinite(values[:, column]), column]
+        is_code = np.isin(cells, list(_CODES))
+        real = cells[~is_code]
+        for code in np.unique(cells[is_code]).tolist():
+            is_apart = bool((real / code < _CODES[code]).all())
+            if code > 0:
+                is_apart &= int(np.count_nonzero(cells == code)) > 1 and len(np.unique(real)) > 3
+            elif _CODES[code] < 0.9 and real.size and real.min() < 0:
+                is_apart &= bool(np.quantile(np.abs(real), 0.9) < -code * _CODES[code])
+            votes[code] = votes.get(code, 0) + (1 if is_apart else -1)
+    spared = [number_of(code) for code in not_missing]
+    return tuple(plain(code) for code in sorted(votes) if votes[code] > 0 and code not in spared)
+
+
+def number_of(code: str) -> float | None:
+    try:
+        return float(code.replace(",", ".").replace("−", "-").removesuffix("%"))
+    except ValueError:
+        return None

@@ -1,13 +1,12 @@
-"""Every guess that reading makes, so that a user can overrule it. Light to import."""
+"""Every guess that reading makes, so that a user can overrule it or be asked. Light to import."""
 
 import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from nsom_engine.errors import SettingsError
 from nsom_engine.settings import Role
-from nsom_engine.support.requiring import require_choice, require_whole
+from nsom_engine.support.errors import ReadError, SettingsError, require_choice, require_whole
 
 
 class Layout(StrEnum):
@@ -112,3 +111,13 @@ class ReadOptions:
                 raise SettingsError(
                     f"There is no encoding called {self.encoding!r}. Try utf-8 or cp1252."
                 ) from None
+
+
+class Ambiguous(ReadError):
+    """Read again with the `ReadOptions` field named by `option` set to one of `choices`."""
+
+    def __init__(self, message: str, option: str, choices: tuple[tuple[object, str], ...]) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = choices
+        """A value and a plain label for each reading."""

@@ -10,39 +10,80 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from nsom_engine.errors import ReadError
-from nsom_engine.preparing.calendar import frequency_of
-from nsom_engine.preparing.columns import guess_role
-from nsom_engine.progress import Progress
-from nsom_engine.reading.arrangement import ABSENT, NOWHERE, Arrangement
+from nsom_engine.data.columns import guess_role
+from nsom_engine.data.dataset import distinct
+from nsom_engine.data.row_index import Frequency, frequency_of
+from nsom_engine.data.status import Status
+from nsom_engine.reading.cells.grid import Grid
+from nsom_engine.reading.cells.shapes import TO_SHAPE, Kind, classify
 from nsom_engine.reading.contents import Contents, contents_of, text_column
-from nsom_engine.reading.delimited import text_grid
-from nsom_engine.reading.describing import summary_of
 from nsom_engine.reading.earlier_fills import EarlierFills, find_earlier_fills, is_list, lists_about
 from nsom_engine.reading.file_names import PASTED
-from nsom_engine.reading.grid import Grid
-from nsom_engine.reading.headers import distinct
-from nsom_engine.reading.layouts import arrange
+from nsom_engine.reading.formats.parquet import opaque_series, parquet_grid
+from nsom_engine.reading.formats.text import text_grid
+from nsom_engine.reading.formats.workbooks import FILLS_SHEET, Workbook
+from nsom_engine.reading.layouts.arrangement import ABSENT, NOWHERE, Arrangement
+from nsom_engine.reading.layouts.detection import arrange
+from nsom_engine.reading.layouts.periods import (
+    absent_cell_notes,
+    absent_dates,
+    calendar_notes,
+    with_absent,
+)
+from nsom_engine.reading.layouts.region import NoTable, find_region
+from nsom_engine.reading.layouts.sections import with_units
 from nsom_engine.reading.limits import ADVICE_ON_MEMORY
-from nsom_engine.reading.notation import Notation, notation_of
+from nsom_engine.reading.notation import Notation
 from nsom_engine.reading.numbers import are_in_percent
-from nsom_engine.reading.options import Layout, ReadOptions
-from nsom_engine.reading.parquet import opaque_series, parquet_grid
-from nsom_engine.reading.periods import absent_cell_notes, absent_dates, calendar_notes, with_absent
-from nsom_engine.reading.phrases import some
-from nsom_engine.reading.profile import with_units
-from nsom_engine.reading.region import NoTable, find_region
-from nsom_engine.reading.shapes import TO_SHAPE, Kind, classify
-from nsom_engine.reading.sheet import Sheet
+from nsom_engine.reading.options import DELIMITERS, Layout, ReadOptions
+from nsom_engine.reading.sheet import Parsed, Sheet, frame_of
 from nsom_engine.reading.source import Format, Source
-from nsom_engine.reading.waiting import patiently
-from nsom_engine.reading.workbooks import FILLS_SHEET, Workbook
-from nsom_engine.results.locks import Locked
-from nsom_engine.results.status import Status
 from nsom_engine.settings import Role
 from nsom_engine.support.arrays import Codes
+from nsom_engine.support.errors import ReadError, ReadsDifferently, SettingsError
 from nsom_engine.support.memory import explained_if_exhausted
-from nsom_engine.support.wording import listed
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import patiently
+from nsom_engine.support.wording import counted, listed, some
+
+
+def summary_of(
+    frame: pd.DataFrame, contents: Contents, frequency: Frequency | None, options: ReadOptions
+) -> str:
+    height, width = frame.shape
+    if options.layout is Layout.TABLE or options.layout is None:
+        parts = [f"{counted(height, 'row')} × {counted(width, 'column')}"]
+    else:
+        periods = counted(height, frequency.period_name if frequency else "date")
+        series = counted(width - len(contents.texts), "series", "series")
+        parts = [f"{series} × {periods}", options.layout.label]
+        if contents.texts:
+            parts.insert(1, counted(len(contents.texts), "column") + " of text")
+        if frame.index[0] > frame.index[-1]:
+            parts.append("newest first")
+    if options.sheet is not None:
+        parts.append(f"sheet {options.sheet}")
+    if options.day_first is not None:
+        parts.append("day first" if options.day_first else "month first")
+    if options.header_rows == ():
+        parts.append("no header")
+    elif options.header_rows and options.header_rows != (1,):
+        noun = "rows" if len(options.header_rows) > 1 else "row"
+        parts.append(f"header in {noun} {listed(options.header_rows)}")
+    if options.delimiter not in (None, ",") and width > 1:
+        parts.append(f"separated by {DELIMITERS.get(options.delimiter or '', options.delimiter)}")
+    if options.encoding not in (None, "utf-8"):
+        parts.append(f"{options.encoding} text")
+    if options.decimal == ",":
+        parts.append("decimal commas")
+    if contents.shows_percent.any():
+        parts.append("1% read as 0.01")
+    elif options.percent:
+        parts.append("in percent")
+    if options.missing:
+        parts.append(f"{listed(options.missing)} read as missing")
+    return ", ".join(parts)
+
 
 _ENOUGH_PERIODS = 6
 _ENOUGH_NUMBERS = 2000
@@ -84,6 +125,21 @@ def read_source(
         sheet = patiently(lambda: _read_source(source, options, progress), progress)
     pa.default_memory_pool().release_unused()  # a run would otherwise come on top of it
     return sheet
+
+
+def reparsed(sheet: Sheet, progress: Progress) -> Sheet:
+    """A project's sheet with the reader's view of its file, if the reader still agrees with it."""
+    if isinstance(sheet.spelling, Parsed):
+        return sheet
+    with suppress(ReadError, SettingsError):
+        now = _read_source(sheet.source, sheet.options, progress)
+        if now.in_file.equals(sheet.in_file) and now.cell_map.is_like(sheet.cell_map):
+            return replace(sheet, spelling=now.spelling)
+    raise ReadsDifferently(
+        f"This version of NSOM reads {sheet.name} differently from the one that saved the project, "
+        "so it cannot put the fills into a copy of the file. Export a clean table, which is the "
+        "table as it was saved, or read the file again and fill it."
+    )
 
 
 def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Sheet:
@@ -138,10 +194,10 @@ def _read_workbook(source: Source, options: ReadOptions, progress: Progress) -> 
         except NoTable as refusal:
             refusals.append(refusal)
             continue
-        numbers = int(np.count_nonzero(~np.isnan(sheet.contents.values)))
-        is_panel = sheet.frequency is not None and len(sheet.frame) >= _ENOUGH_PERIODS
+        numbers = int(np.count_nonzero(~np.isnan(sheet.values)))
+        is_dated = sheet.frequency is not None and len(sheet.frame) >= _ENOUGH_PERIODS
         earlier = max((count for count, _ in small), default=0)
-        if numbers >= (max(_ENOUGH_PERIODS, earlier / 2) if is_panel else _ENOUGH_NUMBERS):
+        if numbers >= (max(_ENOUGH_PERIODS, earlier / 2) if is_dated else _ENOUGH_NUMBERS):
             return sheet
         small.append((numbers, sheet))
     if small:
@@ -178,21 +234,18 @@ def _read_grid(
         if options.add_absent and len(absent):
             arrangement = with_absent(arrangement, absent)
     contents = contents_of(arrangement, options, progress)
-    in_file = _frame_of(arrangement, contents)
+    parsed, ids = Parsed(arrangement, contents), tuple(distinct(arrangement.names))
+    frame = frame_of(contents.values, contents.texts, arrangement.dates, ids)
 
     def rounding(column: int) -> Notation | None:
-        values, mark = contents.values[:, column], contents.marks[column]
-        notation = notation_of(arrangement, column, values, mark, contents.shows_percent[column])
-        is_exact = source.format is Format.TEXT or (
-            source.format.is_workbook and not notation.is_text
-        )
-        return None if is_exact else notation
+        notation = parsed.notation(column)
+        is_coarser = notation.is_text if source.format.is_workbook else grid.fields is None
+        return notation if is_coarser else None
 
-    earlier = find_earlier_fills(lists, in_file, arrangement, rounding)
+    earlier = find_earlier_fills(lists, frame, arrangement, rounding)
     locks = _locks(arrangement, contents, earlier, options)
-    frame = in_file
     if len(earlier.rows) or contents.formulas is not None:
-        frame = in_file.mask(locks > 0)
+        frame = frame.mask(locks > 0)
     if not _adds_lines(options):
         notes += absent_cell_notes(arrangement)
     if renamed := sorted(set(frame.columns) - set(arrangement.names)):
@@ -220,23 +273,37 @@ def _read_grid(
     roles = _roles_of(frame, arrangement, contents)
     if source.format is Format.PARQUET and options.edition > 1:
         roles |= dict.fromkeys(opaque_series(source, arrangement), Role.IGNORED)
+    in_percent = ~contents.shows_percent & bool(percent)
+    in_percent[list(contents.texts)] = False
     return Sheet(
-        frame.copy(deep=False),
-        source,
-        options,
-        sheet_names,
-        summary_of(frame, contents, frequency, options),
-        (*earlier.notes, *notes, *contents.notes),
-        frequency,
-        absent,
-        roles | dict(options.roles),
-        arrangement,
-        contents,
-        frame,
-        in_file,
-        Locked.of(locks),
-        earlier,
+        source=source,
+        options=options,
+        sheet_names=sheet_names,
+        summary=summary_of(frame, contents, frequency, options),
+        notes=(*earlier.notes, *notes, *contents.notes),
+        ids=ids,
+        dates=arrangement.dates,
+        date_format=_date_format(arrangement),
+        frequency=frequency,
+        absent_dates=absent,
+        values=contents.values,
+        texts=contents.texts,
+        roles=roles | dict(options.roles),
+        percent=in_percent,
+        locks=locks,
+        earlier=earlier,
+        cell_map=arrangement.cell_map,
+        spelling=parsed,
     )
+
+
+def _date_format(arrangement: Arrangement) -> str:
+    dates, pattern = arrangement.dates, arrangement.date_pattern
+    if dates is not None and (dates != dates.normalize()).any():
+        return "%Y-%m-%d %H:%M:%S" if dates.second.to_numpy().any() else "%Y-%m-%d %H:%M"
+    if pattern == "%Y" and dates is not None and (dates.month == 12).all():
+        return "%Y"
+    return "%Y-%m" if "%" in pattern and "%d" not in pattern else "%Y-%m-%d"
 
 
 def _adds_lines(options: ReadOptions) -> bool:
@@ -262,7 +329,7 @@ def _locks(
 
 def with_text_columns(sheet: Sheet, columns: Iterable[int]) -> Sheet:
     """For part of a file, in which a column of text may happen to be empty or to hold figures."""
-    contents, options = sheet.contents, sheet.options
+    contents, options = sheet.parsed.contents, sheet.options
     if not (others := sorted(set(columns) - set(contents.texts))):
         return sheet
     values, stray, texts = contents.values.copy(), contents.stray.copy(), dict(contents.texts)
@@ -270,20 +337,9 @@ def with_text_columns(sheet: Sheet, columns: Iterable[int]) -> Sheet:
     for at in others:
         texts[at] = text_column(sheet.arrangement, at, contents.missing, options.not_missing)
     contents = replace(contents, values=values, stray=stray, texts=texts)
-    frame = _frame_of(sheet.arrangement, contents)
-    locked = Locked.of(_locks(sheet.arrangement, contents, sheet.earlier, options))
-    return replace(
-        sheet, frame=frame, reported=frame, in_file=frame, contents=contents, locked=locked
-    )
-
-
-def _frame_of(arrangement: Arrangement, contents: Contents) -> pd.DataFrame:
-    frame = pd.DataFrame(
-        contents.values, arrangement.dates, distinct(arrangement.names), copy=False
-    )
-    for position, texts in contents.texts.items():
-        frame.isetitem(position, texts.array)
-    return frame
+    locks = _locks(sheet.arrangement, contents, sheet.earlier, options)
+    spelling = Parsed(sheet.arrangement, contents)
+    return replace(sheet, values=values, texts=texts, locks=locks, spelling=spelling)
 
 
 def _roles_of(frame: pd.DataFrame, arrangement: Arrangement, contents: Contents) -> dict[int, Role]:

@@ -12,14 +12,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nsom_engine.errors import ReadError
-from nsom_engine.progress import Progress
 from nsom_engine.reading import limits
 from nsom_engine.reading.file_names import name_parts
+from nsom_engine.support.errors import ReadError
 from nsom_engine.support.permissions import Permissions
+from nsom_engine.support.progress import Progress
 
 if TYPE_CHECKING:
-    from nsom_engine.reading.grid import Grid
+    from nsom_engine.reading.cells.grid import Grid
 
 
 class Format(StrEnum):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from nsom_engine.settings import Quantity
 
 if TYPE_CHECKING:
-    from nsom_engine.preparing.survey import Survey
+    from nsom_engine.data.survey import Survey
     from nsom_engine.reading import Sheet
 
 

@@ -4,37 +4,23 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.preparing.restoring import with_corrections, with_fills
-from nsom_engine.progress import Progress
+from nsom_engine.data.status import Status
+from nsom_engine.data.survey import Survey, count_statuses, filled_cells
 from nsom_engine.results.corrections import Corrections, corrected_status, refusal
 from nsom_engine.results.evidence import Evidence
 from nsom_engine.results.fills import Fills
-from nsom_engine.results.status import FIRST_BLANK, Status
+from nsom_engine.results.restoring import with_corrections, with_fills
 from nsom_engine.settings import Settings
-from nsom_engine.support.arrays import Codes, Floats, Mask
-
-if TYPE_CHECKING:
-    from nsom_engine.preparing.survey import Survey
+from nsom_engine.support.arrays import Codes, Floats
+from nsom_engine.support.errors import SettingsError
+from nsom_engine.support.progress import Progress
 
 Drawn = tuple[Floats, dict[int, pd.Series]]
 """A value for each filled cell, and the monthly estimates of quarterly reporters."""
-
-
-def filled_cells(status: Codes) -> Mask:
-    filled: Mask = (status != Status.OBSERVED) & (status < FIRST_BLANK)
-    return filled
-
-
-def count_statuses(status: Codes) -> dict[Status, int]:
-    counts = np.bincount(status[status != Status.OBSERVED], minlength=1)
-    counts[Status.OBSERVED] = status.size - counts.sum()
-    return {Status(code): int(count) for code, count in enumerate(counts) if count}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +32,9 @@ class Completion:
     """By the position of a quarterly reporter, the monthly estimates to put beside it."""
     status: Codes
     """A `Status` for each cell."""
-    survey: "Survey"
+    survey: Survey
     settings: Settings
     seconds: float
-    given: pd.DataFrame = field(repr=False)
     fills: Fills = field(repr=False)
     """The run's best estimates for `survey.filled`, whatever was drawn or corrected since."""
     _draw: Callable[[int, Progress], tuple[pd.DataFrame, dict[int, pd.Series]]] = field(repr=False)
@@ -59,6 +44,10 @@ class Completion:
     """Set if `frame` is a draw and not the best estimate."""
     corrections: Corrections = field(default_factory=dict, repr=False)
     _before: "Completion | None" = field(default=None, repr=False)
+
+    @property
+    def given(self) -> pd.DataFrame:
+        return self.survey.dataset.frame
 
     @property
     def evidence(self) -> Evidence:

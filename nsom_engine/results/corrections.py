@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import TYPE_CHECKING
 
-from nsom_engine.results.status import NEVER_WRITTEN, Status
+from nsom_engine.data.status import NEVER_WRITTEN, Status
 from nsom_engine.settings import NUMERIC_ROLES, Role
 
 if TYPE_CHECKING:
-    from nsom_engine.preparing.survey import Survey
+    from nsom_engine.data.survey import Survey
     from nsom_engine.support.arrays import Codes
 
 Cell = tuple[int, int]
@@ -32,7 +32,7 @@ def refusal(surveyed: Survey, cell: Cell, correction: Correction) -> str:
         return "The cell holds text, which is never overwritten."
     if status == Status.BLANK_FORMULA:
         return "The cell holds a formula, which is never overwritten."
-    if status in NEVER_WRITTEN or surveyed.is_absent(cell):
+    if status in NEVER_WRITTEN or surveyed.dataset.lock_at(cell) == Status.BLANK_ABSENT:
         return "The file has no line for this cell."
     if correction is None:
         if status == Status.FILLED_DISTRUSTED:

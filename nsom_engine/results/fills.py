@@ -2,43 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
-
-import numpy as np
 
 from nsom_engine.results.evidence import Evidence
-from nsom_engine.support.arrays import Floats, Integers, Mask, Singles
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.arrays import Floats, Integers, Singles
+from nsom_engine.support.threads import Context
 
 Draw = Callable[[Context], Floats]
 """Gives a value for each filled cell, with its noise put back."""
-
-
-@dataclass(frozen=True)
-class Places:
-    """Some cells of a frame, column by column and from the top."""
-
-    rows: Integers
-    starts: Integers
-    """Column `j` has `rows[starts[j]:starts[j + 1]]`."""
-
-    @classmethod
-    def of(cls, cells: Mask) -> "Places":
-        flat = np.flatnonzero(cells.T)
-        starts = np.searchsorted(flat, np.arange(cells.shape[1] + 1) * len(cells))
-        return cls(flat % max(len(cells), 1), starts)
-
-    @cached_property
-    def columns(self) -> Integers:
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
-
-    def in_column(self, column: int) -> slice:
-        return slice(self.starts[column], self.starts[column + 1])
-
-    def find(self, row: int, column: int) -> int | None:
-        own = self.in_column(column)
-        place = int(own.start + np.searchsorted(self.rows[own], row))
-        return place if place < own.stop and self.rows[place] == row else None
 
 
 @dataclass(frozen=True)

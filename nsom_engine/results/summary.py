@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from nsom_engine.data.status import EDGE_BLANKS, NOT_EMPTY, Status
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import Ranking, Score
-from nsom_engine.results.status import EDGE_BLANKS, NOT_EMPTY, Status
 from nsom_engine.support.wording import counted
 
 NumberFormat = Callable[[float], str]

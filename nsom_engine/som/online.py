@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nsom_engine.support.arrays import Integers, Singles
 from nsom_engine.support.compiling import helper, kernel
-from nsom_engine.support.lanes import WIDTH, load, repeat, store
+from nsom_engine.support.simd import WIDTH, load, repeat, store
 
 Components = NDArray[np.int32]
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from nsom_engine.job import Cells
 from nsom_engine.settings import Algorithm
-from nsom_engine.som.filming import Viewer, fit_on_film
+from nsom_engine.som.batch import Samples
 from nsom_engine.som.nesting import Reading, read_map
 from nsom_engine.som.robust import Bootstrap, RobustMap, fit_robust
-from nsom_engine.som.samples import Samples
+from nsom_engine.som.snapshots import Viewer, fit_on_film
 from nsom_engine.som.training import Map, Recipe, fit
 from nsom_engine.support.arrays import Singles
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.threads import Context
 
 _MOST_UNITS_PER_SAMPLE = 4
 _SAMPLES_IN_REACH = 4

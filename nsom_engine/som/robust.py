@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.som.filming import Viewer, fit_on_film
-from nsom_engine.som.samples import Samples
+from nsom_engine.som.batch import Samples
+from nsom_engine.som.snapshots import Viewer, fit_on_film
 from nsom_engine.som.training import Map, Recipe, learn_codebook, project
 from nsom_engine.support.arrays import Floats, Halves, Integers, Mask
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.threads import Context
 
 MOST_WATCHED = 600
 """Pairs grow with the square of the samples, so a long sheet is judged on a fixed subset."""

@@ -7,14 +7,13 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.progress import Progress
 from nsom_engine.settings import Algorithm
 from nsom_engine.som import batch, online
-from nsom_engine.som.samples import Samples
+from nsom_engine.som.batch import Samples
 from nsom_engine.support.arrays import Floats, Integers, Singles
-from nsom_engine.support.parallel import Context
-from nsom_engine.support.requiring import require_choice, require_whole
+from nsom_engine.support.errors import SettingsError, require_choice, require_whole
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import Context
 
 _FIRST_RATE = 0.5
 # Multiplications in one kernel call: well under a tenth of a second.

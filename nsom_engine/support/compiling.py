@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 from nsom_engine import __version__
-from nsom_engine.progress import Progress
 from nsom_engine.support.folders import FOLDERS
+from nsom_engine.support.progress import Progress
 
 # Numba notices a change only in a kernel's own file, so the one shared file names the folder too.
-_SHARED_CODE = zlib.crc32(Path(__file__).with_name("lanes.py").read_bytes())
+_SHARED_CODE = zlib.crc32(Path(__file__).with_name("simd.py").read_bytes())
 os.environ.setdefault(
     "NUMBA_CACHE_DIR", str(FOLDERS.user_cache_path / f"kernels-{__version__}-{_SHARED_CODE:08x}")
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from nsom_engine.errors import TooLarge
+from nsom_engine.support.errors import TooLarge
 
 # Asking the system takes longer than reading a small sheet.
 _TOO_SMALL_TO_ASK = 50_000_000

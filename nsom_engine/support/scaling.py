@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.support.arrays import Floats, Integers, Singles
-from nsom_engine.support.blocks import by_columns
+from nsom_engine.support.arrays import Floats, Integers, Singles, by_columns
 
 _FARTHEST = 1e12
 

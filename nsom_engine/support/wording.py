@@ -1,8 +1,12 @@
-"""Counts, lists and dates in sentences."""
+"""Counts, lists, quotations and notes for the user."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
+from enum import StrEnum
+from itertools import islice
+from typing import TYPE_CHECKING, TypeVar
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MOST_NAMED = 5
 
@@ -19,5 +23,58 @@ def listed(names: Iterable[object]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
-def date_text(date: pd.Timestamp) -> str:
+def date_text(date: "pd.Timestamp") -> str:
     return f"{date:%Y-%m-%d}" if date == date.normalize() else f"{date:%Y-%m-%d %H:%M}"
+
+
+T = TypeVar("T")
+
+_MOST_DESCRIBED = 5
+_LONGEST_QUOTE = 40
+
+
+def some(items: Collection[T], describe: Callable[[T], str]) -> str:
+    """The first few items and how many more there are, without describing them all."""
+    shown = [describe(item) for item in islice(items, _MOST_DESCRIBED)]
+    return listed(shown + [""] * (len(items) - len(shown)))
+
+
+def not_read(noun: str, items: Collection[T], describe: Callable[[T], str], reason: str) -> str:
+    """Such as: Rows 5 and 9 are not read: a summary of other rows."""
+    plural, verb = ("", "is") if len(items) == 1 else ("s", "are")
+    return f"{noun}{plural} {some(items, describe)} {verb} not read: {reason}."
+
+
+def row_number(row: int) -> str:
+    return str(row + 1)
+
+
+def quoted(text: str) -> str:
+    text = " ".join(text.split())
+    return f'"{text[:_LONGEST_QUOTE]}…"' if len(text) > _LONGEST_QUOTE else f'"{text}"'
+
+
+class Topic(StrEnum):
+    """Projects store these values."""
+
+    ABSENT = "absent"
+    STRAY_TEXT = "stray-text"
+    EARLIER_FILLS = "earlier-fills"
+    SPARSE_COLUMNS = "sparse-columns"
+    OPEN_QUARTERS = "open-quarters"
+
+
+class Note(str):
+    """Plain text to any caller that does not ask for its topic."""
+
+    topic: Topic
+
+    @classmethod
+    def on(cls, topic: Topic, text: str) -> "Note":
+        note = cls(text)
+        note.topic = topic
+        return note
+
+
+def topic_of(note: str) -> Topic | None:
+    return note.topic if isinstance(note, Note) else None

@@ -1,12 +1,13 @@
-"""Learns from hidden cells how large each fill's error is likely to be, and its shape."""
+"""Prediction intervals, from the errors on hidden cells or from those of earlier forecasts."""
 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtrit
 
 from nsom_engine.support.arrays import Floats, Integers
-from nsom_engine.validation.hints import USUAL_SLOPES
+from nsom_engine.validation.error_features import USUAL_SLOPES
 
 _BELIEF = 15
 """How many hidden cells the usual slopes, and the usual shape, count for."""
@@ -80,3 +81,36 @@ def _column_factors(
 
     best = min(_BORROWING, key=lambda b: np.sum(ratios / held_out(b) + np.log(held_out(b))))
     return held_out(best), (totals + best) / (counts + best)
+
+
+_MEMORY = 0.97
+_BORROWED_ROWS, _BORROWED_COLUMNS = 6, 4
+_MOST_ERRORS = 20_000
+
+
+def running_scales(errors: Floats, spreads: Floats) -> Floats:
+    """`spreads`, corrected by each series' earlier errors and the others' on the same date."""
+    known = ~np.isnan(errors) & (spreads > 0)
+    ratios = np.divide(np.abs(errors), spreads, out=np.zeros(errors.shape), where=known)
+    ratios = ratios.clip(0, _LARGEST_RATIO)
+    totals, counts = _fading_sums(ratios), _fading_sums(known.astype(float))
+    usual = (totals.sum(axis=1, keepdims=True) + 1) / (counts.sum(axis=1, keepdims=True) + 1)
+    by_series = (totals + _BORROWED_ROWS * usual) / (counts + _BORROWED_ROWS)
+    ratios = (ratios / by_series).clip(0, _LARGEST_RATIO)
+    others, number = (part.sum(axis=1, keepdims=True) - part for part in (ratios, known * 1.0))
+    scales: Floats = (
+        spreads * by_series * (others + _BORROWED_COLUMNS) / (number + _BORROWED_COLUMNS)
+    )
+    return scales
+
+
+def shape_of(errors: Floats, scales: Floats) -> Floats:
+    """The latest errors over their scales, sorted."""
+    known = ~np.isnan(errors) & (scales > 0)
+    return np.sort(np.append((errors[known] / scales[known])[-_MOST_ERRORS:], USUAL_SHAPE))
+
+
+def _fading_sums(values: Floats) -> Floats:
+    """Of the rows before each."""
+    sums: Floats = pd.DataFrame(values).ewm(alpha=1 - _MEMORY).sum().shift(fill_value=0).to_numpy()
+    return sums

@@ -1,9 +1,15 @@
-"""Chooses known cells to hide."""
+"""Chooses the rows to learn from and the known cells to hide, shaped like the real gaps."""
+
+from collections.abc import Callable
+from math import ceil
 
 import numpy as np
 
-from nsom_engine.job import Cells
-from nsom_engine.support.arrays import Mask
+from nsom_engine.job import Cells, Job, Trial, without
+from nsom_engine.methods.auto.patches import widened
+from nsom_engine.models.correlation import twin_pairs
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.validation.ranking import baseline_estimates
 
 KEPT_PER_COLUMN = 3
 """A column always keeps enough cells to have a mean and a spread."""
@@ -27,3 +33,169 @@ def hide_at_random(observed: Mask, count: int, random: np.random.Generator) -> C
 
 def share_of(observed: Mask, share: float) -> int:
     return max(round(share * np.count_nonzero(observed)), 1)
+
+
+MOST_ROWS = 8000
+_FEWEST_OF_EACH = 200
+_PANEL_CELLS, _FEWEST_PANEL_ROWS = 1_000_000, 1500
+
+
+def learning_stretch(known: Mask, wanted: Mask) -> Integers:
+    """Of a large panel, the rows around its middle gap: enough of them to show every series."""
+    length = max(_PANEL_CELLS // known.shape[1], _FEWEST_PANEL_ROWS)
+    if len(known) <= 3 * length:
+        return np.arange(len(known))
+    gaps = wanted.sum(axis=1).cumsum()
+    middle = int(np.searchsorted(gaps, gaps[-1] / 2))
+    start = int(np.clip(middle - length // 2, 0, len(known) - length))
+    needed = np.minimum(known.sum(axis=0), _FEWEST_OF_EACH)
+    rows = widened(slice(start, start + length), 0, known, needed)
+    return np.arange(rows.start, rows.stop)
+
+
+def learning_rows(known: Mask, random: np.random.Generator, most: int = MOST_ROWS) -> Integers:
+    """A random sample, topped up so that it misses no sparse column and no rare kind of gap."""
+    if len(known) <= most:
+        return np.arange(len(known))
+    order = random.permutation(len(known))
+    chosen = [order[:most]]
+    for marks in (known, ~known):
+        for j in np.flatnonzero(marks[order[:most]].sum(axis=0) < _FEWEST_OF_EACH):
+            chosen.append(order[marks[:, j][order]][:_FEWEST_OF_EACH])
+    return np.unique(np.concatenate(chosen))
+
+
+# Shares of the known cells in one fold: enough to learn from, yet leaving the sheet much as it is.
+_LEAST_SHARE, _MOST_SHARE = 0.08, 0.15
+_MOST_OF_A_COLUMN = 0.6
+_MOST_GROWTH = 0.25
+_FEWEST_CELLS = 8
+_HOSTS_TRIED = 6
+_MOST_HOST_ROWS = 0.3
+
+
+def panel_folds(
+    observed: Mask, wanted: Mask, count: int, random: np.random.Generator
+) -> list[Cells]:
+    """Folds take turns to keep the gaps in their own series and to give them to others.
+
+    An inner gap moves in time. A late start or an early end grows in its own series, and keeps its
+    dates in another.
+    """
+    (length, width), known = observed.shape, observed.sum(axis=0)
+    columns, rows = np.nonzero(wanted.T)
+    first, last = observed.argmax(axis=0), length - 1 - observed[::-1].argmax(axis=0)
+    beyond = rows - rows.clip(first[columns], last[columns])
+    is_inner, runs = beyond == 0, run_numbers((rows, columns))
+    mirrored = rows - 2 * beyond + np.sign(beyond)
+    can_grow = np.abs(beyond) <= _MOST_GROWTH * known[columns]
+    copies = ceil(_LEAST_SHARE * known.sum() / len(rows))
+    in_own_columns = max(_MOST_SHARE * length // wanted.sum(axis=0).max(), 1)
+    kept_share = _MOST_SHARE * observed.size / len(rows)
+
+    def fold(is_own_turn: bool) -> Cells:
+        moved_rows = (rows + random.integers(1, max(length, 2), (copies, 1))) % length
+        moved_rows[0, ~is_inner] = (mirrored if is_own_turn else rows)[~is_inner]
+        moved = (columns + random.integers(width, size=(copies, 1))) % width
+        stays = is_own_turn & (np.arange(copies)[:, None] < in_own_columns)
+        moved_columns = np.where(stays, columns, random.permutation(width)[moved])
+        kept = (random.random(runs[-1] + 1) < kept_share)[runs] & (can_grow | (not is_own_turn))
+        hidden = np.zeros_like(observed)
+        hidden[moved_rows[:, kept], moved_columns[:, kept]] = True
+        return _allowed(hidden, observed, random)
+
+    return [fold(number % 2 == 0) for number in range(count)]
+
+
+def table_folds(
+    observed: Mask, wanted: Mask, count: int, random: np.random.Generator
+) -> list[Cells]:
+    """A row's gaps are copied to a host: the fullest of a few rows, so that they stay alike."""
+    gappy = np.flatnonzero(wanted.any(axis=1))
+
+    def fold(rows: Integers) -> Cells:
+        donors = random.choice(gappy, ceil(min(_MOST_HOST_ROWS * len(observed), len(rows))))
+        hosts = random.choice(rows, (_HOSTS_TRIED, len(donors)))
+        extra_gaps = [(~observed[tried] & observed[donors]).sum(axis=1) for tried in hosts]
+        hidden = np.zeros_like(observed)
+        hidden[hosts[np.argmin(extra_gaps, axis=0), np.arange(len(donors))]] = wanted[donors]
+        return _allowed(hidden, observed, random)
+
+    return [fold(rows) for rows in np.array_split(random.permutation(len(observed)), count)]
+
+
+def run_numbers(cells: Cells) -> Integers:
+    """Cells that follow each other in one column share a number."""
+    rows, columns = cells
+    is_first: Mask = (np.diff(rows, prepend=-2) != 1) | (np.diff(columns, prepend=-1) != 0)
+    return np.cumsum(is_first, dtype=np.intp) - 1
+
+
+def _allowed(hidden: Mask, observed: Mask, random: np.random.Generator) -> Cells:
+    """Column by column. Where the shapes find too few known cells, scattered ones serve."""
+    hidden &= observed
+    known = observed.sum(axis=0)
+    most = np.minimum(_MOST_OF_A_COLUMN * known, known - KEPT_PER_COLUMN)
+    columns, rows = np.nonzero((hidden & (hidden.cumsum(axis=0) <= most)).T)
+    if len(rows) < _FEWEST_CELLS:
+        count = max(round(_LEAST_SHARE * known.sum()), _FEWEST_CELLS)
+        return hide_at_random(observed, count, random)
+    return rows, columns
+
+
+class TwinHider:
+    """Hides a series' twins along with it, as often as they share its real gaps."""
+
+    def __init__(self, job: Job, observed: Mask, rows: Integers | slice = slice(None)) -> None:
+        """`observed` is of the job's `rows`."""
+        pairs = twin_pairs(job.values[rows], job.paths) if job.index.has_time else []
+        self._observed = observed
+        self._pairs = [*pairs, *((second, first) for first, second in pairs)]
+        if not pairs:
+            return
+        (own, twin), wanted = np.array(self._pairs).T, job.wanted[rows]
+        gaps = wanted.sum(axis=0)[own]
+        shared = np.array([(wanted[:, a] & ~observed[:, b]).sum() for a, b in self._pairs])
+        # A twin's own gaps fall on hidden cells too, so only what is beyond chance is added.
+        by_chance = gaps * (wanted.sum(axis=0) / (wanted | observed).sum(axis=0).clip(1))[twin]
+        beyond, room = shared - by_chance, gaps - by_chance
+        usual = beyond.sum() / room.sum() if room.sum() > 0 else 1
+        self._shares = np.where(gaps > 0, beyond / room.clip(1e-9), usual)
+
+    def widened(self, cells: Cells, random: np.random.Generator) -> Cells:
+        if not self._pairs:
+            return cells
+        chosen = np.zeros_like(self._observed)
+        chosen[cells] = True
+        extra, luck = np.zeros_like(chosen), random.random(chosen.shape)
+        for (own, twin), share in zip(self._pairs, self._shares, strict=True):
+            extra[:, twin] |= chosen[:, own] & (luck[:, own] < share)
+        extra &= self._observed & ~chosen
+        spare = (self._observed & ~chosen).sum(axis=0) - KEPT_PER_COLUMN
+        columns, rows = np.nonzero((chosen | (extra & (extra.cumsum(axis=0) <= spare))).T)
+        return rows, columns
+
+
+_MOST_HIDDEN = 200_000
+
+
+def trial_of(job: Job, estimate: Callable[[Floats, Cells], Floats]) -> Trial | None:
+    """Tests `estimate`, which gives some cells of the values it is shown, and the baselines."""
+    if (cells := held_out_cells(job)) is None:
+        return None
+    visible = without(job.values, cells)
+    rivals = baseline_estimates(visible, job.index.time, cells)
+    return Trial(cells, {**rivals, job.title: estimate(visible, cells)})
+
+
+def held_out_cells(job: Job) -> Cells | None:
+    """Scattered, as in the paper, unless a NAV's errors depend on the length of its gaps."""
+    observed, random = job.known_numbers(), job.context.branch("test").random()
+    if not can_validate(observed):
+        return None
+    if job.paths.any():
+        cells = panel_folds(observed, job.wanted, 1, random)[0]
+    else:
+        count = min(share_of(observed, job.settings.maps.test_share), _MOST_HIDDEN)
+        cells = hide_at_random(observed, count, random)
+    return TwinHider(job, observed).widened(cells, random)

@@ -3,12 +3,32 @@
 import numpy as np
 import pandas as pd
 
-from nsom_engine.job import Job, Trial
-from nsom_engine.methods import METHODS
-from nsom_engine.preparing.coding import likeliest
+from nsom_engine.data.encoding import likeliest
+from nsom_engine.job import Cells, Job, Trial
+from nsom_engine.models.interpolation import straight_lines
+from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Ranking, Score
-from nsom_engine.support.arrays import Floats, Integers, Mask
-from nsom_engine.support.scaling import Scaling, column_quantiles
+from nsom_engine.support.arrays import Floats, Integers, Mask, blocks
+from nsom_engine.support.scaling import Scaling, column_means, column_quantiles
+
+
+def by_line(values: Floats, days: Floats | None, cells: Cells) -> Floats:
+    """Straight lines in time (for a table, in row order); past an end, the nearest value."""
+    (rows, columns), fills = cells, np.empty(len(cells[0]))
+    for part in blocks(*values.shape[::-1]):
+        own = np.flatnonzero((columns >= part.start) & (columns < part.stop))
+        block = np.asfortranarray(values[:, part])
+        lines = straight_lines(block, ~np.isnan(block), days)
+        fills[own] = lines[rows[own], columns[own] - part.start]
+    return fills
+
+
+def baseline_estimates(visible: Floats, days: Floats | None, cells: Cells) -> dict[str, Floats]:
+    return {
+        METHODS["mean"].title: column_means(visible)[cells[1]],
+        METHODS["interpolate"].title: by_line(visible, days, cells),
+    }
+
 
 _CLEAR, _TIMID = 1.2, 0.15
 _LEAST_WEIGHT, _FEW_CELLS = 0.05, 3
@@ -82,4 +102,4 @@ def _shares_a_unit(job: Job) -> bool:
     """A guess, for display only: a panel in which no series dwarfs the usual one."""
     sizes = column_quantiles(np.abs(job.values[:, ~job.indicators]), 0.9)
     alike = sizes.max() <= _WIDEST_SPAN_OF_ONE_UNIT * np.median(sizes)
-    return len(sizes) == 1 or (job.is_panel and bool(alike))
+    return len(sizes) == 1 or (job.index.has_time and bool(alike))

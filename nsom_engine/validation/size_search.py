@@ -13,13 +13,13 @@ import numpy as np
 from nsom_engine.job import Cells, without
 from nsom_engine.results.evidence import SizeSearch
 from nsom_engine.settings import MapSettings
+from nsom_engine.som.batch import Samples
 from nsom_engine.som.nesting import Reading, nest
 from nsom_engine.som.pair import Axis, Trainer, largest_useful_side
-from nsom_engine.som.samples import Samples
 from nsom_engine.som.training import Map
 from nsom_engine.support.arrays import Floats, Integers, Singles
-from nsom_engine.support.parallel import Context
 from nsom_engine.support.scaling import Scaling
+from nsom_engine.support.threads import Context
 
 Sides = dict[Axis, Integers]
 

@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from nsom_engine.errors import WriteError
-from nsom_engine.progress import Progress
+from nsom_engine.support.errors import WriteError
 from nsom_engine.support.permissions import Permissions, create
+from nsom_engine.support.progress import Progress
 
 _PIECE = 1 << 23
 _DAY = 86_400

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from nsom_engine.progress import Progress
-from nsom_engine.reading.headers import distinct
+from nsom_engine.data.dataset import distinct
 from nsom_engine.reading.sheet import Sheet
-from nsom_engine.reading.waiting import on_every_core
 from nsom_engine.results.completion import Completion
-from nsom_engine.support.arrays import Integers
-from nsom_engine.writing.fills import ExportedFills, fills_of, grouped
+from nsom_engine.support.arrays import Integers, grouped
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import on_every_core
+from nsom_engine.writing.cell_mapping import Cells
+from nsom_engine.writing.fills import ExportedFills, fills_of
 from nsom_engine.writing.listing import BY_HAND, FILLED
-from nsom_engine.writing.placing import Cells
 from nsom_engine.writing.plain_csv import as_file, formula_safe, heading_line, lines_of
 
 _CELLS_PER_PIECE, _FEWEST_ROWS_PER_PIECE = 500_000, 200
@@ -23,7 +23,7 @@ def cells_of(fills: ExportedFills) -> Cells:
     """Where the fills, then the rejected ones, are below the header and beside the dates."""
     rows = np.append(fills.rows, fills.rejected[0])
     columns = np.append(_columns_of(fills), table_columns(fills, fills.rejected[1]))
-    return rows + 1, columns + (fills.sheet.arrangement.dates is not None)
+    return rows + 1, columns + (fills.sheet.dates is not None)
 
 
 def table_columns(fills: ExportedFills, columns: Integers) -> Integers:
@@ -37,7 +37,7 @@ def _columns_of(fills: ExportedFills) -> Integers:
 
 def titles_of(sheet: Sheet, table: pd.DataFrame) -> list[str]:
     names = [str(name) for name in table.columns]
-    if sheet.arrangement.dates is None:
+    if sheet.dates is None:
         return names
     # A title such as "Year" or "Date (DD/MM/YY)" would misdescribe the dates that are written.
     title = str(sheet.frame.index.name)
@@ -58,11 +58,11 @@ def mask_of(fills: ExportedFills, table: pd.DataFrame) -> pd.DataFrame:
 def _own_columns(fills: ExportedFills) -> pd.DataFrame:
     """The values come from `fills`, as those of the list do."""
     sheet, own = fills.sheet, np.flatnonzero(~fills.is_added)
-    values = sheet.contents.values.copy(order="F")
+    values = sheet.values.copy(order="F")
     values[fills.rows[own], fills.columns[own]] = fills.numbers[own]
     table = pd.DataFrame(values, sheet.in_file.index, sheet.in_file.columns, copy=False)
     places = dict(grouped(fills.columns[own]))
-    for column, texts in sheet.contents.texts.items():
+    for column, texts in sheet.texts.items():
         cells, words = own[places.get(column, [])], texts.copy()
         words.iloc[fills.rows[cells]] = pd.Index(fills.words[cells], dtype="str")
         table.isetitem(column, words.array)
@@ -100,9 +100,9 @@ def as_clipboard_text(
 
 def as_parquet(fills: ExportedFills) -> tuple[bytes, bytes]:
     def packed(table: pd.DataFrame) -> bytes:
-        is_panel = fills.sheet.arrangement.dates is not None
-        table = table.rename_axis(titles_of(fills.sheet, table)[0]) if is_panel else table
-        return table.to_parquet(index=is_panel)
+        is_dated = fills.sheet.dates is not None
+        table = table.rename_axis(titles_of(fills.sheet, table)[0]) if is_dated else table
+        return table.to_parquet(index=is_dated)
 
     table = completed(fills)
     mask = mask_of(fills, table)
@@ -112,13 +112,13 @@ def as_parquet(fills: ExportedFills) -> tuple[bytes, bytes]:
 def _printable(fills: ExportedFills, mark: str) -> pd.DataFrame:
     sheet, table = fills.sheet, _own_columns(fills)
     for at, (_, column) in enumerate(list(table.items())):
-        if at in sheet.contents.texts:
+        if at in sheet.texts:
             table.isetitem(at, column.map(formula_safe, na_action="ignore").array)
             continue
         known = column.dropna().to_numpy()
         if (np.abs(known) < _LARGEST_EXACT).all() and (np.rint(known) == known).all():
             column = column.astype("Int64")
-        if (rows := np.flatnonzero(sheet.contents.stray[:, at])).size:
+        if (rows := np.flatnonzero(sheet.is_stray[:, at])).size:
             column = column.astype("str").str.replace(".", mark)
             column.iloc[rows] = pd.Index(
                 [formula_safe(sheet.stray[row, at]) for row in rows.tolist()]
@@ -133,7 +133,7 @@ def _delimited(
 ) -> list[bytes]:
     columns = [pa.array(column) for _, column in table.items()]
     columns = [c.combine_chunks() if isinstance(c, pa.ChunkedArray) else c for c in columns]
-    if (dates := sheet.arrangement.dates) is not None:
+    if (dates := sheet.dates) is not None:
         has_time = "%H" in sheet.date_format
         columns.insert(
             0, pa.array(list(dates.astype(str) if has_time else dates.strftime("%Y-%m-%d")))

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from nsom_engine.preparing.dates import CLOCK, ISO, MONTHS, SERIAL
-from nsom_engine.reading.arrangement import Arrangement
-from nsom_engine.reading.shapes import Kind
-from nsom_engine.writing.placing import NewLine
+from nsom_engine.data.dates import CLOCK, ISO, MONTHS, SERIAL
+from nsom_engine.reading.cells.shapes import Kind
+from nsom_engine.reading.layouts.arrangement import Arrangement
+from nsom_engine.writing.cell_mapping import NewLine
 
 _JOINT = "\n"
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")

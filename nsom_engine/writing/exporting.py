@@ -9,27 +9,26 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from nsom_engine.errors import WriteError
-from nsom_engine.progress import Progress
 from nsom_engine.reading.file_names import name_parts
+from nsom_engine.reading.reader import reparsed
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format, list_beside
-from nsom_engine.reading.waiting import patiently
 from nsom_engine.results.completion import Completion
+from nsom_engine.support.errors import WriteError, require_whole
 from nsom_engine.support.memory import explained_if_exhausted
-from nsom_engine.support.requiring import require_whole
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import patiently
 from nsom_engine.writing import clean_table
 from nsom_engine.writing.atomic import require_writable, write_all
-from nsom_engine.writing.clean_workbook import clean_workbook
+from nsom_engine.writing.cell_mapping import place
 from nsom_engine.writing.fills import ExportedFills, fills_of
 from nsom_engine.writing.listing import listing_csv
 from nsom_engine.writing.own_exports import WORKBOOK_SUFFIXES, earlier_draws, mask_beside, own_files
 from nsom_engine.writing.parquet_copy import parquet_copy
-from nsom_engine.writing.placing import place
 from nsom_engine.writing.text_copy import text_copy
-from nsom_engine.writing.workbook_copy import workbook_copy
+from nsom_engine.writing.workbook.clean import clean_workbook
+from nsom_engine.writing.workbook.copying import workbook_copy
 
-_NO_NOTES: tuple[str, ...] = ()
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".tab", ".txt")
 _READ_ONLY = (".xls", ".ods", ".xlsb")
@@ -140,7 +139,8 @@ def _export(
     is_copy = is_copy_of(sheet, paths[0], clean)
 
     def compose() -> tuple[list[bytes], tuple[str, ...]]:
-        fills, notes = fills_of(sheet, completion, is_copy), _NO_NOTES
+        fills = fills_of(reparsed(sheet, progress) if is_copy else sheet, completion, is_copy)
+        notes: tuple[str, ...] = ()
         if is_copy:
             (main, *others), notes = _copy(fills, progress)
         else:

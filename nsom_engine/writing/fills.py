@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nsom_engine.errors import WriteError
-from nsom_engine.preparing.columns import numbers_in
-from nsom_engine.progress import Progress
-from nsom_engine.reading.arrangement import NOWHERE
-from nsom_engine.reading.grid import Texts
-from nsom_engine.reading.headers import distinct
+from nsom_engine.data.columns import numbers_in
+from nsom_engine.data.dataset import distinct
+from nsom_engine.data.status import Status
+from nsom_engine.data.survey import filled_cells
+from nsom_engine.reading.cells.grid import Texts
+from nsom_engine.reading.layouts.arrangement import NOWHERE
+from nsom_engine.reading.notation import written_in_full
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format
-from nsom_engine.results.completion import Completion, filled_cells
-from nsom_engine.results.status import Status
-from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
-from nsom_engine.support.arrays import grouped as grouped
-from nsom_engine.writing.spelling import written_in_full
+from nsom_engine.results.completion import Completion
+from nsom_engine.support.arrays import Codes, Floats, Integers, Mask, grouped
+from nsom_engine.support.errors import WriteError
+from nsom_engine.support.progress import Progress
 
 Value = float | str
 
@@ -118,7 +118,7 @@ def fills_of(sheet: Sheet, completion: Completion, placed_only: bool = False) ->
         for cell in completion.settings.distrusted:
             is_chosen[cell] = True
         filled &= ~sheet.locked | (is_chosen & (sheet.locks == Status.BLANK_EARLIER_BY_HAND))
-    has_place = np.broadcast_to(sheet.arrangement.lines != NOWHERE, frame.shape)
+    has_place = np.broadcast_to(sheet.cell_map.lines != NOWHERE, frame.shape)
     if placed_only:
         filled &= has_place
     stands = ~filled[earlier.rows, earlier.columns]
@@ -148,7 +148,7 @@ def fills_of(sheet: Sheet, completion: Completion, placed_only: bool = False) ->
             if not part.size:
                 continue
             cells = table.iloc[:, column].take(rows[part])
-            if column in sheet.contents.texts:
+            if column in sheet.texts:
                 words[part] = cells.astype(str).to_numpy(object)
             else:
                 numbers[part] = cells.to_numpy(float)
@@ -167,7 +167,7 @@ def interval_titles(completion: Completion) -> tuple[str, str]:
 
 
 def _require_same_data(sheet: Sheet, completion: Completion) -> None:
-    given, read = completion.given, sheet.reported
+    given, read = completion.given, sheet.dataset.frame
     if not (given.index.equals(read.index) and given.columns.equals(read.columns)):
         raise WriteError(f"This result is not for {sheet.name} as it is now read. Fill it again.")
     if given.equals(read):

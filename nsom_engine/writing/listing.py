@@ -1,26 +1,100 @@
 """The record that goes with every export: each fill, and the settings that made them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from itertools import chain, islice, zip_longest
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nsom_engine.progress import Progress
-from nsom_engine.reading.addresses import column_letters
-from nsom_engine.results.status import Status
+from nsom_engine import __version__
+from nsom_engine.cluster_settings import ClusterSettings
+from nsom_engine.data.status import Status
+from nsom_engine.reading.cells.addresses import column_letters
+from nsom_engine.reading.earlier_fills import COMPLETED_SHEET
+from nsom_engine.registry import METHODS
+from nsom_engine.results.completion import Completion
+from nsom_engine.settings import Bounds
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.wording import counted
+from nsom_engine.writing.cell_mapping import Cells
 from nsom_engine.writing.fills import ExportedFills, Value, interval_titles
-from nsom_engine.writing.listed_settings import listed_settings
-from nsom_engine.writing.placing import Cells
 from nsom_engine.writing.plain_csv import (
     as_file,
     formula_safe_unless_figure,
     heading_line,
     lines_of,
 )
+
+
+def listed_settings(fills: ExportedFills, table_sheet: str) -> list[tuple[str, Value]]:
+    sheet, completion = fills.sheet, fills.completion
+    about: list[tuple[str, Value]] = [
+        ("program", f"NSOM {__version__}"),
+        ("source", sheet.name),
+        ("read as", sheet.summary),
+        (COMPLETED_SHEET, table_sheet),
+        ("cells filled", len(fills.rows) - (by_hand := int(fills.by_hand.sum()))),
+    ]
+    if fills.is_kept.any():
+        about.append(("of which earlier fills", int((fills.is_kept & ~fills.by_hand).sum())))
+    if completion.corrections or by_hand:
+        about += [
+            ("cells set by hand", by_hand),
+            ("fills rejected", len(fills.rejected[0])),
+            ("colours", "yellow: filled by NSOM; blue: set by hand"),
+        ]
+    notes = [("note", note) for note in (*sheet.notes, *completion.notes)]
+    return [*about, *run_settings(completion), *notes]
+
+
+def run_settings(completion: Completion) -> list[tuple[str, str]]:
+    settings, seed = completion.settings, completion.draw_seed
+    about = [
+        ("fills", "best estimate" if seed is None else f"risk-preserving draw, seed {seed}"),
+        ("method", f"{METHODS[settings.method].title} ({settings.method})"),
+    ]
+    names = completion.frame.columns
+    about += [*_chosen(settings, names), *_chosen(settings.maps, names)]
+    if completion.evidence.clusters is not None or settings.clusters != ClusterSettings():
+        about += [(f"clusters: {name}", text) for name, text in _chosen(settings.clusters, names)]
+    return about
+
+
+def _chosen(group: Any, names: pd.Index) -> Iterator[tuple[str, str]]:
+    for field in fields(group):
+        value = getattr(group, field.name)
+        if field.name in ("method", "threads", "percent") or is_dataclass(value):
+            continue
+        if text := _in_words(field.name, value, names):
+            yield field.name.replace("_", " "), text
+
+
+def _in_words(name: str, value: Any, names: pd.Index) -> str:
+    """Empty for a setting that was not used."""
+    match name:
+        case "roles" | "quantities":
+            by_column = {at: kind for at, kind in value.items() if kind != "number"}
+        case "bounds":
+            by_column = {at: _span(ends) for at, ends in value.items()}
+        case "covers":
+            by_column = {at: counted(months, "month") for at, months in value.items()}
+        case "distrusted":
+            return counted(len(value), "cell") if value else ""
+        case "target":
+            return "" if value is None else str(names[value])
+        case _:
+            return "auto" if value is None else str(value)
+    return "; ".join(f"{names[at]}: {words}" for at, words in by_column.items())
+
+
+def _span(bounds: Bounds) -> str:
+    ends = zip(("at least", "at most"), bounds, strict=True)
+    return ", ".join(f"{words} {end:.15g}" for words, end in ends if end is not None) or "open"
+
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 FILLED, BY_HAND = 1, 2
@@ -32,10 +106,10 @@ _ADDED_REASON = "monthly estimate from a quarterly figure"
 
 
 def headings(fills: ExportedFills) -> list[str]:
-    is_panel = fills.sheet.arrangement.dates is not None
+    is_dated = fills.sheet.dates is not None
     return [
         "cell",
-        *(("date", "series") if is_panel else ("row", "column")),
+        *(("date", "series") if is_dated else ("row", "column")),
         "value",
         "reason",
         "was",
@@ -95,7 +169,7 @@ def _pieces(
     fills: ExportedFills, cells: Cells, progress: Progress, rows_before: int = 0
 ) -> Iterator[list[Any]]:
     """Arrow arrays for the headings, but with the value as a number and then as a word."""
-    sheet, dates = fills.sheet, fills.sheet.arrangement.dates
+    sheet, dates = fills.sheet, fills.sheet.dates
     labels = None if dates is None else pa.array(list(dates.strftime(sheet.date_format)))
     own_names = [str(name) for name in sheet.frame.columns]
     names = pa.array(own_names + [fills.added.get(at, "") for at in range(len(own_names))])
@@ -109,7 +183,7 @@ def _pieces(
         down, across = cells[0][piece], cells[1][piece]
         numbered = pa.array(down + 1, mask=np.minimum(down, across) < 0).cast(pa.string())
         statuses = np.where(is_added, len(reasons) - 1, fills.status[piece])
-        were, earlier = sheet.arrangement.texts(rows, columns), fills.earlier[piece]
+        were, earlier = sheet.spelling.texts(rows, columns), fills.earlier[piece]
         were[earlier >= 0] = sheet.earlier.was[earlier[earlier >= 0]]
         yield [
             pc.binary_join_element_wise(letters.take(across.clip(0)), numbered, ""),

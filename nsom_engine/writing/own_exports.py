@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from nsom_engine.errors import NsomError
-from nsom_engine.progress import Progress
-from nsom_engine.reading.delimited import text_grid
+from nsom_engine.reading.cells.shapes import Kind
+from nsom_engine.reading.containers import FAULTS, Package
 from nsom_engine.reading.earlier_fills import entries_of
 from nsom_engine.reading.file_names import name_parts
+from nsom_engine.reading.formats.parquet import parquet_grid
+from nsom_engine.reading.formats.text import text_grid
+from nsom_engine.reading.formats.workbooks import FILLS_SHEET
 from nsom_engine.reading.options import ReadOptions
-from nsom_engine.reading.package import FAULTS, Package
-from nsom_engine.reading.parquet import parquet_grid
-from nsom_engine.reading.shapes import Kind
 from nsom_engine.reading.source import Format, Source, list_beside
-from nsom_engine.reading.workbooks import FILLS_SHEET
+from nsom_engine.support.errors import NsomError
+from nsom_engine.support.progress import Progress
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 

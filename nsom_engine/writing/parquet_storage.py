@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nsom_engine.errors import WriteError
-from nsom_engine.reading.parquet import parquet_file, parquet_table
+from nsom_engine.reading.formats.parquet import parquet_file, parquet_table
 from nsom_engine.reading.source import Source
 from nsom_engine.support.arrays import Integers
+from nsom_engine.support.errors import WriteError
 
 SAVE_CLEAN = "Save a clean table instead."
 

@@ -10,15 +10,13 @@ from itertools import chain
 
 import numpy as np
 
-from nsom_engine.errors import WriteError
-from nsom_engine.progress import Progress
-from nsom_engine.reading.delimited import Fields, fields_of
-from nsom_engine.reading.grid import Texts
-from nsom_engine.support.arrays import Integers
-from nsom_engine.writing.added_series import NewField
+from nsom_engine.reading.cells.grid import Texts
+from nsom_engine.reading.formats.text import Fields, fields_of
+from nsom_engine.support.arrays import Integers, grouped
+from nsom_engine.support.errors import WriteError
+from nsom_engine.support.progress import Progress
+from nsom_engine.writing.cell_mapping import NewField, NewLine, Placement
 from nsom_engine.writing.date_spelling import DateSpelling
-from nsom_engine.writing.fills import grouped
-from nsom_engine.writing.placing import NewLine, Placement
 from nsom_engine.writing.plain_csv import (
     formula_safe,
     formula_safe_unless_figure,
@@ -211,7 +209,7 @@ class _Copy:
 
     def _find_look(self, series: int) -> _Look:
         sheet = self._placement.fills.sheet
-        rows = np.flatnonzero(sheet.reported.iloc[:, series].notna())
+        rows = np.flatnonzero(sheet.dataset.frame.iloc[:, series].notna())
         lines, columns = sheet.arrangement.places(rows[:: max(1, len(rows) // _SAMPLED)], series)
         return _Look.of(list(map(self._raw, lines, columns)))
 
@@ -220,7 +218,7 @@ class _Copy:
         fills, cells = self._placement.fills, np.empty(len(places), object)
         for column, own in grouped(fills.columns[places]):
             texts = fills.texts(places[own])
-            if column in fills.sheet.contents.texts:
+            if column in fills.sheet.texts:
                 texts = list(map(formula_safe_unless_figure, texts))
             cells[own] = np.array(
                 self._look(column).dress_all(texts, self._fields.delimiter), object

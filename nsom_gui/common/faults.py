@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 from PySide6.QtCore import QObject, Signal
 
 from nsom_engine import __version__
-from nsom_engine.errors import NsomError
+from nsom_engine.support.errors import NsomError
 from nsom_gui.common.plain_text import shortened
 
 Method = TypeVar("Method", bound=Callable[..., Any])

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from nsom_engine.progress import Update
-from nsom_gui.background.loading import PREPARING
-from nsom_gui.background.tasks import TaskRunner
+from nsom_engine.support.progress import Update
+from nsom_gui.common.loading import PREPARING
+from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.common.widgets import ElidedLabel, button, column, row, with_tip
 
 _STEPS = 1000

@@ -1,4 +1,4 @@
-"""Light and dark, after Okabe and Ito's hues, which colour-blind readers can tell apart."""
+"""Light and dark, after Okabe and Ito's hues, and the icons in the theme's ink."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,8 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtCore import QByteArray, QObject, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication, QWidget
 
 APPEARANCES = {"system": "Light or dark like the s&ystem", "light": "&Light", "dark": "&Dark"}
@@ -240,3 +241,31 @@ def _style_sheet(colours: Colours) -> str:
         QTabBar::tab:hover {{ color: {colours.text}; }}
         QTabBar::tab:selected {{ color: {colours.text}; border-bottom-color: {colours.accent}; }}
     """
+
+
+def icon(name: str) -> QIcon:
+    colours = theme().colours
+    made = QIcon()
+    faint = colours.tint(colours.muted, 0.65).name()
+    for mode, ink in ((QIcon.Mode.Normal, colours.text), (QIcon.Mode.Disabled, faint)):
+        for size in (18, 36, 54):
+            made.addPixmap(_rendered(name, size, ink), mode)
+    return made
+
+
+def application_icon() -> QIcon:
+    made = QIcon()
+    # The nine cells would blur at the size of a title bar.
+    made.addPixmap(_rendered("nsom-small", 16))
+    for size in (24, 32, 48, 64, 128, 256):
+        made.addPixmap(_rendered("nsom", size))
+    return made
+
+
+def _rendered(name: str, size: int, ink: str = "black") -> QPixmap:
+    drawing = files("nsom_resources").joinpath("icons", f"{name}.svg").read_text("utf-8")
+    pixmap = QPixmap(size, size)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(QByteArray(drawing.replace("currentColor", ink).encode())).render(painter)
+    return pixmap

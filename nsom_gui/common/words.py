@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from nsom_engine.settings import Quantity, Role
 
 if TYPE_CHECKING:
-    from nsom_engine.preparing.survey import Survey
+    from nsom_engine.data.survey import Survey
+
 
 GROWING = (Quantity.RETURN, Quantity.LEVEL)
 
@@ -60,13 +62,31 @@ def yes_or_no(is_so: object) -> str:
 
 def column_nouns(survey: Survey) -> tuple[str, str]:
     """What to call one column of numbers, and several."""
-    return ("series", "series") if survey.is_panel else ("column", "columns")
+    return ("series", "series") if survey.index.has_time else ("column", "columns")
 
 
 def row_nouns(survey: Survey) -> tuple[str, str]:
-    return ("row", "rows") if survey.dates is None else ("date", "dates")
+    return ("row", "rows") if survey.index.dates is None else ("date", "dates")
 
 
 def map_names(survey: Survey) -> tuple[str, str]:
     """The L-SOM and the X-SOM."""
     return f"{column_nouns(survey)[0]} map", f"{row_nouns(survey)[0]} map"
+
+
+@dataclass(frozen=True)
+class MapWords:
+    name: str
+    """As in "Similar series"."""
+    term: str
+    members: str
+    """What the map groups, in the plural."""
+    components: str
+
+    def title(self, view: str) -> str:
+        return f"{self.name} ({self.term}): {view}"
+
+
+def map_words(survey: Survey, of_series: bool) -> MapWords:
+    members, components = (column_nouns(survey)[1], row_nouns(survey)[1])[:: 1 if of_series else -1]
+    return MapWords(f"Similar {members}", "L-SOM" if of_series else "X-SOM", members, components)

@@ -8,9 +8,9 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.reading.addresses import column_letters, column_position
+from nsom_engine.reading.cells.addresses import column_letters, column_position
 from nsom_engine.reading.options import DELIMITERS, Layout, ReadOptions
+from nsom_engine.support.errors import SettingsError
 from nsom_gui.common.widgets import Dropdown, Form, emphasised, label
 from nsom_gui.common.words import yes_or_no
 

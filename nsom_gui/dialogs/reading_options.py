@@ -2,14 +2,27 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtCore import QAbstractTableModel, QSize, Qt, QTimer
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFrame,
+    QHeaderView,
+    QStackedWidget,
+    QTableView,
+    QTabWidget,
+    QWidget,
+)
 
-from nsom_engine.errors import NsomError
-from nsom_engine.reading.ambiguity import Ambiguous
-from nsom_engine.reading.options import ReadOptions
+from nsom_engine.reading import Source
+from nsom_engine.reading.cells.addresses import column_letters
+from nsom_engine.reading.cells.grid import Grid
+from nsom_engine.reading.options import Ambiguous, ReadOptions
 from nsom_engine.settings import Role
+from nsom_engine.support.errors import NsomError
+from nsom_gui.common.faults import guarded
 from nsom_gui.common.plain_text import as_window_title, shortened
 from nsom_gui.common.widgets import (
     STRETCH,
@@ -24,13 +37,65 @@ from nsom_gui.common.widgets import (
     scrolling,
 )
 from nsom_gui.common.words import role_choices
-from nsom_gui.dialogs.file_view import FileView
 from nsom_gui.dialogs.reading_fields import ReadingFields
-from nsom_gui.model.document import READING, Document
-from nsom_gui.model.origin import Opened, Origin, answers_to
-from nsom_gui.sheet.contents import Contents
+from nsom_gui.document.contents import Contents
+from nsom_gui.document.document import READING, Document
+from nsom_gui.document.origin import Opened, Origin, answers_to
 from nsom_gui.sheet.legend import MarkLegend
+from nsom_gui.sheet.model import ROOT, Index
 from nsom_gui.sheet.view import SheetView
+
+_DISPLAY = int(Qt.ItemDataRole.DisplayRole)
+
+
+class _Cells(QAbstractTableModel):
+    grid: Grid | None = None
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return self.grid.height if self.grid else 0
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return self.grid.width if self.grid else 0
+
+    @guarded
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if self.grid is None or role != _DISPLAY:
+            return None
+        return shortened(self.grid.text(index.row(), index.column()), 200)
+
+    @guarded
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role != _DISPLAY:
+            return None
+        is_across = orientation == Qt.Orientation.Horizontal
+        return column_letters(section) if is_across else str(section + 1)
+
+
+class FileView(QTableView):
+    def __init__(self) -> None:
+        super().__init__()
+        self._cells = _Cells(self)
+        self.setModel(self._cells)
+        self.setAccessibleName("The file itself")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+
+    def show_file(self, source: Source | None, sheet_name: str | None) -> None:
+        """Shows what the reader has already parsed, which it does even for a file it refuses."""
+        grids = dict(source.grids) if source else {}
+        grid = grids.get(sheet_name) or next(reversed(grids.values()), None)
+        if grid is not self._cells.grid:
+            self._cells.beginResetModel()
+            self._cells.grid = grid
+            self._cells.endResetModel()
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt would go through a whole column in search of the letter typed."""
+
 
 _MILLISECONDS_TO_FINISH_TYPING = 250
 _USUAL_SIZE = QSize(1120, 660)

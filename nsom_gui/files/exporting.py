@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
 
-from nsom_engine.errors import WriteError
-from nsom_engine.progress import Progress
 from nsom_engine.reading.file_names import stem_of
+from nsom_engine.support.errors import WriteError
+from nsom_engine.support.progress import Progress
+from nsom_gui.common.messages import Save, ask, choose_name, write_if_agreed
 from nsom_gui.common.preferences import Preferences
-from nsom_gui.dialogs.messages import ask
-from nsom_gui.dialogs.place import Save, choose_name, write_if_agreed
-from nsom_gui.model.document import EXPORTING, Document
+from nsom_gui.document.document import EXPORTING, Document
 
 if TYPE_CHECKING:
     from nsom_engine.reading import Sheet

@@ -11,21 +11,20 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from nsom_engine import projects, reading
-from nsom_engine.errors import ReadError
-from nsom_engine.progress import Progress
 from nsom_engine.projects.project import Project
-from nsom_engine.reading.ambiguity import Ambiguous
-from nsom_engine.reading.options import ReadOptions
-from nsom_gui.background.loading import load_projects
-from nsom_gui.background.tasks import TaskRunner
-from nsom_gui.dialogs.messages import ask
+from nsom_engine.reading.options import Ambiguous, ReadOptions
+from nsom_engine.support.errors import ReadError
+from nsom_engine.support.progress import Progress
+from nsom_gui.common.loading import load_projects
+from nsom_gui.common.messages import ask
+from nsom_gui.common.tasks import TaskRunner
+from nsom_gui.document.document import Document
+from nsom_gui.document.origin import answers_to
+from nsom_gui.document.revision_list import RevisionList
+from nsom_gui.document.work import work_in
 from nsom_gui.files.opening import PROJECTS, SHEETS, Opener
 from nsom_gui.files.project_files import Reopened, read_project
 from nsom_gui.files.project_saver import ProjectSaver
-from nsom_gui.files.revision_list import RevisionList
-from nsom_gui.model.document import Document
-from nsom_gui.model.origin import answers_to
-from nsom_gui.model.work import work_in
 
 if TYPE_CHECKING:
     from nsom_gui.dialogs.revisions import RevisionsDialog

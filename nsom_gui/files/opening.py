@@ -9,18 +9,17 @@ from typing import TypeVar
 from PySide6.QtCore import QMimeData, QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
-from nsom_engine.errors import NsomError
-from nsom_engine.progress import Progress
 from nsom_engine.projects import SUFFIX, is_project
-from nsom_engine.reading.ambiguity import Ambiguous
 from nsom_engine.reading.file_names import SUFFIXES
-from nsom_engine.reading.options import ReadOptions
+from nsom_engine.reading.options import Ambiguous, ReadOptions
+from nsom_engine.support.errors import NsomError
+from nsom_engine.support.progress import Progress
+from nsom_gui.common.messages import ask, tell
 from nsom_gui.common.preferences import Preferences
-from nsom_gui.dialogs.messages import ask, tell
+from nsom_gui.document.document import READING, Document
+from nsom_gui.document.origin import Opened, Origin, answers_to
 from nsom_gui.files.project_files import Reopened
 from nsom_gui.files.project_saver import ProjectSaver
-from nsom_gui.model.document import READING, Document
-from nsom_gui.model.origin import Opened, Origin, answers_to
 
 Outcome = TypeVar("Outcome")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nsom_engine import projects
-from nsom_engine.progress import Progress
-from nsom_gui.background.loading import load_projects
-from nsom_gui.model.origin import Opened
+from nsom_engine.support.progress import Progress
+from nsom_gui.common.loading import load_projects
+from nsom_gui.document.origin import Opened
 
 if TYPE_CHECKING:
     from nsom_engine.projects import Project

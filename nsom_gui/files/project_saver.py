@@ -9,14 +9,13 @@ from PySide6.QtWidgets import QWidget
 from nsom_engine.projects import SUFFIX
 from nsom_engine.projects.project import Project
 from nsom_engine.reading.file_names import stem_of
-from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.common.messages import Deed, ask, ask_to_save, choose_place
 from nsom_gui.common.preferences import Preferences
-from nsom_gui.dialogs.messages import Deed, ask, ask_to_save
-from nsom_gui.dialogs.place import choose_place
+from nsom_gui.common.tasks import TaskRunner
+from nsom_gui.document.document import Document
+from nsom_gui.document.origin import Origin
+from nsom_gui.document.work import has_edits, is_same_work, is_slow_to_redo, work_in
 from nsom_gui.files.project_files import write_project, written_at
-from nsom_gui.model.document import Document
-from nsom_gui.model.origin import Origin
-from nsom_gui.model.work import has_edits, is_same_work, is_slow_to_redo, work_in
 
 
 class ProjectSaver(QObject):

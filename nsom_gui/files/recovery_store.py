@@ -11,8 +11,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile
 
-from nsom_engine.progress import Progress
 from nsom_engine.projects.project import Project
+from nsom_engine.support.progress import Progress
 from nsom_gui.files.project_files import Reopened, read_project, write_project, written_at
 
 _ONLY_THE_USER = 0o700

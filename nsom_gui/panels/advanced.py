@@ -7,13 +7,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from nsom_engine.methods import METHODS
+from nsom_engine.registry import METHODS
 from nsom_engine.settings import LARGEST_SIDE, MapSettings, Settings
 from nsom_gui.common.widgets import Dropdown, Form, button, with_tip
 from nsom_gui.common.words import yes_or_no
-from nsom_gui.model.document import Document
-from nsom_gui.panels.cluster_fields import ClusterDetails, with_default_details
-from nsom_gui.panels.number_box import Number, NumberBox
+from nsom_gui.document.document import Document
+from nsom_gui.panels.cluster_fields import ClusterDetails, Number, NumberBox, with_default_details
 
 _ROBUST_FIELDS = ("resamples", "candidates", "dropped_share")
 _TRAINING, _ROBUST = "Training", "Robust maps"

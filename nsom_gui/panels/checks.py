@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from nsom_engine.support.wording import counted
+from nsom_gui.common.tables import Figures, FigureTable
 from nsom_gui.common.widgets import STRETCH, button, column, label, row, with_tip
-from nsom_gui.model.document import Document
-from nsom_gui.panels.figures import Figures, FigureTable
+from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel
 from nsom_gui.panels.verdicts import findings_at
 

@@ -1,19 +1,66 @@
 """The cluster methods' settings, as rows of a form that show only for those methods."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QSignalBlocker, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QDoubleSpinBox
 
 from nsom_engine.cluster_settings import ASSIGNMENTS, CRITERIA, ClusterSettings
-from nsom_engine.methods import METHODS
+from nsom_engine.registry import METHODS
 from nsom_engine.settings import Settings
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.widgets import Dropdown, Form
-from nsom_gui.model.document import Document
-from nsom_gui.panels.number_box import Number, NumberBox
+from nsom_gui.document.document import Document
+
+
+@dataclass(frozen=True)
+class Number:
+    caption: str
+    tip: str
+    least: float
+    most: float
+    when_unset: str = ""
+    """Shown at 0, which then stands for None."""
+    is_share: bool = False
+
+    def in_words(self, setting: float | None) -> tuple[str, str]:
+        if setting is None:
+            return self.caption, self.when_unset
+        return self.caption, f"{100 * setting:g}%" if self.is_share else str(setting)
+
+
+class NumberBox(QDoubleSpinBox):
+    def __init__(self, number: Number) -> None:
+        super().__init__()
+        self._number = number
+        self.setDecimals(int(number.is_share))
+        self.setRange(number.least, number.most)
+        self.setSuffix("%" if number.is_share else "")
+        self.setSpecialValueText(number.when_unset)
+        self.setKeyboardTracking(False)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("Automatic") + 30)
+
+    @property
+    def setting(self) -> float | None:
+        if self._number.is_share:
+            return round(self.value() / 100, 4)
+        return None if self._number.when_unset and not self.value() else int(self.value())
+
+    def show_setting(self, value: float | None) -> None:
+        with QSignalBlocker(self):
+            self.setValue((value or 0) * (100 if self._number.is_share else 1))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
 
 _COUNT = Number("Clusters", "How many groups of similar rows to fill from.", 0, 99, "Automatic")
 _MOST = Number("Most clusters", "The largest number of clusters to try.", 0, 99, "Automatic")

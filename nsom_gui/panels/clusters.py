@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from PySide6.QtWidgets import QStackedWidget
 
-from nsom_engine.preparing.survey import Survey
-from nsom_engine.results.cluster_evidence import ClusterEvidence
+from nsom_engine.data.survey import Survey
+from nsom_engine.results.evidence import ClusterEvidence
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.widgets import STRETCH, Choices, column, framed, row
 from nsom_gui.common.words import column_nouns, row_nouns
-from nsom_gui.model.document import Document
+from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows, shared_row
 from nsom_gui.plots.clusters import draw_counts, draw_profiles, draw_rows, nearest_point
 from nsom_gui.plots.grids import frame_rows

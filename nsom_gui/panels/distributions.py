@@ -4,17 +4,17 @@ from numbers import Real
 
 import numpy as np
 
-from nsom_engine.preparing.columns import numbers_in
-from nsom_engine.preparing.survey import Survey
+from nsom_engine.data.columns import numbers_in
+from nsom_engine.data.status import Status
+from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.reading import Sheet
 from nsom_engine.reading.units import shared_unit
-from nsom_engine.results.completion import Completion, filled_cells
-from nsom_engine.results.status import Status
+from nsom_engine.results.completion import Completion
 from nsom_engine.settings import NUMERIC_ROLES, Quantity
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import Dropdown, ElidedLabel, column, row
-from nsom_gui.model.document import Document
+from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
 from nsom_gui.panels.verdicts import column_verdict, fills_name
 from nsom_gui.plots.distribution import Tally, draw_shares, tally_categories, tally_numbers

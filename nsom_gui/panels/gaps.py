@@ -4,18 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from nsom_engine.progress import Progress
 from nsom_engine.results.corrections import Cell
 from nsom_engine.support.arrays import Codes
+from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import counted
-from nsom_gui.background.derived import Derived
 from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.tasks import Derived
 from nsom_gui.common.widgets import column
 from nsom_gui.common.words import column_nouns, row_nouns
-from nsom_gui.model.document import Document
+from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows
-from nsom_gui.plots.gap_picture import GapGrid, Stretch, picture_of
-from nsom_gui.plots.gaps import GapPlot, block_inks, grid_of
+from nsom_gui.plots.gaps import GapGrid, GapPlot, Stretch, block_inks, grid_of, picture_of
 
 _REACH_IN_PIXELS = 3
 _ZOOM = 0.5

@@ -1,13 +1,13 @@
-"""Counts the sheet's gaps by kind, and lets the user choose which kinds to fill."""
+"""Lets the user choose which kinds of gap to fill, and between best estimates and a draw."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from nsom_engine.results.status import Status
+from nsom_engine.data.status import Status
 from nsom_engine.results.summary import blank_lines
 from nsom_engine.settings import Settings
-from nsom_gui.common.widgets import column, label, with_look, with_tip
-from nsom_gui.model.document import Document
+from nsom_gui.common.widgets import STRETCH, Choices, column, label, row, with_look, with_tip
+from nsom_gui.document.document import Document
 
 _KINDS = {
     "late": (
@@ -95,7 +95,7 @@ class GapsToFill(QWidget):
         if not self._document.has_sheet:
             return
         survey, settings = self._document.survey, self._document.settings
-        self._inner.setText("Inside a series" if survey.is_panel else "Empty cells")
+        self._inner.setText("Inside a series" if survey.index.has_time else "Empty cells")
         inner = sum(
             survey.counts.get(each, 0) for each in (Status.FILLED, Status.FILLED_DISTRUSTED)
         )
@@ -112,7 +112,37 @@ class GapsToFill(QWidget):
             box.setChecked(ticked[kind])
             self.figures[kind].setText(f"{count:,}")
             for widget in (box, self.figures[kind]):
-                widget.setVisible(survey.is_panel and (count > 0 or kind != "holidays"))
+                widget.setVisible(survey.index.has_time and (count > 0 or kind != "holidays"))
         rest = {status: n for status, n in survey.counts.items() if status not in _CHOSEN_HERE}
         self.others.setText("\n".join(blank_lines(rest)))
         self.others.setVisible(bool(self.others.text()))
+
+
+_KINDS_OF_FILL = {
+    "best": ("Best estimate", "The conditional mean: the value nearest the truth on average."),
+    "risk": (
+        "Keep risk realistic",
+        "One random draw: the best estimate with the residual noise put back. "
+        "The seed, under Advanced, decides which.",
+    ),
+}
+_ADVICE = (
+    "Use the best estimate for single cells, and keep risk realistic to measure volatility or "
+    "correlation."
+)
+
+
+class KindOfFill(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._results = document.results
+        self.choice = Choices(_KINDS_OF_FILL)
+        self.choice.changed.connect(lambda: self._results.keep_risk(self.choice.value == "risk"))
+        self.advice = label(_ADVICE, "muted", wrap=True)
+        self.setLayout(column(row(self.choice, STRETCH), self.advice, spacing=4))
+        self._results.changed.connect(self._refresh)
+        self._results.draws.busy_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        self.choice.show_value("risk" if self._results.keeps_risk else "best")
+        self.advice.setText("Drawing the fills…" if self._results.is_waiting else _ADVICE)

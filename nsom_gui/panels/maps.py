@@ -6,18 +6,15 @@ from functools import partial
 import numpy as np
 from PySide6.QtGui import QResizeEvent
 
-from nsom_engine.progress import Update
 from nsom_engine.support.arrays import Halves
+from nsom_engine.support.progress import Update
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, button, column, row
-from nsom_gui.common.words import column_nouns, row_nouns
-from nsom_gui.model.document import FILLING, Document
-from nsom_gui.panels.film import FilmControls
-from nsom_gui.panels.map_side import MapSide
+from nsom_gui.common.words import column_nouns, map_words, row_nouns
+from nsom_gui.document.document import FILLING, Document
+from nsom_gui.panels.map_views import FilmControls, MapSide, draw_unit
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
-from nsom_gui.panels.unit_curves import draw_unit
-from nsom_gui.plots.map_words import map_words
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import NO_LINE, Style
 

@@ -1,21 +1,58 @@
 """Does filling help my model? Each method is judged by how well a target is then predicted."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from nsom_engine.methods import METHODS
+from nsom_engine.registry import METHODS
 from nsom_engine.settings import Settings
-from nsom_gui.background.trials import Question, compare_methods, hide_more_and_more
+from nsom_engine.support.progress import Progress
+from nsom_gui.common.loading import load_method
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.widgets import STRETCH, Dropdown, button, column, label, row, with_tip
-from nsom_gui.model.document import TESTING, Document
+from nsom_gui.document.document import TESTING, Document
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
 from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.usefulness import draw_comparison, draw_share_curves
+from nsom_gui.plots.ranking import draw_comparison, draw_share_curves
+
+if TYPE_CHECKING:
+    from nsom_engine.reading import Sheet
+    from nsom_engine.usefulness import Comparison, ShareCurves
+
+
+@dataclass(frozen=True)
+class Question:
+    sheet: Sheet
+    settings: Settings
+    methods: tuple[str, ...]
+    target: int | None
+
+    def prepare(self, progress: Progress) -> None:
+        for method in self.methods:
+            load_method(method, progress)
+
+
+def compare_methods(question: Question, progress: Progress) -> Comparison:
+    question.prepare(progress)
+    from nsom_engine.usefulness import compare
+
+    assert question.target is not None
+    frame = question.sheet.frame
+    return compare(frame, question.target, question.methods, question.settings, progress)
+
+
+def hide_more_and_more(question: Question, progress: Progress) -> ShareCurves:
+    question.prepare(progress)
+    from nsom_engine.usefulness import by_share_hidden
+
+    frame = question.sheet.frame
+    return by_share_hidden(frame, question.methods, question.settings, progress, question.target)
+
 
 _BASELINE = "mean"
 _TICKED_AT_FIRST = (_BASELINE, "kmeans", "gmm")

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QStackedLayout, QWid
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import framed, label, row, with_look
-from nsom_gui.model.document import Document, Selection
+from nsom_gui.document.document import Document, Selection
 
 _MILLISECONDS_TO_GATHER_CHANGES = 15
 _SPACING = 20

@@ -1,8 +1,8 @@
 """The panels below the sheet, and which of them suit the sheet and the method."""
 
-from nsom_engine.methods import METHODS
+from nsom_engine.registry import METHODS
 from nsom_gui.common.words import GROWING
-from nsom_gui.model.document import Document
+from nsom_gui.document.document import Document
 
 PANELS = {
     "gaps": "&Gaps",
@@ -24,10 +24,10 @@ def suitable_panels(document: Document) -> list[str]:
     method, evidence = METHODS[settings.method], document.evidence
     has_returns = any(survey.quantities[each] in GROWING for each in document.numeric_columns)
     suits = {
-        "series": survey.is_panel,
+        "series": survey.index.has_time,
         "maps": bool(evidence and evidence.l_map) or settings.makes_maps,
         "clusters": bool(evidence and evidence.clusters) or method.has_clusters,
-        "risk": survey.is_panel and has_returns,
+        "risk": survey.index.has_time and has_returns,
         "model": len(document.learnable_columns) > 1,
     }
     return [key for key in PANELS if suits.get(key, True)]

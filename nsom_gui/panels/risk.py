@@ -7,19 +7,19 @@ import numpy as np
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from nsom_engine.preparing.survey import Survey
-from nsom_engine.progress import Progress
+from nsom_engine.data.survey import Survey
 from nsom_engine.results.completion import Completion
 from nsom_engine.risk import Risk, risk_of
 from nsom_engine.support.arrays import Floats
-from nsom_gui.background.derived import Derived
+from nsom_engine.support.progress import Progress
 from nsom_gui.common.faults import guarded
+from nsom_gui.common.tables import Figures, FigureTable
+from nsom_gui.common.tasks import Derived
 from nsom_gui.common.widgets import Choices, ElidedLabel, column, framed, row
-from nsom_gui.model.document import Document
-from nsom_gui.panels.figures import Figures, FigureTable
+from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
+from nsom_gui.plots.grids import draw_correlations, mark_series
 from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.risk import draw_correlations, mark_series
 
 _VIEWS = {
     "figures": ("Each series", "Return, volatility, drawdown and autocorrelation."),

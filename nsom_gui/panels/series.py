@@ -14,12 +14,12 @@ from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, Dropdown, column, row, with_tip
 from nsom_gui.common.words import GROWING, map_names, row_nouns
-from nsom_gui.model.document import Document
+from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows
-from nsom_gui.panels.reconstructions import draw_reconstructions
 from nsom_gui.panels.registry import suitable_panels
 from nsom_gui.panels.traces import (
     Trace,
+    draw_reconstructions,
     growth,
     monthly_estimates,
     nearest_peers,
@@ -92,7 +92,9 @@ class SeriesPanel(Panel):
         chosen = list(filter(document.holds_numbers, document.selection.columns))
         shown = chosen[: len(theme().colours.series)]
         self.chooser.show_value(shown[0] if shown else None)
-        can_grow = survey.is_panel and all(survey.quantities[each] in GROWING for each in shown)
+        can_grow = survey.index.has_time and all(
+            survey.quantities[each] in GROWING for each in shown
+        )
         self.view.buttons["growth"].setEnabled(can_grow)
         if not can_grow:
             self.view.show_value("values")
@@ -142,7 +144,7 @@ class SeriesPanel(Panel):
         kinds = {survey.quantities[each] for each in shown}
         quantity = kinds.pop() if len(kinds) == 1 else Quantity.OTHER
         up = document.unit(*shown).name_axis(AXIS_NAMES.get(quantity, "Value"))
-        by_date = survey.dates is not None
+        by_date = survey.index.dates is not None
         up = "Growth of 100" if self.view.value == "growth" else up
         self.plot.begin(title, "Date" if by_date else "Row", up, _HOW_TO_USE, by_date)
         if any((each.is_reported & np.isnan(each.values)).any() for each in self._traces.values()):
@@ -152,7 +154,7 @@ class SeriesPanel(Panel):
 
     def _draw_traces(self) -> Iterator[Floats]:
         document, colours, plot = self.document, theme().colours, self.plot
-        is_joined, is_alone = document.survey.is_panel, len(self._traces) == 1
+        is_joined, is_alone = document.survey.index.has_time, len(self._traces) == 1
         filled = fills_name(document)
         for (each, trace), colour in zip(self._traces.items(), colours.series, strict=False):
             name = "Reported" if is_alone else self._unique_name(each)
@@ -183,7 +185,7 @@ class SeriesPanel(Panel):
     def _draw_overlays(self, column: int) -> Iterator[Floats]:
         document, colours, trace = self.document, theme().colours, self._traces[column]
         wanted = {key for key, box in self.overlays.items() if box.isChecked() and box.isEnabled()}
-        evidence, is_joined = document.evidence, document.survey.is_panel
+        evidence, is_joined = document.evidence, document.survey.index.has_time
         if evidence is None:
             return
         if "peers" in wanted and evidence.l_map is not None:
@@ -240,7 +242,7 @@ class SeriesPanel(Panel):
         self.document.select(self.document.selection.columns, self._row_at(x))
 
     def _step(self, right: int, _: int) -> None:
-        order, selection = self.document.survey.order, self.document.selection
+        order, selection = self.document.survey.index.order, self.document.selection
         for place in np.flatnonzero(order == selection.row) + right:
             if right and 0 <= place < len(order):
                 self.document.select(selection.columns, int(order[place]))

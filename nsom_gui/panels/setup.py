@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 
-from nsom_engine.methods import METHODS
-from nsom_engine.results.status import Status
+from nsom_engine.data.status import Status
+from nsom_engine.registry import METHODS
 from nsom_engine.support.wording import counted, listed
 from nsom_gui.common.progress_strip import ProgressStrip
 from nsom_gui.common.widgets import (
@@ -23,12 +23,11 @@ from nsom_gui.common.widgets import (
     with_tip,
 )
 from nsom_gui.common.words import EFFORTS, GROWING, LAYOUTS, QUANTITIES, column_nouns
-from nsom_gui.model.document import Document
+from nsom_gui.document.document import Document
 from nsom_gui.panels.advanced import AdvancedSettings, differs_from_defaults
 from nsom_gui.panels.cluster_fields import ClusterCount
 from nsom_gui.panels.column_settings import ColumnSettings
-from nsom_gui.panels.gaps_to_fill import GapsToFill
-from nsom_gui.panels.kind_of_fill import KindOfFill
+from nsom_gui.panels.gaps_to_fill import GapsToFill, KindOfFill
 
 _LAYOUT_TIP = (
     "A panel has one row for each date, so a series has a history, a start and an end. "
@@ -125,7 +124,7 @@ class SetupPanel(QWidget):
         self.method_line.setText(method.description)
         self.effort.show_value(settings.effort)
         self._form.setRowVisible(self.effort, method.has_effort and not settings.past_only)
-        self._form.setRowVisible(self.past_only, self._document.survey.is_panel)
+        self._form.setRowVisible(self.past_only, self._document.survey.index.has_time)
         self.layout_choice.setEnabled(not settings.past_only)
         self.past_only.setChecked(settings.past_only)
         self.past_only.setEnabled(method.past_home is not None)
@@ -149,7 +148,7 @@ class SetupPanel(QWidget):
             return
         self._describe_sheet()
         self._show_method()
-        guess = LAYOUTS["panel" if document.survey.is_panel else "table"]
+        guess = LAYOUTS["panel" if document.survey.index.has_time else "table"]
         is_guessed = settings.layout == document.opened.settings.layout == "auto"
         self.layout_choice.offer(
             {"auto": f"{guess} (guess)" if is_guessed else "Automatic", **LAYOUTS}
@@ -177,10 +176,10 @@ class SetupPanel(QWidget):
         document, survey = self._document, self._document.survey
         height, width = survey.status.shape
         numeric = document.numeric_columns
-        period = survey.frequency.period_name if survey.frequency else "row"
-        across = counted(len(numeric) if survey.is_panel else width, *column_nouns(survey))
+        period = survey.index.frequency.period_name if survey.index.frequency else "row"
+        across = counted(len(numeric) if survey.index.has_time else width, *column_nouns(survey))
         sizes = across, counted(height, period)
-        self.size_line.setText(" × ".join(sizes if survey.is_panel else reversed(sizes)))
+        self.size_line.setText(" × ".join(sizes if survey.index.has_time else reversed(sizes)))
 
         blanks = survey.status.size - survey.counts.get(Status.OBSERVED, 0)
         share = blanks / survey.status.size

@@ -1,21 +1,28 @@
-"""One column as the Series panel draws it: oldest first, and with its fills kept apart."""
+"""One column as the Series panel draws it, with its fills and what the two maps make of it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from nsom_engine.preparing.calendar import MONTHLY, YEARLY, Frequency
-from nsom_engine.preparing.columns import numbers_in
-from nsom_engine.preparing.survey import Survey
+from nsom_engine.data.columns import numbers_in
+from nsom_engine.data.row_index import MONTHLY, YEARLY, Frequency
+from nsom_engine.data.status import Status
+from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.reading import Sheet
-from nsom_engine.results.completion import Completion, filled_cells
+from nsom_engine.results.completion import Completion
 from nsom_engine.results.corrections import Corrections
 from nsom_engine.results.evidence import MapEvidence
-from nsom_engine.results.status import Status
+from nsom_engine.results.reconstructing import reconstruct_column
 from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_gui.common.theme import theme
+from nsom_gui.common.words import map_names
+from nsom_gui.document.document import Document
+from nsom_gui.plots.plot import Plot
+from nsom_gui.plots.style import DASH_DOTTED, DOTTED, NO_LINE, SOLID, Style
 
 _PEER_CANDIDATES = 24
 _FEWEST_SHARED_ROWS = 3
@@ -46,9 +53,9 @@ class Trace:
 
 def row_places(survey: Survey) -> Floats:
     """Where each row of the frame is on the axis: its date in seconds, or else its number."""
-    if survey.dates is None:
+    if survey.index.dates is None:
         return np.arange(1, len(survey.values) + 1, dtype=float)
-    return _seconds(survey.dates, survey.frequency)
+    return _seconds(survey.index.dates, survey.index.frequency)
 
 
 def trace_of(
@@ -67,7 +74,7 @@ def trace_of(
             by_hand[row], is_corrected[row] = value if isinstance(value, Real) else np.nan, True
     # Holidays left blank are no gap in the line.
     is_holiday = (survey.status[:, column] == Status.BLANK_HOLIDAY) & ~is_corrected
-    rows = survey.order[~is_holiday[survey.order]]
+    rows = survey.index.order[~is_holiday[survey.index.order]]
     x, values = row_places(survey)[rows], survey.values[rows, column]
     is_reported, wanted = np.isfinite(values), filled_cells(survey.status[rows, column])
     is_by_hand, wanted = np.isfinite(by_hand[rows]), wanted & ~is_corrected[rows]
@@ -81,8 +88,8 @@ def trace_of(
             ends[is_filled] = by_row[rows[is_filled]]
 
     # Skipped periods break the line, which would otherwise pass for reported values.
-    is_skipped = survey.dates is not None and not sheet.options.add_absent
-    absent = _seconds(sheet.absent_dates, survey.frequency) if is_skipped else np.zeros(0)
+    is_skipped = survey.index.dates is not None and not sheet.options.add_absent
+    absent = _seconds(sheet.absent_dates, survey.index.frequency) if is_skipped else np.zeros(0)
     holes, firsts = np.unique(np.searchsorted(x, absent), return_index=True)
     masks = (
         is_reported,
@@ -150,7 +157,7 @@ def nearest_peers(survey: Survey, map_: MapEvidence, column: int, count: int) ->
 
 
 def _moves(survey: Survey, column: int) -> Floats:
-    values: Floats = survey.values[survey.order, column]
+    values: Floats = survey.values[survey.index.order, column]
     is_level = survey.quantities[column] == Quantity.LEVEL
     return np.diff(values, prepend=np.nan) if is_level else values
 
@@ -161,3 +168,48 @@ def _likeness(ours: Floats, theirs: Floats) -> float:
         return -1.0
     with np.errstate(all="ignore"):
         return float(np.nan_to_num(np.corrcoef(ours[both], theirs[both])[0, 1], nan=-1))
+
+
+def draw_reconstructions(
+    plot: Plot,
+    document: Document,
+    column: int,
+    trace: Trace,
+    wanted: Collection[str],
+    as_viewed: Callable[[Floats], Floats],
+) -> Iterator[Floats]:
+    """Yields the heights of each curve that it draws."""
+    evidence, colours, is_joined = (
+        document.evidence,
+        theme().colours,
+        document.survey.index.has_time,
+    )
+    if evidence is None or not wanted:
+        return
+    if (made := reconstruct_column(evidence, column, len(document.sheet.frame))) is None:
+        return
+    alive = np.isfinite(trace.values)
+    weights = made.l_weight[trace.rows[trace.is_filled if trace.is_filled.any() else alive]]
+    share = float(np.nanmean(weights)) if np.isfinite(weights).any() else 0.5
+    by_series, by_dates = map(str.capitalize, map_names(document.survey))
+    for key, name, style in (
+        (
+            "l_som",
+            f"{by_series}, {share:.0%} of the two",
+            Style(colours.purple, DASH_DOTTED, "s"),
+        ),
+        (
+            "x_som",
+            f"{by_dates}, {1 - share:.0%} of the two",
+            Style(colours.green, DOTTED, "t1"),
+        ),
+        ("nested", "Both blended", Style(colours.text, SOLID, "x")),
+    ):
+        if key in wanted:
+            estimates = np.where(alive, getattr(made, key)[trace.rows], np.nan)
+            heights = as_viewed(estimates)
+            style = replace(style, symbol=None) if is_joined else replace(style, line=NO_LINE)
+            width = 1 if key == "nested" else 1.5
+            style = replace(style, width=width, size=5, is_behind=True)
+            plot.draw(trace.x, heights, style, name)
+            yield heights

@@ -1,24 +1,149 @@
 """How far the fills can be trusted: the test on hidden cells, and how the maps were sized."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
-from nsom_engine.filling.notes import TOO_LITTLE_TO_VALIDATE
-from nsom_engine.results.evidence import Evidence, Ranking
-from nsom_engine.support.arrays import Integers
+from nsom_engine.imputation.cautions import TOO_LITTLE_TO_VALIDATE
+from nsom_engine.reading.units import Unit
+from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Evidence, MapErrors, Ranking
+from nsom_engine.results.summary import gain_text
+from nsom_engine.support.arrays import Floats, Integers
 from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.tables import Figures, FigureTable
+from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, column, framed, label, row
-from nsom_gui.common.words import column_nouns, map_names
-from nsom_gui.model.document import Document
-from nsom_gui.panels.figures import FigureTable
-from nsom_gui.panels.hidden_cells import HiddenCellsPlot
-from nsom_gui.panels.panel import MARGINS, Panel, shared_row
-from nsom_gui.panels.score_tables import map_figures, series_figures
+from nsom_gui.common.words import column_nouns, map_names, row_nouns
+from nsom_gui.document.document import Document
+from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows, shared_row
 from nsom_gui.panels.verdicts import column_verdict
+from nsom_gui.plots.clusters import nearest_point
 from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.ranking import draw_ranking, draw_weights, hidden_cells
+from nsom_gui.plots.ranking import draw_estimates, draw_ranking, draw_weights, hidden_cells
 from nsom_gui.plots.search import draw_curves, draw_surface
+from nsom_gui.plots.style import NO_LINE, Style
+
+
+def series_figures(document: Document, ranking: Ranking, columns: Integers) -> list[Figures]:
+    """One row for each of `columns`."""
+
+    def write_error(errors: Floats, at: int) -> str:
+        return document.unit(int(columns[at])).write_in_column(errors[at])
+
+    names = [document.column_name(each) for each in columns]
+    hidden = np.bincount(ranking.columns)[columns].tolist()
+    figures = [
+        Figures.of(column_nouns(document.survey)[0].capitalize(), "", names),
+        Figures.of("Hidden", "How many of its known cells were hidden for the test.", hidden, ","),
+    ]
+    if ranking.used is not ranking.mean:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            gains = 1 - (ranking.used.column_errors / ranking.mean.column_errors)[columns]
+        gains[np.array(hidden) < FEWEST_TO_JUDGE] = np.nan
+        tip = (
+            "How far the error is below that of filling with the column’s own mean. "
+            f"It is judged only on {FEWEST_TO_JUDGE} hidden cells or more."
+        )
+        figures.append(Figures("Against mean", tip, gains, lambda at: _gain(gains[at])))
+    in_order = {score.title: score for score in (ranking.used, ranking.mean, *ranking.scores)}
+    for score in in_order.values():
+        errors = score.column_errors[columns]
+        tip = f"The typical error of {score.title} on those cells, in the column’s own unit."
+        figures.append(Figures(score.title, tip, errors, partial(write_error, errors)))
+    return figures
+
+
+def _gain(gain: float) -> str:
+    if np.isnan(gain):
+        return "not judged"
+    return f"{share} better" if (share := gain_text(gain)) else "no better"
+
+
+def map_figures(rows: Sequence[MapErrors]) -> list[Figures]:
+    grids = [" and ".join(f"{side} × {side}" for side in row.sides) for row in rows]
+    stages = {
+        "learning": "On the cells that the map was trained on.",
+        "validation": "On the hidden cells that chose the map’s size.",
+        "test": "On other hidden cells, which chose nothing.",
+    }
+    return [
+        Figures.of("Method", "", [row.title for row in rows]),
+        Figures.of("Units", "Each method is at its own best size.", grids),
+        *(
+            Figures.of(stage.capitalize(), tip, [getattr(row, stage) for row in rows], ".3f")
+            for stage, tip in stages.items()
+        ),
+    ]
+
+
+class HiddenCellsPlot(Plot):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._ranking: Ranking | None = None
+        self._cells: Integers = np.zeros(0, int)
+        self._points: Floats = np.zeros((0, 2))
+        self.clicked.connect(self._select)
+
+    def show_cells(
+        self,
+        title: str,
+        ranking: Ranking,
+        cells: Integers,
+        values: tuple[Unit, Floats, Floats],
+        usual: Sequence[float] = (),
+    ) -> None:
+        """`cells` are positions in the ranking, and `values` has their truth and estimates."""
+        self._ranking, self._cells = ranking, cells
+        self._points = values[0].scale * np.column_stack(values[1:])
+        draw_estimates(self, title, *values, self._describe, usual)
+        self.mark_selection()
+
+    def mark_selection(self) -> None:
+        if self._ranking is None or not self.is_drawn:
+            return
+        selection, survey, colours = (
+            self._document.selection,
+            self._document.survey,
+            theme().colours,
+        )
+        rows, columns = self._ranking.rows[self._cells], self._ranking.columns[self._cells]
+        in_columns, in_rows = (
+            np.isin(columns, selection.columns),
+            np.isin(rows, chosen_rows(selection)),
+        )
+        is_current = (rows == selection.row) & (columns == selection.column)
+        down = column_nouns(survey)[len(selection.columns) > 1]
+        across = row_nouns(survey)[len(selection.rows) > 1]
+        with self.marking():
+            for chosen, style, name in (
+                (in_columns & ~in_columns.all(), Style(colours.orange, NO_LINE, "s", size=6), down),
+                (in_rows, Style(colours.purple, NO_LINE, "t1", size=8), across),
+                (is_current, Style(colours.text, NO_LINE, "star", size=15), "cell"),
+            ):
+                self.draw(
+                    self._points[chosen, 0], self._points[chosen, 1], style, f"Selected {name}"
+                )
+
+    def _cell(self, at: int) -> tuple[int, int]:
+        assert self._ranking is not None
+        return int(self._ranking.rows[self._cells[at]]), int(self._ranking.columns[self._cells[at]])
+
+    def _describe(self, at: int) -> str:
+        assert self._ranking is not None
+        cell, contents = self._cell(at), self._document.contents
+        estimate = float(self._ranking.used.estimates[self._cells[at]])
+        truth, guess = (contents.sheet.display(*cell, each) for each in (None, estimate))
+        return f"{shortened(contents.place(*cell), 60)}\nReported {truth}, estimated {guess}"
+
+    def _select(self, x: float, y: float) -> None:
+        if (at := nearest_point(self, self._points, x, y)) is not None:
+            row, column = self._cell(at)
+            self._document.select((column,), row)
+
 
 _VIEWS = {
     "ranking": ("Overall", "Every method’s error on known cells that were hidden from it."),

@@ -9,7 +9,7 @@ from nsom_engine.results.corrections import Cell
 from nsom_engine.results.evidence import FEWEST_TO_JUDGE
 from nsom_engine.results.summary import gain_text
 from nsom_engine.support.wording import counted
-from nsom_gui.model.document import Document
+from nsom_gui.document.document import Document
 
 
 def column_verdict(document: Document, column: int) -> str:

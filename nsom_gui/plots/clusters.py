@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nsom_engine.results.cluster_evidence import ClusterEvidence
+from nsom_engine.results.evidence import ClusterEvidence
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.wording import counted
 from nsom_gui.common.plain_text import shortened

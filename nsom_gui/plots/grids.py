@@ -1,13 +1,17 @@
-"""For a plot of a grid of numbers: its colours, and a frame round some of its rows."""
+"""Plots of a grid of numbers, such as a correlation matrix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 
+from nsom_engine.support.arrays import Floats
+from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.theme import theme
-from nsom_gui.plots.plot import Plot
+from nsom_gui.plots.plot import Plot, thinned
 from nsom_gui.plots.style import NO_LINE, Style
 
 
@@ -33,3 +37,51 @@ def diverging_colours() -> Any:
 def _reversed(colours: Any) -> Any:
     # A copy, since pyqtgraph gives every caller the same colour map.
     return pg.ColorMap(colours.pos, colours.getColors()[::-1])
+
+
+_MOST_NAMED, _MOST_MARKED = 12, 8
+_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_MOST_WITH_FIGURES = 8
+_SHARE_FOR_MATRIX = 0.6
+
+
+def draw_correlations(
+    plot: Plot, title: str, explanation: str, matrix: Floats, names: Sequence[str]
+) -> None:
+    count = len(names)
+    explanation += " A pair with too few dates in common is left clear."
+    plot.begin(title, "The same series, in the sheet’s order", "", explanation)
+    plot.draw_grid(matrix[::-1], diverging_colours(), "Correlation", (-1, 1))
+    named = range(0, count, ceil(count / _MOST_NAMED))
+    plot.name_rows([shortened(names[at], 18) for at in named], [count - 1 - at for at in named])
+    is_small = count <= _MOST_WITH_FIGURES
+    step = next(each for each in _STEPS if count <= 8 * each or each == _STEPS[-1])
+    numbers = range(step, count + 1, step)
+    plot.name_ticks("bottom", numbers, [each - 1 for each in numbers])
+    sample = thinned(matrix)
+    pairs = sample[np.triu_indices(len(sample), 1)]
+    if np.isfinite(pairs).any():
+        plot.remark(f"Average {'about ' * (len(sample) < count)}{np.nanmean(pairs):z.2f}")
+    if is_small:
+        room = int(_SHARE_FOR_MATRIX * plot.width() / count)
+        elide, side = plot.fontMetrics().elidedText, Qt.TextElideMode.ElideRight
+        plot.name_ticks("bottom", [elide(shortened(name), side, room) for name in names])
+        for down, across in np.argwhere(np.isfinite(matrix)).tolist():
+            ink = "white" if abs(matrix[down, across]) > 0.75 else "black"
+            plot.write(across, count - 1 - down, f"{matrix[down, across]:z.2f}", (0.5, 0.5), ink)
+
+    def describe(x: float, y: float) -> str:
+        down, across = np.clip(np.round([count - 1 - y, x]), 0, count - 1).astype(int)
+        value = matrix[down, across]
+        figure = f"{value:z.2f}" if np.isfinite(value) else "too few dates in common"
+        return f"{shortened(names[down])} and {shortened(names[across])}: {figure}"
+
+    plot.describe = describe
+
+
+def mark_series(plot: Plot, places: Sequence[int], count: int) -> None:
+    """Frames the rows of the chosen series, and the cell of a chosen pair."""
+    with plot.marking():
+        frame_rows(plot, [count - 1 - at for at in places[:_MOST_MARKED]], count, "Selected series")
+        if len(places) == 2:
+            plot.outline_cell(count - 1 - places[0], places[1], theme().colours.text)

@@ -5,11 +5,11 @@ from math import isqrt
 import numpy as np
 
 from nsom_engine.results.evidence import MapEvidence
-from nsom_engine.som.measures import hits, u_matrix, unit_means
+from nsom_engine.som.nesting import hits, u_matrix, unit_means
 from nsom_engine.support.arrays import Floats, Halves, Mask, Singles
 from nsom_gui.common.theme import theme
+from nsom_gui.common.words import MapWords
 from nsom_gui.plots.grids import diverging_colours, sequential_colours
-from nsom_gui.plots.map_words import MapWords
 from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.style import NO_LINE, Style, group_style
 

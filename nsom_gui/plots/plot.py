@@ -18,12 +18,10 @@ from nsom_engine.support.arrays import Floats
 from nsom_gui.common.plain_text import as_html, as_tooltip
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import ElidedLabel, column, emphasised, label, row
-from nsom_gui.plots.axis import Axis
+from nsom_gui.plots.axes import Axis, KeyedWidget, SteadyView, TooltipKeeper
 from nsom_gui.plots.dense import Cloud, LongLine
-from nsom_gui.plots.handling import KeyedWidget, SteadyView, TooltipKeeper
-from nsom_gui.plots.legend import Legend
 from nsom_gui.plots.saving import PlotSaver
-from nsom_gui.plots.style import NO_LINE, SOLID, Style
+from nsom_gui.plots.style import NO_LINE, SOLID, Legend, Style
 
 # Qt takes seconds to draw a long line that is wide, dashed or smoothed.
 _MOST_POINTS_DRAWN_FINELY = 1500

@@ -1,21 +1,78 @@
-"""The test on hidden known cells: the methods ranked, the estimates, and a blend's weights."""
+"""Methods compared: their errors on hidden cells or in a model, and a blend's weights."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pyqtgraph as pg
 
-from nsom_engine.preparing.survey import Survey
+from nsom_engine.data.survey import Survey
 from nsom_engine.reading.units import Unit
 from nsom_engine.results.evidence import MemberWeight, Ranking
-from nsom_engine.results.summary import error_text
+from nsom_engine.results.summary import error_text, plain_number
 from nsom_engine.support.arrays import Floats
 from nsom_engine.support.scaling import Scaling
 from nsom_engine.support.wording import counted
 from nsom_gui.common.theme import theme
-from nsom_gui.plots.bars import Bar, draw_bars
 from nsom_gui.plots.plot import Plot, span_of
-from nsom_gui.plots.style import DASHED, NO_LINE, Style
+from nsom_gui.plots.style import DASHED, NO_LINE, SOLID, Style, group_style
+
+if TYPE_CHECKING:
+    from nsom_engine.usefulness import Comparison, ShareCurves
+
+
+_ROOM_FOR_FIGURES = 1.45
+_PADDING, _LEAST_SHARE_FOR_BARS = 10, 0.4
+_FEWEST_PLACES = 3
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    length: float
+    figure: str
+    colour: str
+    kind: str
+    """What its colour stands for, in the legend."""
+    tip: str
+    spread: float = 0
+    """How far a whisker reaches on either side of its end."""
+
+
+def draw_bars(plot: Plot, bars: Sequence[Bar]) -> None:
+    """The first is on top."""
+    places = [-place for place in range(len(bars))]
+    plot.item.addItem(
+        pg.BarGraphItem(
+            x0=0,
+            y=places,
+            height=0.62,
+            width=[bar.length for bar in bars],
+            brushes=[bar.colour for bar in bars],
+            pen=pg.mkPen(None),
+        )
+    )
+    for place, bar in zip(places, bars, strict=True):
+        if bar.spread:
+            ends = [bar.length - bar.spread, bar.length + bar.spread]
+            plot.draw(ends, [place, place], Style(theme().colours.text))
+        plot.write(bar.length + bar.spread, place, bar.figure, (0, 0.5), theme().colours.text)
+        plot.legend.add(bar.kind, Style(bar.colour, NO_LINE, "s", size=11))
+    plot.name_rows([bar.name for bar in bars], places)
+    longest = max(bar.length + bar.spread for bar in bars) or 1
+    lowest = 0.5 - max(len(bars), _FEWEST_PLACES)
+    metrics = plot.fontMetrics()
+    figures = max(metrics.horizontalAdvance(bar.figure) for bar in bars) + _PADDING
+    pixels = plot.width() - plot.item.getAxis("left").maximumWidth() - _PADDING
+    room = max(_ROOM_FOR_FIGURES, 1 / max(1 - figures / max(pixels, 1), _LEAST_SHARE_FOR_BARS))
+    plot.view.setRange(xRange=(0, longest * room), yRange=(lowest, 0.5), padding=0)
+    tips = dict(zip(places, (bar.tip for bar in bars), strict=True))
+    plot.describe = lambda _, y: tips.get(round(y), "")
+
 
 SCALED = Unit("SD")
 _MOST_MEMBERS = 13
@@ -112,5 +169,54 @@ def draw_estimates(
         distances = np.hypot(truth - x, estimates - y)
         nearest = int(distances.argmin())
         return describe_cell(step * nearest) if distances[nearest] < 0.04 * (high - low) else ""
+
+    plot.describe = describe
+
+
+def draw_comparison(plot: Plot, title: str, comparison: Comparison) -> None:
+    colours, scores = theme().colours, comparison.scores
+    folds = counted(scores.shape[1], "trial")
+    explanation = (
+        f"Gradient-boosted trees, cross-validated in {folds}. Shorter is better. Each method "
+        "learns from the training rows alone, and never sees the target."
+    )
+    plot.begin(title, comparison.measure, "", explanation)
+    baseline = scores[comparison.baseline]
+    bars = []
+    for at in np.argsort(scores.mean(axis=1), kind="stable"):
+        name, mean, spread = comparison.titles[at], scores[at].mean(), scores[at].std()
+        is_better = _is_clearly_below(scores[at], baseline)
+        colour = colours.blue if is_better else colours.tint(colours.muted, 0.5).name()
+        kind = "Clearly better than the mean" if is_better else "Not clearly better"
+        tip = f"{name}: {plain_number(mean)} ± {plain_number(spread)} over {folds}"
+        bars.append(Bar(name, mean, plain_number(mean), colour, kind, tip, spread))
+    draw_bars(plot, bars)
+    plot.legend.add("Spread (±1 SD)", Style(colours.text))
+    line = Style(colours.red, DASHED)
+    plot.rule((float(baseline.mean()), 0), 90, line).setZValue(1)
+    plot.legend.add("Mean fill", line)
+    helps = any(bar.colour == colours.blue for bar in bars)
+    plot.remark("Yes: shorter is better" if helps else "No more than a mean fill does")
+
+
+def _is_clearly_below(scores: Floats, baseline: Floats) -> bool:
+    """By two standard errors. The folds are the same for both, so they are compared in pairs."""
+    gains = baseline - scores
+    return len(gains) > 1 and bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
+
+
+def draw_share_curves(plot: Plot, title: str, curves: ShareCurves) -> None:
+    explanation = "Known cells are hidden at random, and estimated. Lower is better."
+    plot.begin(title, "Share of known cells hidden (%)", curves.measure, explanation)
+    shares = 100 * np.asarray(curves.shares, dtype=float)
+    for place, (name, errors) in enumerate(zip(curves.titles, curves.errors, strict=True)):
+        plot.draw(shares, errors, replace(group_style(place, 0), line=SOLID, opacity=1), name)
+    plot.view.setRange(xRange=span_of(shares), yRange=span_of(curves.errors.ravel()), padding=0.07)
+
+    def describe(x: float, _: float) -> str:
+        at = np.abs(shares - x).argmin()
+        errors = zip(curves.titles, curves.errors[:, at], strict=True)
+        lines = (f"{name}: {plain_number(error)}" for name, error in errors)
+        return "\n".join((f"{shares[at]:.0f}% hidden", *lines))
 
     plot.describe = describe

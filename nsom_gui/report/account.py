@@ -6,15 +6,15 @@ from datetime import datetime
 import numpy as np
 
 from nsom_engine import __version__
-from nsom_engine.methods import METHODS
-from nsom_engine.results.status import Status
+from nsom_engine.data.status import Status
+from nsom_engine.registry import METHODS
 from nsom_engine.results.summary import headline
 from nsom_engine.support.wording import counted, listed
 from nsom_gui.common.words import column_nouns
 from nsom_gui.plots.gaps import GapPlot
 from nsom_gui.report import markup
 from nsom_gui.report.drawings import gaps_overview
-from nsom_gui.report.easel import Easel
+from nsom_gui.report.offscreen import Easel
 from nsom_gui.report.subject import Subject
 
 _MOST_NOTES = 20

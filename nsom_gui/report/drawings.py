@@ -8,20 +8,18 @@ import numpy as np
 from nsom_engine.results.evidence import MapEvidence, Ranking
 from nsom_engine.support.wording import counted
 from nsom_gui.common.theme import theme
-from nsom_gui.common.words import row_nouns
+from nsom_gui.common.words import MapWords, row_nouns
 from nsom_gui.panels.distributions import tally_of
 from nsom_gui.panels.series import AXIS_NAMES
 from nsom_gui.panels.traces import Trace, trace_of
 from nsom_gui.plots.distribution import draw_shares
-from nsom_gui.plots.gap_picture import Stretch, picture_of
-from nsom_gui.plots.gaps import GapPlot, block_inks, grid_of
-from nsom_gui.plots.map_words import MapWords
+from nsom_gui.plots.gaps import GapPlot, Stretch, block_inks, grid_of, picture_of
 from nsom_gui.plots.maps import draw_distances
 from nsom_gui.plots.plot import Plot, span_of
 from nsom_gui.plots.ranking import draw_estimates, hidden_cells
 from nsom_gui.plots.series import draw_fills, draw_hand_set, draw_intervals, draw_reported
 from nsom_gui.plots.style import Style
-from nsom_gui.report.easel import Drawing, Easel, lay_out
+from nsom_gui.report.offscreen import Drawing, Easel, lay_out
 from nsom_gui.report.subject import Subject
 
 _MOST_BLOCKS = 500, 1400
@@ -58,7 +56,7 @@ def draw_series(plot: Plot, subject: Subject, column: int) -> None:
         trace = _most_filled_stretch(trace)
     values, lower, upper = (unit.scale * each for each in (trace.values, trace.lower, trace.upper))
     up = unit.name_axis(AXIS_NAMES.get(survey.quantities[column], "Value"))
-    by_date = survey.dates is not None
+    by_date = survey.index.dates is not None
     plot.begin(subject.name(column), "Date" if by_date else "Row", up, by_date=by_date)
     if len(trace.x) < length:
         plot.remark(f"The most filled {len(trace.x)} of {counted(length, *row_nouns(survey))}")

@@ -6,21 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from nsom_engine.filling.notes import TOO_LITTLE_TO_VALIDATE
-from nsom_engine.results.completion import filled_cells
+from nsom_engine.data.survey import filled_cells
+from nsom_engine.imputation.cautions import TOO_LITTLE_TO_VALIDATE
 from nsom_engine.results.summary import error_text
 from nsom_engine.risk import Risk, risk_of
 from nsom_engine.support.wording import counted
-from nsom_gui.common.words import column_nouns, map_names, row_nouns
+from nsom_gui.common.words import column_nouns, map_names, map_words, row_nouns
 from nsom_gui.panels.clusters import profile_names
 from nsom_gui.panels.risk import MATRICES, MEASURES
 from nsom_gui.plots.clusters import draw_counts, draw_profiles, draw_rows
-from nsom_gui.plots.map_words import map_words
+from nsom_gui.plots.grids import draw_correlations
 from nsom_gui.plots.ranking import draw_ranking
-from nsom_gui.plots.risk import draw_correlations
 from nsom_gui.plots.search import draw_curves, draw_surface
 from nsom_gui.report import drawings, markup
-from nsom_gui.report.easel import Easel
+from nsom_gui.report.offscreen import Easel
 from nsom_gui.report.subject import MOST_SERIES_LISTED, Subject
 
 _SERIES_DRAWN, _COLUMNS_DRAWN = 3, 6
@@ -63,7 +62,7 @@ def the_fills(subject: Subject, easel: Easel) -> Iterator[str]:
     survey, nouns = subject.survey, column_nouns(subject.survey)
     filled = filled_cells(subject.result.status).sum(axis=0)
     yield markup.heading(f"The {nouns[1]} with the most fills")
-    series = [each for each in most if survey.is_panel and each not in survey.categories]
+    series = [each for each in most if survey.index.has_time and each not in survey.categories]
     for column in series[:_SERIES_DRAWN]:
         yield easel.row(partial(drawings.draw_series, subject=subject, column=column), height=200)
     spread = [] if series else most[:_COLUMNS_DRAWN]

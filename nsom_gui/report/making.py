@@ -3,12 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from nsom_engine.progress import Progress
+from nsom_engine.support.progress import Progress
 from nsom_engine.writing import SourceOverwrite
 from nsom_engine.writing.atomic import require_writable, write_all
 from nsom_gui.report import account, evidence, markup, record
-from nsom_gui.report.easel import Easel
-from nsom_gui.report.errands import Errands
+from nsom_gui.report.main_thread import Errands
+from nsom_gui.report.offscreen import Easel
 from nsom_gui.report.pdf import Pages
 from nsom_gui.report.subject import Subject
 

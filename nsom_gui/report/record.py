@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 
 from nsom_engine import __version__
 from nsom_engine.checks import Finding
-from nsom_engine.progress import Progress
 from nsom_engine.results.corrections import Cell
+from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import counted
 from nsom_gui.common.words import column_nouns, row_nouns
 from nsom_gui.dialogs.reading_fields import options_in_words
 from nsom_gui.report import markup
-from nsom_gui.report.easel import Easel
+from nsom_gui.report.offscreen import Easel
 from nsom_gui.report.settings import settings_in_words
 from nsom_gui.report.subject import Subject
 

@@ -8,17 +8,17 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from nsom_engine.progress import Progress
 from nsom_engine.reading.file_names import stem_of
-from nsom_gui.background.loading import load_libraries
+from nsom_engine.support.progress import Progress
+from nsom_gui.common.loading import load_libraries
+from nsom_gui.common.messages import choose_place
 from nsom_gui.common.preferences import Preferences
-from nsom_gui.dialogs.place import choose_place
-from nsom_gui.model.document import EXPORTING, Document
-from nsom_gui.report.errands import Errands
+from nsom_gui.document.document import EXPORTING, Document
+from nsom_gui.report.main_thread import Errands
 
 _KINDS = {".pdf": "PDF document", ".html": "Web page, in one file"}
 _ABOUT = "Save what was missing, what was done and how well it tested, as a PDF or a web page."
-_MAP_MEASURES = "nsom_engine.som.measures"
+_MAP_MEASURES = "nsom_engine.som.nesting"
 _FAILED = "The report could not be saved"
 
 

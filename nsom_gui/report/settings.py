@@ -3,26 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from nsom_engine.methods import METHODS
+from nsom_engine.registry import METHODS
 from nsom_engine.settings import Role
 from nsom_gui.common.words import COVERS, EFFORTS, LAYOUTS, QUANTITIES, ROLES, yes_or_no
 from nsom_gui.panels.advanced import advanced_in_words
-from nsom_gui.panels.bounds import bounds_in_words
 from nsom_gui.panels.cluster_fields import clusters_in_words
+from nsom_gui.panels.column_settings import bounds_in_words
 from nsom_gui.panels.gaps_to_fill import kinds_in_words
 from nsom_gui.report.subject import Subject
 
 
 def settings_in_words(subject: Subject) -> Iterator[tuple[str, str]]:
     settings, seed = subject.result.settings, subject.result.draw_seed
-    is_panel = subject.survey.is_panel
+    has_time = subject.survey.index.has_time
     method = METHODS[settings.method]
     yield "Method", method.title
     if method.has_effort and not settings.past_only:
         yield "Effort", EFFORTS[settings.effort]
     yield "Fills", "Best estimate" if seed is None else f"Keep risk realistic, seed {seed}"
-    yield "Rows", LAYOUTS["panel" if is_panel else "table"]
-    if is_panel:
+    yield "Rows", LAYOUTS["panel" if has_time else "table"]
+    if has_time:
         yield "Past only", yes_or_no(settings.past_only)
         for kind, is_filled in kinds_in_words(settings).items():
             yield kind, "Filled" if is_filled else "Left blank"

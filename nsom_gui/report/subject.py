@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from nsom_engine.checks import Finding
-from nsom_engine.preparing.survey import Survey
+from nsom_engine.data.survey import Survey
 from nsom_engine.reading import Sheet
 from nsom_engine.reading.units import Unit, shared_unit
 from nsom_engine.results.completion import Completion
 from nsom_gui.common.plain_text import shortened
-from nsom_gui.model.document import Document
-from nsom_gui.model.origin import Opened
+from nsom_gui.document.contents import Contents
+from nsom_gui.document.document import Document
+from nsom_gui.document.origin import Opened
 from nsom_gui.panels.verdicts import column_verdict, fills_name
-from nsom_gui.sheet.contents import Contents
 
 MOST_SERIES_LISTED = 30
 

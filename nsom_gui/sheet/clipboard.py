@@ -9,19 +9,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.progress import Progress
+from nsom_engine.data.status import Status
+from nsom_engine.reading.notation import bare
 from nsom_engine.results.corrections import Cell, Correction, refusal
-from nsom_engine.results.status import Status
 from nsom_engine.support.arrays import Integers
+from nsom_engine.support.errors import SettingsError
+from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import counted
 from nsom_engine.writing.plain_csv import formula_safe, formula_safe_unless_figure
-from nsom_engine.writing.spelling import bare
-from nsom_gui.sheet.choice import Choice, require_few
-from nsom_gui.sheet.contents import Contents
+from nsom_gui.document.contents import Contents
+from nsom_gui.document.marks import Mark
 from nsom_gui.sheet.entering import is_gap_word, read_entry
-from nsom_gui.sheet.marks import Mark
 from nsom_gui.sheet.pasted_block import placed
+from nsom_gui.sheet.selection import Choice, require_few
 
 MOST_CELLS_COPIED = 2_000_000
 _MOST_CELLS_PASTED = 100_000
@@ -39,8 +39,8 @@ def copied(contents: Contents, choice: Choice, progress: Progress) -> str:
         texts_chosen = zip(texts, choice.chosen[:, at].tolist(), strict=True)
         cells = [text if is_chosen else "" for text, is_chosen in texts_chosen]
         columns.append([formula_safe(contents.name(column))] * is_whole + cells)
-    if is_whole and sheet.arrangement.dates is not None:
-        columns.insert(0, ["Date", *sheet.arrangement.dates[rows].strftime(sheet.date_format)])
+    if is_whole and sheet.dates is not None:
+        columns.insert(0, ["Date", *sheet.dates[rows].strftime(sheet.date_format)])
     text = io.StringIO()
     for line in zip(*columns, strict=True):
         # The writer would put quotes for a lone blank.
@@ -54,7 +54,7 @@ def copied(contents: Contents, choice: Choice, progress: Progress) -> str:
 def plain_texts(contents: Contents, rows: Integers, column: int) -> list[str]:
     """Reported and hand-set numbers have all their digits; fills have those of an export."""
     sheet, marks = contents.sheet, contents.marks(rows, column)
-    if column in sheet.contents.texts:
+    if column in sheet.texts:
         texts: list[str] = contents.texts(column).take(rows).fillna("").tolist()
         return texts
     notation = sheet.notation(contents.added.get(column, column))

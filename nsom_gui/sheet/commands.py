@@ -10,11 +10,10 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from nsom_gui.common.icons import icon
 from nsom_gui.common.plain_text import as_tooltip
-from nsom_gui.common.theme import theme
+from nsom_gui.common.theme import icon, theme
 from nsom_gui.common.words import LOOKS, column_nouns
-from nsom_gui.model.document import EXPORTING, READING, Document
+from nsom_gui.document.document import EXPORTING, READING, Document
 
 if TYPE_CHECKING:
     from nsom_gui.sheet.pane import SheetPane

@@ -7,20 +7,20 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.progress import Progress
-from nsom_engine.results.completion import filled_cells
+from nsom_engine.data.status import Status
+from nsom_engine.data.survey import filled_cells
 from nsom_engine.results.corrections import Cell, refusal
-from nsom_engine.results.status import Status
 from nsom_engine.settings import Role
+from nsom_engine.support.errors import SettingsError
+from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import counted
-from nsom_gui.background.tasks import TaskRunner
 from nsom_gui.common.plain_text import shortened
-from nsom_gui.dialogs.spot_check import start_spot_check
-from nsom_gui.model.document import Document
-from nsom_gui.sheet.choice import Choice, require_few
+from nsom_gui.common.tasks import TaskRunner
+from nsom_gui.document.document import Document
 from nsom_gui.sheet.clipboard import MOST_CELLS_COPIED, Entries, copied, pasted
 from nsom_gui.sheet.entering import read_entry
+from nsom_gui.sheet.selection import Choice, require_few
+from nsom_gui.sheet.spot_check import start_spot_check
 from nsom_gui.sheet.view import SheetView
 
 _MOST_CELLS_COPIED_AT_ONCE = 5000

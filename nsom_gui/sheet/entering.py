@@ -4,11 +4,11 @@ import math
 import re
 from decimal import Decimal
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.preparing.survey import Survey
+from nsom_engine.data.survey import Survey
 from nsom_engine.reading import Sheet
-from nsom_engine.reading.shapes import Kind, classify
+from nsom_engine.reading.cells.shapes import Kind, classify
 from nsom_engine.settings import NUMERIC_ROLES, Role
+from nsom_engine.support.errors import SettingsError
 from nsom_gui.common.plain_text import shortened
 
 
@@ -17,7 +17,7 @@ def read_entry(sheet: Sheet, survey: Survey, column: int, text: str) -> float | 
     text = text.strip()
     if survey.roles[column] not in (*NUMERIC_ROLES, Role.CATEGORY):
         raise SettingsError("Only a column of numbers or of categories takes a value.")
-    if column not in sheet.contents.texts:
+    if column not in sheet.texts:
         return _number(sheet, column, text)
     known = survey.categories[column].values if column in survey.categories else ()
     if text in known:

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import button, label, row, with_tip
-from nsom_gui.sheet.heat import heat_colours
-from nsom_gui.sheet.marks import CAPTIONS, Mark, MarkPainter
+from nsom_gui.document.marks import CAPTIONS, Mark, MarkPainter
+from nsom_gui.sheet.painting import heat_colours
 from nsom_gui.sheet.view import SheetView
 
 _SAMPLE, _SPACING = QSize(24, 15), 2

@@ -1,9 +1,12 @@
-"""Paints the sheet's cells and headers, with one call into Python for each."""
+"""Paints and measures the sheet's cells and headers, with one call into Python for each."""
 
+import math
 from dataclasses import dataclass
+from itertools import islice
 
+import numpy as np
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QHeaderView,
@@ -12,14 +15,55 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from nsom_engine.settings import NUMERIC_ROLES
+from nsom_engine.settings import NUMERIC_ROLES, Quantity
+from nsom_engine.support.arrays import Integers
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.plain_text import shortened
-from nsom_gui.common.theme import theme
-from nsom_gui.sheet.contents import Contents
-from nsom_gui.sheet.heat import Heat
-from nsom_gui.sheet.marks import Mark, MarkPainter
+from nsom_gui.common.theme import Colours, theme
+from nsom_gui.document.contents import Contents
+from nsom_gui.document.marks import Mark, MarkPainter
 from nsom_gui.sheet.model import Index, SheetModel
+
+_STEPS, _STRONGEST, _SAMPLED = 12, 0.6, 2000
+
+
+def heat_colours(colours: Colours) -> list[QColor]:
+    """From the lowest to the highest."""
+    return [
+        colours.tint(colours.red if step < 0 else colours.blue, _STRONGEST * abs(step) / _STEPS)
+        for step in range(-_STEPS, _STEPS + 1)
+    ]
+
+
+class Heat:
+    """Each column has its own scale, about zero for returns and about its median otherwise."""
+
+    def __init__(self, contents: Contents, colours: Colours) -> None:
+        self.contents, self._colours = contents, heat_colours(colours)
+        self._levels: dict[int, np.ndarray | None] = {}
+
+    def colour(self, row: int, column: int) -> QColor | None:
+        if column not in self._levels:
+            self._levels[column] = self._find_levels(column)
+        levels = self._levels[column]
+        return None if levels is None or math.isnan(at := levels[row]) else self._colours[int(at)]
+
+    def _find_levels(self, column: int) -> np.ndarray | None:
+        contents = self.contents
+        if contents.role(column) not in NUMERIC_ROLES:
+            return None
+        numbers = contents.numbers(column)
+        if not (known := numbers[np.isfinite(numbers)]).size:
+            return None
+        known = known[:: 1 + len(known) // _SAMPLED]
+        quantity = contents.survey.quantities[contents.added.get(column, column)]
+        centre = 0 if quantity == Quantity.RETURN else np.median(known)
+        distances = np.abs(known - centre)
+        reach = np.quantile(distances, 0.95) or distances.max() or 1
+        shares = np.clip(numbers - centre, -reach, reach) / reach
+        levels: np.ndarray = np.rint(_STEPS * (1 + shares)).astype(np.float16)
+        return levels
+
 
 PADDING = 6
 _LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
@@ -152,3 +196,61 @@ class Header(QHeaderView):
         if sort is not None and sort.column == section:
             kind = f"{'▼' if sort.is_descending else '▲'} {kind}"
         _write(painter, area.adjusted(0, half, 0, -3), kind, alignment)
+
+
+_MOST_CELLS_MEASURED = 1500
+_MOST_ROWS_SEARCHED = 300
+_NARROWEST, _WIDEST = 8, 21
+
+
+class Widths:
+    """They stay with their columns when those are sorted or hidden."""
+
+    def __init__(self, contents: Contents, metrics: QFontMetrics) -> None:
+        self._metrics, self._digit = metrics, metrics.horizontalAdvance("0")
+        height, width = contents.sheet.frame.shape
+        rows = np.unique(np.linspace(0, height - 1, min(height, _MOST_ROWS_SEARCHED)).astype(int))
+        some_rows = [*rows[:: max(len(rows) // 8, 1)].tolist(), *rows[-1:].tolist()]
+        self.of_labels = self._fitted(["", *map(contents.sheet.row_label, some_rows)], 3)
+        largest = np.nan_to_num(np.abs(contents.survey.values[rows])).argmax(axis=0)
+        stray = np.asarray(contents.sheet.locked.any(axis=0))
+        some_rows = some_rows[: _MOST_CELLS_MEASURED // max(width, 1)]
+        self._widths: dict[int, int] = {}
+        for column in range(width):
+            measured = [*some_rows, int(rows[largest[column]])]
+            if stray[column]:
+                measured.append(int(contents.sheet.locked[:, column].argmax()))
+            cells = measured if column < _MOST_CELLS_MEASURED else []
+            texts = [contents.name(column), *(contents.text(row, column) for row in cells)]
+            self._widths[column] = self._fitted(texts, _NARROWEST)
+
+    def of(self, contents: Contents, columns: Integers, dragged: dict[int, int]) -> list[int]:
+        """`dragged` are the widths that columns last had in the view."""
+        widths = self._widths
+        widths.update(dragged)
+        for column, reporter in contents.added.items():
+            heading = self._metrics.horizontalAdvance(shortened(contents.name(column), 30))
+            widths[column] = max(widths[reporter], heading + 3 * PADDING)
+        return [widths[column] for column in columns.tolist()]
+
+    def for_own_values(
+        self, contents: Contents, before: Contents | None, font: QFont
+    ) -> dict[int, int]:
+        """By column, what its new values set by hand need: they are bold, and keep every digit."""
+        earlier, needed = before.own if before else {}, dict[int, int]()
+        if contents.own is earlier:
+            return needed
+        bold = QFont(font)
+        bold.setBold(True)
+        metrics = QFontMetrics(bold)
+        new = (cell for cell, own in contents.own.items() if own != earlier.get(cell))
+        for row, column in islice(new, _MOST_ROWS_SEARCHED):
+            width = metrics.horizontalAdvance(shortened(contents.text(row, column), 80))
+            width = min(width, _WIDEST * self._digit) + 2 * PADDING
+            needed[column] = max(needed.get(column, 0), width)
+        return needed
+
+    def _fitted(self, texts: list[str], narrowest: int) -> int:
+        digit = self._digit
+        widest = max(self._metrics.horizontalAdvance(shortened(text, 80)) for text in texts)
+        return min(max(widest + digit, narrowest * digit), _WIDEST * digit) + 2 * PADDING

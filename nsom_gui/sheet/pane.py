@@ -6,23 +6,50 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from nsom_gui.common.plain_text import shortened
-from nsom_gui.common.widgets import ElidedLabel, button, column, row, with_tip
+from nsom_gui.common.widgets import ElidedLabel, button, column, label, row, with_look, with_tip
 from nsom_gui.common.words import column_nouns
-from nsom_gui.model.document import Document
-from nsom_gui.sheet.bar import SheetBar
+from nsom_gui.document.document import Document
+from nsom_gui.document.marks import is_gap
+from nsom_gui.sheet.bar import SheetBar, SheetMenus
 from nsom_gui.sheet.clipboard import plain_texts
 from nsom_gui.sheet.commands import SheetCommands
 from nsom_gui.sheet.editor import CellEditor
 from nsom_gui.sheet.edits import Edits
 from nsom_gui.sheet.legend import MarkLegend
-from nsom_gui.sheet.marks import is_gap
-from nsom_gui.sheet.menus import SheetMenus
-from nsom_gui.sheet.ordering import RowSort
-from nsom_gui.sheet.remark import Remark
+from nsom_gui.sheet.model import RowSort
 from nsom_gui.sheet.view import SheetView
+
+
+class Remark(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.words = label(wrap=True)
+        self.words.setMinimumWidth(1)
+        self._stays = False
+        close = button("✕", self.hide, "flat")
+        close.setAccessibleName("Close this remark")
+        layout = row(self.words, close, margins=(10, 2, 4, 2))
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        with_look(self, "note").hide()
+
+    @property
+    def text(self) -> str:
+        return "" if self.isHidden() else self.words.text()
+
+    def say(self, text: str, look: str = "note", stays: bool = False) -> None:
+        """One that stays is not put away when the cursor moves."""
+        self._stays = stays
+        self.words.setText(text)
+        with_look(self, look).show()
+
+    def put_away(self) -> None:
+        if not self._stays:
+            self.hide()
+
 
 _LONGEST_LINE = 600
 

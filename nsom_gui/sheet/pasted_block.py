@@ -7,15 +7,15 @@ from itertools import count
 
 import numpy as np
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.preparing.dates import AmbiguousDates, parse_dates
-from nsom_engine.reading.phrases import some
-from nsom_engine.reading.shapes import Kind, classify
-from nsom_engine.reading.vocabulary import DATE_NAME, YEAR_NAME, tidy, tidy_name
+from nsom_engine.data.dates import AmbiguousDates, parse_dates
+from nsom_engine.reading.cells.shapes import Kind, classify
+from nsom_engine.reading.cells.vocabulary import DATE_NAME, YEAR_NAME, tidy, tidy_name
 from nsom_engine.results.corrections import Cell
 from nsom_engine.settings import NUMERIC_ROLES, Role
+from nsom_engine.support.errors import SettingsError
+from nsom_engine.support.wording import some
 from nsom_gui.common.plain_text import shortened
-from nsom_gui.sheet.contents import Contents
+from nsom_gui.document.contents import Contents
 from nsom_gui.sheet.entering import is_gap_word, read_entry
 
 Place = int | str
@@ -98,7 +98,7 @@ class _Block:
         contents = self._contents
         if contents.role(column) is not Role.LABEL:
             return []
-        if column in contents.sheet.contents.texts:
+        if column in contents.sheet.texts:
             labels: list[str] = contents.texts(column).fillna("").tolist()
         else:
             labels = [f"{number:.0f}" for number in contents.numbers(column).tolist()]
@@ -117,7 +117,7 @@ class _Block:
     @cached_property
     def _labels(self) -> list[str]:
         sheet = self._contents.sheet
-        dates = sheet.arrangement.dates
+        dates = sheet.dates
         return [] if dates is None else dates.strftime(sheet.date_format).tolist()
 
     def _as_labels(self, texts: list[str]) -> list[str]:
@@ -129,7 +129,7 @@ class _Block:
     def _find_dates(self) -> int | None:
         if not self._labels or len(self._first) == 1:
             return None
-        texts = self._contents.sheet.contents.texts
+        texts = self._contents.sheet.texts
         sample = [self._first, *self._rest[:_SAMPLED]]
         for at, (title, *below) in enumerate(zip(*sample, strict=True)):
             cells = [text for text in below if text.strip()] or [title]

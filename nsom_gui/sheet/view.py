@@ -19,12 +19,10 @@ from nsom_engine.results.corrections import Cell
 from nsom_engine.support.arrays import Codes, Mask
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.theme import theme
-from nsom_gui.sheet.choice import Choice
-from nsom_gui.sheet.contents import Contents
-from nsom_gui.sheet.model import Index, SheetModel
-from nsom_gui.sheet.ordering import Ordering
-from nsom_gui.sheet.painting import CellPainter, Header, Highlights
-from nsom_gui.sheet.widths import Widths
+from nsom_gui.document.contents import Contents
+from nsom_gui.sheet.model import Index, Ordering, SheetModel
+from nsom_gui.sheet.painting import CellPainter, Header, Highlights, Widths
+from nsom_gui.sheet.selection import Choice
 
 _SHORTCUT_KEYS = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.AltModifier
 

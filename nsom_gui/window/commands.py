@@ -1,27 +1,27 @@
-"""Everything that the user can ask for, as actions with their keys."""
+"""Everything that the user can ask for, as actions with their keys, menus and toolbar."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QMenuBar, QToolBar, QToolButton, QWidget
 
-from nsom_gui.common.icons import icon
 from nsom_gui.common.plain_text import as_caption, as_tooltip, shortened
-from nsom_gui.common.theme import APPEARANCES, theme
-from nsom_gui.dialogs.about import show_about, show_help
+from nsom_gui.common.theme import APPEARANCES, icon, theme
+from nsom_gui.dialogs.help import show_about, show_help
+from nsom_gui.document.document import EXPORTING
 from nsom_gui.files.exporting import CLEAN_KINDS
 from nsom_gui.files.opening import EXAMPLES
-from nsom_gui.model.document import EXPORTING
 from nsom_gui.panels.registry import PANELS, suitable_panels
 from nsom_gui.sheet.commands import SheetCommands
 
 if TYPE_CHECKING:
     from nsom_gui.window.main_window import MainWindow
+
 
 _KEYS = QKeySequence.StandardKey
 _ABOUT_SAVING = "Save the sheet, your edits, the settings and the fills as one project file."
@@ -182,3 +182,68 @@ def _bindings(*keys: str | QKeySequence.StandardKey) -> list[QKeySequence]:
         for key in keys
     )
     return [binding for each in each_key for binding in each]
+
+
+def fill_menu_bar(bar: QMenuBar, commands: Commands) -> None:
+    sheet = commands.sheet
+    lists = commands.recent.menuAction(), commands.examples.menuAction()
+    file = _menu(
+        bar,
+        "&File",
+        [commands.open, *lists, commands.recover, commands.options],
+        [commands.save, commands.save_as],
+        [commands.apply, commands.revisions],
+        [*_exports(commands), commands.report],
+        [commands.quit],
+    )
+    file.aboutToShow.connect(commands.look_for_abandoned_work)
+    undoing, clipboard, *of_cells = sheet.edit_groups
+    edit = _menu(
+        bar,
+        "&Edit",
+        undoing,
+        [commands.fill, commands.cancel],
+        [*clipboard, commands.copy, commands.paste],
+        *of_cells,
+    )
+    *of_sheet, sorts = sheet.view_groups
+    panels = _menu(bar, "Panel &below the sheet", commands.panels.values())
+    view = _menu(
+        bar,
+        "&View",
+        *of_sheet,
+        [_menu(bar, "&Sort", sorts).menuAction()],
+        [panels.menuAction(), commands.cell_panel, commands.reset_layout],
+        [_menu(bar, "&Appearance", commands.appearances.values()).menuAction()],
+    )
+    for menu in (file, edit, view, _menu(bar, "&Help", [commands.help, commands.about])):
+        bar.addMenu(menu)
+
+
+def toolbar_of(commands: Commands) -> QToolBar:
+    toolbar = QToolBar("Main", movable=False, iconSize=QSize(18, 18))
+    toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    toolbar.toggleViewAction().setVisible(False)
+    for group in (
+        [commands.open, commands.fill, commands.export, commands.report, commands.save],
+        commands.sheet.toolbar_actions,
+    ):
+        toolbar.addActions(group)
+        toolbar.addSeparator()
+    export_button = toolbar.widgetForAction(commands.export)
+    assert isinstance(export_button, QToolButton)
+    export_button.setMenu(_menu(toolbar, "", [*_exports(commands), commands.copy]))
+    export_button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+    return toolbar
+
+
+def _exports(commands: Commands) -> list[QAction]:
+    return [commands.export, *commands.clean.values(), commands.draws]
+
+
+def _menu(parent: QWidget, title: str, *groups: Iterable[QAction]) -> QMenu:
+    menu = QMenu(title, parent)
+    for group in groups:
+        menu.addSeparator()
+        menu.addActions(list(group))
+    return menu

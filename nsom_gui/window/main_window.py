@@ -10,31 +10,68 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QDialog, QLineEdit, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QDialog,
+    QLineEdit,
+    QMainWindow,
+    QSizePolicy,
+    QStackedWidget,
+    QWidget,
+)
 
-from nsom_gui.background.tasks import TaskRunner
-from nsom_gui.background.warming import WarmUp
 from nsom_gui.common.faults import Faults, guarded
+from nsom_gui.common.messages import tell
 from nsom_gui.common.plain_text import as_window_title
 from nsom_gui.common.preferences import Preferences
+from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.common.theme import theme
-from nsom_gui.common.widgets import label, with_tip
-from nsom_gui.dialogs.messages import tell
-from nsom_gui.files.closing import Closing
+from nsom_gui.common.widgets import Dropdown, ElidedLabel, button, label, row, with_tip
+from nsom_gui.document.document import Document
 from nsom_gui.files.exporting import Exporter, Receipt
 from nsom_gui.files.next_month import NextMonth
 from nsom_gui.files.opening import Opener, origin_in
 from nsom_gui.files.project_saver import ProjectSaver
-from nsom_gui.files.recovery import Recovery
-from nsom_gui.model.document import Document
+from nsom_gui.files.recovery import Closing, Recovery
 from nsom_gui.report.reporter import Reporter
-from nsom_gui.window.commands import Commands
-from nsom_gui.window.menus import fill_menu_bar, toolbar_of
-from nsom_gui.window.reading_line import ReadingLine
+from nsom_gui.window.commands import Commands, fill_menu_bar, toolbar_of
 from nsom_gui.window.start_screen import StartScreen
+from nsom_gui.window.warming import WarmUp
 
 if TYPE_CHECKING:
     from nsom_gui.window.workspace import Workspace
+
+
+class ReadingLine(QWidget):
+    def __init__(self, document: Document, opener: Opener) -> None:
+        super().__init__()
+        self._document, self._opener = document, opener
+        self.sheets = Dropdown("Sheet", tip="The workbook’s sheet")
+        self.sheets.setMinimumContentsLength(14)
+        self.sheets.chosen.connect(self._read_sheet)
+        self.summary = ElidedLabel(look="muted")
+        self.options_button = button("Reading options…", opener.edit_options, "link")
+        self.setLayout(row(self.sheets, self.summary, self.options_button, margins=(6, 0, 0, 0)))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        document.sheet_changed.connect(self._refresh)
+        document.tasks.busy_changed.connect(self._refresh)
+
+    def _read_sheet(self, name: str) -> None:
+        self._opener.read_sheet(name)
+        self._refresh()  # the list goes back if the user is asked about their work first
+
+    def _refresh(self) -> None:
+        if not self._document.has_sheet:
+            return
+        sheet, is_idle = self._document.sheet, not self._document.tasks.is_busy
+        self.summary.say(sheet.summary)
+        self.sheets.setVisible(len(sheet.sheet_names) > 1)
+        if is_idle:
+            self.sheets.offer({name: name for name in sheet.sheet_names})
+            self.sheets.show_value(sheet.options.sheet)
+        self.sheets.setEnabled(is_idle)
+        self.options_button.setEnabled(is_idle)
+
 
 _BUILDING_STEPS = 3
 _USUAL_SIZE = QSize(1440, 900)

@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
-from nsom_engine.progress import Update
+from nsom_engine.support.progress import Update
 from nsom_gui.common.widgets import column, framed, label, row
+from nsom_gui.document.document import FILLING, Document
 from nsom_gui.files.exporting import Exporter
-from nsom_gui.model.document import FILLING, Document
-from nsom_gui.panels.cell.panel import CellPanel
+from nsom_gui.panels.cell_panel import CellPanel
 from nsom_gui.panels.checks import ChecksPanel
 from nsom_gui.panels.clusters import ClustersPanel
 from nsom_gui.panels.distributions import DistributionsPanel
@@ -24,8 +24,7 @@ from nsom_gui.panels.series import SeriesPanel
 from nsom_gui.panels.setup import SetupPanel
 from nsom_gui.panels.validation import ValidationPanel
 from nsom_gui.sheet.pane import SheetPane
-from nsom_gui.window.notices import Notices
-from nsom_gui.window.outcome_line import OutcomeLine
+from nsom_gui.window.notices import Notices, OutcomeLine
 
 # A quick run would only make the panels flicker.
 _MILLISECONDS_BEFORE_WATCHING = 600
@@ -102,7 +101,7 @@ class Workspace(QSplitter):
             signal.connect(self._offer_panels)
         document.findings.arrived.connect(self._offer_panels)
         document.sheet_changed.connect(self._start_on_first_panel)
-        self._is_panel: bool | None = None
+        self._has_time: bool | None = None
 
     def show_panel(self, key: str) -> None:
         self.tabs.setCurrentWidget(self.panels[key])
@@ -164,8 +163,8 @@ class Workspace(QSplitter):
 
     def _start_on_first_panel(self) -> None:
         """When a table follows a dated sheet, or the other way round."""
-        if self._is_panel != self._document.survey.is_panel:
-            self._is_panel = self._document.survey.is_panel
+        if self._has_time != self._document.survey.index.has_time:
+            self._has_time = self._document.survey.index.has_time
             self.show_panel(suitable_panels(self._document)[0])
 
     def _tag_panels(self) -> None:

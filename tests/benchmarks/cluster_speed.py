@@ -17,14 +17,15 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
-from nsom_engine.clustering import centres, em
-from nsom_engine.clustering.diagonal import DiagonalMixture, Powers
-from nsom_engine.clustering.full import PiecedRows
-from nsom_engine.clustering.message_length import shortest_full
-from nsom_engine.progress import Progress
-from nsom_engine.som.samples import Samples
+from nsom_engine.models.clustering import centroids as centres
+from nsom_engine.models.clustering import em
+from nsom_engine.models.clustering.diagonal_gaussians import DiagonalMixture, Powers
+from nsom_engine.models.clustering.em import shortest_full
+from nsom_engine.models.clustering.full_gaussians import PiecedRows
+from nsom_engine.som.batch import Samples
 from nsom_engine.support.compiling import compile_kernels
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import Context
 
 SHAPES = ((2000, 4, 4), (20_000, 6, 8), (8000, 20, 32), (4000, 100, 4))
 """Rows, columns and clusters."""

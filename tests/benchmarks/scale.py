@@ -18,7 +18,7 @@ import pyarrow.csv
 from nsom_engine import impute
 from tests.benchmarks import large_sheets, yardstick
 
-COMMAND = "import sys; from nsom_engine.command_line.main import main; sys.exit(main())"
+COMMAND = "import sys; from nsom_engine.cli.main import main; sys.exit(main())"
 
 
 def timed(frame, **settings):

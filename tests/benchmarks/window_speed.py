@@ -19,10 +19,10 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QEventLoop, QTimer
 
-from nsom_engine.methods import DEFAULT_METHOD, METHODS
-from nsom_engine.results.status import Status
+from nsom_engine.data.status import Status
+from nsom_engine.registry import DEFAULT_METHOD, METHODS
 from nsom_gui.application import create_application, create_window
-from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.panels.registry import suitable_panels
 
 EMPTY_WINDOW = """

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from nsom_engine import impute
+from nsom_engine.data.outliers import wild_cells
 from nsom_engine.examples import synthetic_returns, with_gaps
-from nsom_engine.preparing.wild import wild_cells
 from nsom_engine.results.reconstructing import reconstruct_column
-from nsom_engine.validation.blend import Blend, Opinions, cross_blended
-from nsom_engine.validation.shaped_masks import panel_folds, run_numbers, table_folds
+from nsom_engine.validation.masks import panel_folds, run_numbers, table_folds
+from nsom_engine.validation.stacking import Blend, Opinions, cross_blended
 from tests.engine import sheets
 
 

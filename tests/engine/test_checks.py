@@ -6,15 +6,16 @@ import pytest
 
 from nsom_engine import Settings
 from nsom_engine.checks import Kind, things_to_check
-from nsom_engine.command_line.risk_lines import check_lines
-from nsom_engine.errors import Cancelled
-from nsom_engine.preparing.survey import survey
-from nsom_engine.progress import Progress
+from nsom_engine.cli.summary import check_lines
+from nsom_engine.data.dataset import Dataset
+from nsom_engine.data.survey import survey
+from nsom_engine.support.errors import Cancelled
+from nsom_engine.support.progress import Progress
 from tests.engine.sheets import navs, returns, table, with_holes
 
 
 def check(frame, progress=None, **settings):
-    return things_to_check(frame, survey(frame, Settings(**settings)), progress)
+    return things_to_check(frame, survey(Dataset.of(frame), Settings(**settings)), progress)
 
 
 def only(frame, kind, rows, column):

@@ -12,15 +12,18 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-from nsom_engine.clustering import centres, em, full, fuzzy
-from nsom_engine.clustering.criteria import Fit
-from nsom_engine.clustering.diagonal import DiagonalMixture, Powers
-from nsom_engine.clustering.hierarchy import Hierarchy
-from nsom_engine.clustering.message_length import shortest_diagonal, shortest_full
-from nsom_engine.progress import Progress
-from nsom_engine.regression.mixture import Prior
-from nsom_engine.som.samples import Samples
-from nsom_engine.support.parallel import Context
+from nsom_engine.models.clustering import centroids as centres
+from nsom_engine.models.clustering import centroids as fuzzy
+from nsom_engine.models.clustering import em
+from nsom_engine.models.clustering import full_gaussians as full
+from nsom_engine.models.clustering.base import Fit
+from nsom_engine.models.clustering.centroids import Hierarchy
+from nsom_engine.models.clustering.diagonal_gaussians import DiagonalMixture, Powers
+from nsom_engine.models.clustering.em import shortest_diagonal, shortest_full
+from nsom_engine.models.student_mixture import Prior
+from nsom_engine.som.batch import Samples
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import Context
 
 PROGRESS = Progress()
 CONTEXT = Context((0,), PROGRESS)

@@ -11,11 +11,11 @@ from pandas.testing import assert_frame_equal
 from sklearn.metrics import adjusted_rand_score
 
 from nsom_engine import Settings, impute
+from nsom_engine.cli.cluster_flags import add_cluster_flags, clusters_from
 from nsom_engine.cluster_settings import ASSIGNMENTS, ClusterSettings
-from nsom_engine.command_line.cluster_flags import add_cluster_flags, clusters_from
-from nsom_engine.errors import SettingsError
-from nsom_engine.filling.fitting import fit
+from nsom_engine.imputation.fitting import fit
 from nsom_engine.methods.clusters import run
+from nsom_engine.support.errors import SettingsError
 from tests.engine import sheets
 
 pytestmark = pytest.mark.filterwarnings("error")

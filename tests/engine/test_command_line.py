@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from nsom_engine import impute, read
-from nsom_engine.command_line.main import main
+from nsom_engine.cli.main import main
 from tests.engine import sheets
 from tests.files.samples import read_back
 
@@ -94,7 +94,7 @@ def test_an_absent_file_is_named(run, tmp_path):
 
 
 def test_help_does_not_wait_for_the_heavy_libraries():
-    code = "import sys, nsom_engine.command_line.main; print({'numba', 'pandas'} & {*sys.modules})"
+    code = "import sys, nsom_engine.cli.main; print({'numba', 'pandas'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -8,11 +8,11 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from nsom_engine import MapSettings, impute
-from nsom_engine.errors import Cancelled
-from nsom_engine.methods import METHODS
-from nsom_engine.progress import Progress
-from nsom_engine.results.status import Status
+from nsom_engine.data.status import Status
+from nsom_engine.registry import METHODS
 from nsom_engine.support.compiling import KERNELS
+from nsom_engine.support.errors import Cancelled
+from nsom_engine.support.progress import Progress
 from tests.engine import sheets
 
 SMALL_MAPS = MapSettings(largest_side=5, folds=2, resamples=3, candidates=2)

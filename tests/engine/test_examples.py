@@ -3,10 +3,10 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
+from nsom_engine.data.status import Status
+from nsom_engine.data.survey import survey
 from nsom_engine.examples import example_files, synthetic_returns
-from nsom_engine.preparing.survey import survey
 from nsom_engine.reading import read
-from nsom_engine.results.status import Status
 from nsom_engine.settings import Quantity, Role, Settings
 
 SHIPPED = files("nsom_resources") / "examples"
@@ -14,7 +14,7 @@ SHIPPED = files("nsom_resources") / "examples"
 
 def surveyed(name):
     sheet = read(SHIPPED / name)
-    return survey(sheet.frame, Settings(roles=sheet.roles))
+    return survey(sheet.dataset, Settings(roles=sheet.roles))
 
 
 def test_the_shipped_examples_are_the_generators():
@@ -31,7 +31,7 @@ def test_the_navs_are_taken_for_navs_and_have_every_kind_of_gap():
 
 def test_the_customers_are_a_table_with_gaps_in_its_categories():
     customers = surveyed("synthetic_customers.csv")
-    assert not customers.is_panel and customers.roles[0] == Role.LABEL
+    assert not customers.index.has_time and customers.roles[0] == Role.LABEL
     assert len(customers.categories) == 3
     assert (customers.status[:, list(customers.categories)] == Status.FILLED).any(axis=0).all()
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from nsom_engine import impute
-from nsom_engine.errors import SettingsError
+from nsom_engine.data.status import Status
 from nsom_engine.explaining import explain
-from nsom_engine.results.status import Status
+from nsom_engine.support.errors import SettingsError
 from tests.engine import sheets
 
 

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 
 from nsom_engine import Settings, impute
-from nsom_engine.errors import SettingsError
-from nsom_engine.preparing.survey import survey
-from nsom_engine.results.status import Status
+from nsom_engine.data.dataset import Dataset
+from nsom_engine.data.status import Status
+from nsom_engine.data.survey import survey
 from nsom_engine.settings import Quantity
+from nsom_engine.support.errors import SettingsError
 from tests.engine import sheets
 
 
@@ -25,7 +26,7 @@ from tests.engine import sheets
 def test_late_means_at_most_three_periods_and_three_months(frequency, silent, expected):
     frame = sheets.returns(20, 3).set_axis(pd.date_range("2001-01-01", periods=20, freq=frequency))
     frame.iloc[-silent:, 0] = np.nan
-    assert set(survey(frame, Settings()).status[-silent:, 0]) == {expected}
+    assert set(survey(Dataset.of(frame), Settings()).status[-silent:, 0]) == {expected}
 
 
 def test_a_day_with_nothing_reported_is_filled_only_on_request():
@@ -51,7 +52,9 @@ def test_guesses_what_each_column_holds():
     frame["money in percent"] = 100 * frame["money"]
     frame["smooth money"] = 0.003 + 0.001 * np.sin(np.arange(96) / 12)
     frame["trades"], frame["open"] = random.poisson(5, 96), random.integers(2, size=96)
-    guessed = dict(zip(frame, survey(sheets.with_holes(frame), Settings()).quantities, strict=True))
+    guessed = dict(
+        zip(frame, survey(Dataset.of(sheets.with_holes(frame)), Settings()).quantities, strict=True)
+    )
     assert [name for name in frame if guessed[name] == Quantity.LEVEL] == [
         "nav",
         "penny",
@@ -62,7 +65,7 @@ def test_guesses_what_each_column_holds():
 
 
 def test_the_user_overrules_a_guess():
-    surveyed = survey(sheets.navs(), Settings(quantities={1: Quantity.OTHER}))
+    surveyed = survey(Dataset.of(sheets.navs()), Settings(quantities={1: Quantity.OTHER}))
     assert surveyed.quantities[:2] == surveyed.filled_as[:2] == (Quantity.LEVEL, Quantity.OTHER)
 
 

@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from nsom_engine import Imputer, MapSettings, impute
-from nsom_engine.errors import SettingsError
-from nsom_engine.methods import METHODS
+from nsom_engine.registry import METHODS
+from nsom_engine.support.errors import SettingsError
 from tests.engine import sheets
 
 SMALL_MAPS = MapSettings(largest_side=5, folds=2, resamples=3, candidates=2)

@@ -6,9 +6,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from nsom_engine import impute
-from nsom_engine.errors import SettingsError
-from nsom_engine.methods import METHODS
-from nsom_engine.results.status import Status
+from nsom_engine.data.status import Status
+from nsom_engine.registry import METHODS
+from nsom_engine.support.errors import SettingsError
 from tests.engine import sheets
 
 ABLE = [name for name, method in METHODS.items() if method.past_home]

@@ -6,18 +6,18 @@ from scipy.stats import multivariate_t
 from sklearn.covariance import graphical_lasso as reference_lasso
 from sklearn.ensemble import ExtraTreesRegressor
 
-from nsom_engine.progress import Progress
-from nsom_engine.regression.chain import Chain
-from nsom_engine.regression.conditioning import condition_chain
-from nsom_engine.regression.eras import Eras
-from nsom_engine.regression.history import nearby_sums
-from nsom_engine.regression.lifetimes import Lifetimes
-from nsom_engine.regression.mixture import Mixture, Prior, Rows
-from nsom_engine.regression.neighbours import _least
-from nsom_engine.regression.shrinkage import toward_identity
-from nsom_engine.regression.sparse import graphical_lasso
-from nsom_engine.regression.trees import Forest, TreeShape
-from nsom_engine.support.parallel import Context
+from nsom_engine.models.autoregression import nearby_sums
+from nsom_engine.models.conditioning import condition_chain
+from nsom_engine.models.covariance import toward_identity
+from nsom_engine.models.eras import Eras
+from nsom_engine.models.extra_trees import Forest, TreeShape
+from nsom_engine.models.graphical_lasso import graphical_lasso
+from nsom_engine.models.lifetimes import Lifetimes
+from nsom_engine.models.neighbours import _least
+from nsom_engine.models.state_space import Chain
+from nsom_engine.models.student_mixture import Mixture, Prior, Rows
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import Context
 
 
 def covariances(random, count, width):

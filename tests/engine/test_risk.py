@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from nsom_engine import Settings, impute
-from nsom_engine.command_line.risk_lines import risk_lines
-from nsom_engine.preparing.survey import survey
+from nsom_engine.cli.summary import risk_lines
+from nsom_engine.data.dataset import Dataset
+from nsom_engine.data.survey import survey
 from nsom_engine.reading import read
 from nsom_engine.risk import risk_of
 from nsom_engine.settings import Quantity
@@ -18,7 +19,7 @@ HAND = [0.1, -0.1, -0.2, 0.2]
 
 
 def risk(frame, percent=frozenset(), **settings):
-    return risk_of(survey(frame, Settings(**settings)), percent=percent)
+    return risk_of(survey(Dataset.of(frame), Settings(**settings)), percent=percent)
 
 
 def figures(found):

@@ -3,13 +3,14 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from nsom_engine import NsomError, som
-from nsom_engine.progress import Progress
-from nsom_engine.som import batch, measures, online, robust
+from nsom_engine.som import batch, online, robust
+from nsom_engine.som import nesting as measures
+from nsom_engine.som.batch import Samples
 from nsom_engine.som.nesting import l_weight, nest
 from nsom_engine.som.pair import Axis
-from nsom_engine.som.samples import Samples
 from nsom_engine.som.training import Map, Recipe, fit, project
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import Context
 from tests.engine import references
 
 SHAPES = [(1, 9, 3), (2, 12, 1), (3, 20, 7), (5, 30, 18), (9, 25, 6)]

@@ -5,10 +5,10 @@ from pandas.testing import assert_frame_equal
 from scipy.stats import kurtosis
 
 from nsom_engine import MapSettings, impute
-from nsom_engine.errors import SettingsError
-from nsom_engine.methods import METHODS
-from nsom_engine.preparing.twins import twin_pairs
-from nsom_engine.results.status import Status
+from nsom_engine.data.status import Status
+from nsom_engine.models.correlation import twin_pairs
+from nsom_engine.registry import METHODS
+from nsom_engine.support.errors import SettingsError
 from tests.engine import sheets
 
 

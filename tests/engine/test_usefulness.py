@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 
 from nsom_engine import Settings
+from nsom_engine import usefulness as comparison
+from nsom_engine.cli.main import main
 from nsom_engine.cluster_settings import ClusterSettings
-from nsom_engine.command_line.main import main
-from nsom_engine.errors import Cancelled, SettingsError
-from nsom_engine.progress import Progress
+from nsom_engine.models.boosting import Target
 from nsom_engine.settings import Role
-from nsom_engine.usefulness import by_share_hidden, compare, comparison
-from nsom_engine.usefulness.predicting import Target
+from nsom_engine.support.errors import Cancelled, SettingsError
+from nsom_engine.support.progress import Progress
+from nsom_engine.usefulness import by_share_hidden, compare
 from tests.engine import sheets
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from nsom_engine.imputing import complete
+from nsom_engine.imputation.pipeline import complete
 from nsom_engine.settings import Settings
 from nsom_engine.writing import as_clipboard_text, write, write_draws
 from tests.files.samples import read_back as read
@@ -24,7 +24,7 @@ def returns():
 
 def corrected(path, corrections=CORRECTIONS, **options):
     sheet = read(path, **options)
-    result = complete(sheet.frame, Settings(method="mean", roles=sheet.roles), None, sheet.locked)
+    result = complete(sheet.dataset, Settings(method="mean", roles=sheet.roles))
     return sheet, result.corrected(corrections)
 
 

@@ -5,7 +5,7 @@ import datetime
 import pandas as pd
 import pytest
 
-from nsom_engine.preparing.dates import dates_in
+from nsom_engine.data.dates import dates_in
 from nsom_engine.reading import Ambiguous
 from tests.files.samples import (
     assert_reads_as,

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from nsom_engine import impute, read, write
-from nsom_engine.command_line.main import main
-from nsom_engine.errors import WriteError
+from nsom_engine.cli.main import main
 from nsom_engine.projects import Project, carry_over, open_project, save_project
 from nsom_engine.reading import ReadOptions, Source
+from nsom_engine.support.errors import WriteError
 from tests.engine import sheets
 from tests.files.samples import filled, read_back, rows_of, workbook_of
 

@@ -10,9 +10,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from nsom_engine.errors import Cancelled, WriteError
-from nsom_engine.progress import Progress
 from nsom_engine.reading import read, read_block
+from nsom_engine.support.errors import Cancelled, WriteError
+from nsom_engine.support.progress import Progress
 from nsom_engine.writing import SourceOverwrite, as_clipboard_text, listing, suggested_path, write
 from tests.files.samples import exported, filled, read_back, returns, sheet_of, text_of
 

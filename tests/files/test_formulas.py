@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from nsom_engine.reading import formula_forms, read
-from nsom_engine.reading.addresses import address, column_letters, position_of
+from nsom_engine.reading import read
+from nsom_engine.reading.cells.addresses import address, column_letters, position_of
+from nsom_engine.reading.formulas import references as formula_forms
 from nsom_engine.settings import Role
-from nsom_engine.writing.formulas import shifted
+from nsom_engine.writing.workbook.formulas import shifted
 from tests.files.samples import (
     converted,
     edited_part,
@@ -63,8 +64,12 @@ def found(data, **options):
     """The names of the computed series, and the addresses of the kept formulas."""
     sheet = sheet_of(data, **{"sheet": "Data"} | options)
     assert "could not be followed" not in said(sheet)
-    kept = () if sheet.contents.formulas is None else np.argwhere(sheet.contents.formulas)
-    names = [sheet.frame.columns[at] for at in sorted(sheet.contents.computed)]
+    kept = (
+        ()
+        if sheet.parsed.contents.formulas is None
+        else np.argwhere(sheet.parsed.contents.formulas)
+    )
+    names = [sheet.frame.columns[at] for at in sorted(sheet.parsed.contents.computed)]
     return names, [sheet.address(*cell) for cell in kept]
 
 
@@ -163,7 +168,7 @@ def test_single_formulas_among_reported_values_are_kept_whatever_they_show():
     cells = {"B4": "=(B3+B5)/2", "C8": ("=B7/B7", "#DIV/0!"), "D9": ('=IF(B7,1,"x")', "x")}
     cells |= {"D3": "=0.01+0.02", "D5": ("=NA()", "#N/A")}
     assert found(data := workbook(cells)) == ([], ["B4", "C8", "D9"])
-    assert not sheet_of(data).contents.stray.any()
+    assert not sheet_of(data).parsed.contents.stray.any()
 
 
 def test_a_link_to_an_empty_cell_is_kept_even_through_another_sheet():

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nsom_engine.errors import ReadError
 from nsom_engine.reading import Layout
+from nsom_engine.support.errors import ReadError
 from tests.files.samples import (
     NAMES,
     assert_reads_as,

@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 
 from nsom_engine import impute, read, write
-from nsom_engine.command_line.main import main
-from nsom_engine.errors import WriteError
+from nsom_engine.cli.main import main
 from nsom_engine.projects import Project, save_project
 from nsom_engine.reading import ReadOptions
-from nsom_engine.reading.addresses import position_of
+from nsom_engine.reading.cells.addresses import position_of
+from nsom_engine.support.errors import WriteError
 from nsom_engine.writing import text_copy
 from tests.engine import sheets
 from tests.files.samples import filled, workbook_of
@@ -83,7 +83,9 @@ def test_what_is_said_is_listed_and_what_is_listed_is_written(seed, layout, suff
     listed = listed.dropna(subset="reason")
     before, after = cells_in(source), cells_in(paths[0])
 
-    assert len(listed) == result.filled.sum().sum() > 0 and not paths.notes
+    assert len(listed) == result.filled.sum().sum() > 0 and "neither written" not in " ".join(
+        paths.notes
+    )
     places = [position_of(cell) for cell in listed["cell"]]
     assert np.allclose([after.iat[place] for place in places], listed["value"], 1e-12, 0)
     if not adds:

@@ -13,12 +13,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from nsom_engine import impute
-from nsom_engine.errors import WriteError
-from nsom_engine.progress import Progress
-from nsom_engine.reading.parquet import opaque_series, parquet_grid
+from nsom_engine.reading.formats.parquet import opaque_series, parquet_grid
+from nsom_engine.support.errors import WriteError
+from nsom_engine.support.progress import Progress
 from nsom_engine.writing import parquet_copy as copying
+from nsom_engine.writing.cell_mapping import place
 from nsom_engine.writing.fills import fills_of
-from nsom_engine.writing.placing import place
 from tests.files.samples import exported, filled, returns, sheet_of
 
 PANEL = returns()

@@ -8,15 +8,16 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from nsom_engine import Settings, imputing, read
-from nsom_engine.command_line.main import main
-from nsom_engine.errors import NsomError, ProjectError
+from nsom_engine import Settings, read
+from nsom_engine.cli.main import main
 from nsom_engine.explaining import explain
-from nsom_engine.imputing import complete
-from nsom_engine.methods import METHODS
+from nsom_engine.imputation import pipeline
+from nsom_engine.imputation.pipeline import complete
 from nsom_engine.projects import Project, carry_over, open_project, revisions_summary, save_project
 from nsom_engine.reading import ReadOptions, Source
+from nsom_engine.registry import METHODS
 from nsom_engine.settings import Role
+from nsom_engine.support.errors import NsomError, ProjectError
 from tests.engine import sheets
 from tests.files.samples import read_back
 
@@ -41,7 +42,7 @@ def project_of(frame, path, options=None, **settings):
     frame.to_csv(path, index=frame.index.name is not None)
     sheet = read(path, options)
     chosen = Settings(**{"method": "mean", "roles": sheet.roles, **settings})
-    result = complete(sheet.frame, chosen, locked=sheet.locked)
+    result = complete(sheet.dataset, chosen)
     return Project(sheet, options or ReadOptions(), chosen, {}, result)
 
 
@@ -77,7 +78,7 @@ def test_reopens_exactly_without_the_file_and_without_refitting(
     project = dataclasses.replace(project, corrections=corrections, keeps_risk=True)
     save_project(project, tmp_path / "work.nsom")
     project.sheet.path.unlink()
-    monkeypatch.delattr(imputing, "prepare_method")
+    monkeypatch.delattr(pipeline, "prepare_method")
 
     again = open_project(tmp_path / "work.nsom")
     for name in ("options", "settings", "corrections", "keeps_risk"):
@@ -226,7 +227,7 @@ def test_the_command_line_exports_a_project_as_it_was_saved(tmp_path, monkeypatc
     funds().to_csv(tmp_path / "a.csv")
     monkeypatch.chdir(tmp_path)
     assert main(["a.csv", "--method", "kmeans", "--clusters", "3", "--project", "a.nsom"]) == 0
-    monkeypatch.delattr(imputing, "prepare_method")
+    monkeypatch.delattr(pipeline, "prepare_method")
     assert main(["a.nsom", "-o", "again.csv"]) == 0
     assert Path("again.csv").read_bytes() == Path("a.filled.csv").read_bytes()
 

@@ -9,8 +9,8 @@ import pytest
 
 from nsom_engine import impute
 from nsom_engine.cluster_settings import ClusterSettings
-from nsom_engine.errors import SettingsError, WriteError
 from nsom_engine.reading import read
+from nsom_engine.support.errors import SettingsError, WriteError
 from nsom_engine.writing import SourceOverwrite, as_clipboard_text, draw_paths, write_draws
 from tests.files.samples import (
     exported,

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 import nsom_engine
-from nsom_engine.command_line.file_flags import add_reading_flags, advice, options_from
-from nsom_engine.errors import Cancelled, ReadError, SettingsError
-from nsom_engine.progress import Progress
+from nsom_engine.cli.reading_flags import add_reading_flags, advice, options_from
 from nsom_engine.reading import Ambiguous, ReadOptions, limits, read, read_block
-from nsom_engine.reading.waiting import patiently
+from nsom_engine.support.errors import Cancelled, ReadError, SettingsError
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import patiently
 from tests.files.samples import (
     assert_reads_as,
     converted,

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from nsom_engine import impute, read
-from nsom_engine.command_line.main import main
-from nsom_engine.errors import TooLarge
-from nsom_engine.reading.addresses import position_of
-from nsom_engine.streaming import pieces
+from nsom_engine import streaming as pieces
+from nsom_engine.cli.main import main
+from nsom_engine.reading.cells.addresses import position_of
 from nsom_engine.support import memory
+from nsom_engine.support.errors import TooLarge
 from tests.engine import sheets
 from tests.files.samples import read_back
 

@@ -12,15 +12,16 @@ import xlsxwriter
 from python_calamine import load_workbook
 
 from nsom_engine import impute
-from nsom_engine.errors import WriteError
-from nsom_engine.progress import Progress
 from nsom_engine.reading import read
-from nsom_engine.reading.arrangement import NOWHERE
-from nsom_engine.writing import sheet_filling, suggested_path
+from nsom_engine.reading.layouts.arrangement import NOWHERE
+from nsom_engine.support.errors import WriteError
+from nsom_engine.support.progress import Progress
+from nsom_engine.writing import suggested_path
+from nsom_engine.writing.cell_mapping import place
 from nsom_engine.writing.fills import fills_of
-from nsom_engine.writing.formulas import shifted
-from nsom_engine.writing.placing import place
-from nsom_engine.writing.workbook_copy import workbook_copy
+from nsom_engine.writing.workbook import sheet_filling
+from nsom_engine.writing.workbook.copying import workbook_copy
+from nsom_engine.writing.workbook.formulas import shifted
 from tests.files.samples import (
     converted,
     edited_part,

@@ -11,14 +11,14 @@ from lxml import etree
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.table import Table
 
-from nsom_engine.progress import Progress
 from nsom_engine.reading import Source
-from nsom_engine.reading.compound_file import stream_of
+from nsom_engine.reading.containers import stream_of
+from nsom_engine.support.progress import Progress
 from nsom_engine.writing import listing
+from nsom_engine.writing.cell_mapping import place
 from nsom_engine.writing.fills import fills_of
-from nsom_engine.writing.hiding import Hidden, hidden_in
-from nsom_engine.writing.placing import place
-from nsom_engine.writing.workbook_copy import workbook_copy
+from nsom_engine.writing.workbook.converting import Hidden, hidden_in
+from nsom_engine.writing.workbook.copying import workbook_copy
 from tests.files.samples import (
     converted,
     edited_part,

@@ -135,4 +135,7 @@ def test_computed_columns_of_xlsb():
         pointer = struct.pack("<BI", 1, 1), struct.pack("<I", 5), *[shared] * (row == 1)
         values += [(beside, b""), pointer, (b"\x1e\x07\0", b""), (beside + b"\x42\x01\x09\0", b"")]
     sheet = sheet_of(xlsb_of([header, *rows]))
-    assert [sheet.frame.columns[at] for at in sorted(sheet.contents.computed)] == ["Own", "Shared"]
+    assert [sheet.frame.columns[at] for at in sorted(sheet.parsed.contents.computed)] == [
+        "Own",
+        "Shared",
+    ]

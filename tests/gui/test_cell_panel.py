@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from nsom_engine.data.status import Status
 from nsom_engine.explaining import explain
-from nsom_engine.results.status import Status
-from nsom_gui.panels.cell import panel as cell_panel
+from nsom_gui.panels import cell_panel
 from tests.gui import sheets
 from tests.gui.test_panels import QUICK_MAPS
 from tests.gui.user import LEFT, NO_KEYS

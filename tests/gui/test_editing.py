@@ -5,14 +5,14 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nsom_engine.errors import SettingsError
-from nsom_engine.preparing.survey import survey
+from nsom_engine.data.survey import survey
 from nsom_engine.reading import ReadOptions, read_block
 from nsom_engine.settings import Settings
-from nsom_gui.dialogs.spot_check import SpotCheckDialog
-from nsom_gui.model.document import TESTING
-from nsom_gui.sheet import choice
+from nsom_engine.support.errors import SettingsError
+from nsom_gui.document.document import TESTING
+from nsom_gui.sheet import selection as choice
 from nsom_gui.sheet.entering import read_entry
+from nsom_gui.sheet.spot_check import SpotCheckDialog
 from tests.gui import sheets
 
 
@@ -60,7 +60,7 @@ def paste(user, text):
 def test_an_entry_is_read_in_its_column_s_notation(cells, text, value):
     lines = [f"{cell}\t{at * 7 % 5}" for at, cell in enumerate(cells.split() * 6)]
     sheet = read_block("\n".join(["First\tSecond", *lines]), ReadOptions())
-    arguments = sheet, survey(sheet.frame, Settings(roles=sheet.roles)), 0, text
+    arguments = sheet, survey(sheet.dataset, Settings(roles=sheet.roles)), 0, text
     if value is None:
         with pytest.raises(SettingsError, match="not a number"):
             read_entry(*arguments)

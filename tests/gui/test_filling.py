@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 
-from nsom_engine import impute, imputing
+from nsom_engine import impute
+from nsom_engine.imputation import pipeline
 from nsom_engine.results.summary import headline
-from nsom_gui.background.tasks import TaskRunner
 from nsom_gui.common.progress_strip import time_left_text
+from nsom_gui.common.tasks import TaskRunner
 from tests.gui import sheets
 
 TOOLTIP = Qt.ItemDataRole.ToolTipRole
@@ -85,17 +86,17 @@ def test_a_sheet_too_small_to_test_says_so(user):
 @pytest.fixture
 def held_run(user, monkeypatch):
     """A run that waits halfway until it is released or cancelled."""
-    release, complete = threading.Event(), imputing.complete
+    release, complete = threading.Event(), pipeline.complete
 
-    def held(frame, settings, progress, locked):
+    def held(dataset, settings, progress):
         assert threading.current_thread() is not threading.main_thread()
         progress.begin("Halfway", until=0.5)
         progress.begin("Waiting", until=0.5)
         while not release.wait(0.005):
             progress.check()
-        return complete(frame, settings, progress, locked)
+        return complete(dataset, settings, progress)
 
-    monkeypatch.setattr(imputing, "complete", held)
+    monkeypatch.setattr(pipeline, "complete", held)
     user.open(sheets.funds())
     user.pick(user.setup.method, "Column mean")
     user.click(user.setup.fill_button, wait=False)
@@ -151,7 +152,7 @@ def test_closing_in_mid_run_leaves_no_thread(user):
 
 def test_a_fault_is_shown_and_logged_and_the_sheet_stays(launch, monkeypatch):
     user = launch()
-    monkeypatch.setattr(imputing, "complete", lambda *_: 1 / 0)
+    monkeypatch.setattr(pipeline, "complete", lambda *_: 1 / 0)
     user.open(sheets.funds())
     user.click(user.setup.fill_button)
     log = user.window.faults.log_path

@@ -2,7 +2,7 @@ from PySide6.QtGui import QAction, QKeySequence
 
 from nsom_gui.common.theme import DARK, theme
 from nsom_gui.dialogs.help import HelpWindow
-from nsom_gui.sheet.marks import CAPTIONS
+from nsom_gui.document.marks import CAPTIONS
 from tests.gui import sheets
 
 

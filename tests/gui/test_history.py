@@ -8,8 +8,8 @@ import pytest
 from nsom_engine.projects import Project, save_project
 from nsom_engine.reading import ReadOptions, Source, read_source
 from nsom_engine.settings import Role
-from nsom_gui.model.following import followed
-from nsom_gui.model.history import MOST_READINGS, MOST_RUNS, Held, History, Snapshot
+from nsom_gui.document.following import followed
+from nsom_gui.document.history import MOST_READINGS, MOST_RUNS, Held, History, Snapshot
 from tests.gui import sheets
 
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter
 
 from nsom_gui.common.theme import DARK, LIGHT, theme
-from nsom_gui.plots.axis import Axis
+from nsom_gui.document.marks import Mark, MarkPainter
+from nsom_gui.plots.axes import Axis
 from nsom_gui.plots.dense import outline
 from nsom_gui.plots.grids import sequential_colours
 from nsom_gui.plots.plot import Plot
-from nsom_gui.sheet.marks import Mark, MarkPainter
 from tests.gui import sheets
 from tests.gui.test_panels import fill_with_maps, visit_every_view
 

@@ -7,12 +7,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from nsom_engine.progress import Progress
-from nsom_engine.som.measures import u_matrix
-from nsom_gui.model.document import FILLING
+from nsom_engine.som.nesting import u_matrix
+from nsom_engine.support.progress import Progress
+from nsom_gui.document.document import FILLING
 from nsom_gui.panels import risk
 from nsom_gui.plots.dense import Uprights
-from nsom_gui.plots.gap_picture import GapGrid, Stretch, picture_of
+from nsom_gui.plots.gaps import GapGrid, Stretch, picture_of
 from tests.gui import sheets
 from tests.gui.test_panels import drawn, fill_with_maps, rows_of
 

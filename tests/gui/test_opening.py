@@ -4,7 +4,7 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication
 
-from nsom_gui.sheet.marks import Mark
+from nsom_gui.document.marks import Mark
 from tests.gui import sheets
 from tests.gui.user import LEFT, NO_KEYS
 

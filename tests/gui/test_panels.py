@@ -9,8 +9,8 @@ from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from nsom_engine import imputing
-from nsom_engine.methods import METHODS
+from nsom_engine.imputation import pipeline
+from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import MemberWeight
 from nsom_engine.results.reconstructing import reconstruct_column
 from nsom_engine.settings import MapSettings
@@ -213,7 +213,7 @@ def test_the_paper_s_table_is_shown(user):
 
 
 def test_a_blend_s_weights_are_shown_as_they_are(user, monkeypatch):
-    complete = imputing.complete
+    complete = pipeline.complete
     weights = (MemberWeight("Maps", "", 0.25), MemberWeight("Peers", "", 0.75))
 
     def blended(*arguments):
@@ -221,7 +221,7 @@ def test_a_blend_s_weights_are_shown_as_they_are(user, monkeypatch):
         evidence = replace(result.evidence, weights=weights)
         return replace(result, fills=replace(result.fills, evidence=evidence))
 
-    monkeypatch.setattr(imputing, "complete", blended)
+    monkeypatch.setattr(pipeline, "complete", blended)
     user.open(sheets.funds())
     user.fill("Column mean")
     plot = user.show_panel(user.workspace.validation).weights

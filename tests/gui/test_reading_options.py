@@ -1,6 +1,6 @@
 from nsom_engine.settings import Role
 from nsom_gui.dialogs.reading_options import ReadingOptionsDialog
-from nsom_gui.sheet.marks import Mark
+from nsom_gui.document.marks import Mark
 from tests.gui import sheets
 
 

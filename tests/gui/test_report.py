@@ -12,7 +12,7 @@ from nsom_engine import __version__
 from nsom_gui.common.theme import DARK, theme
 from nsom_gui.plots.plot import Plot
 from nsom_gui.report import markup
-from nsom_gui.report.paging import dealt, strips_of
+from nsom_gui.report.pdf import dealt, strips_of
 from tests.gui import sheets
 from tests.gui.test_panels import fill_with_maps
 

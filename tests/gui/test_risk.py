@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog
 
-from nsom_engine.methods import METHODS
-from nsom_gui.panels.figures import Figures, FigureTable
+from nsom_engine.registry import METHODS
+from nsom_gui.common.tables import Figures, FigureTable
 from nsom_gui.plots.dense import Uprights
 from tests.gui import sheets
 from tests.gui.test_panels import drawn, rows_of

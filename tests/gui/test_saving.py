@@ -9,8 +9,9 @@ import pytest
 from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from nsom_engine import imputing, projects
-from nsom_gui.model import work
+from nsom_engine import projects
+from nsom_engine.imputation import pipeline
+from nsom_gui.document import work
 from tests.gui import sheets
 from tests.gui.test_opening import addresses, drop
 
@@ -46,7 +47,7 @@ def test_a_project_reopens_exactly_without_its_file_or_a_run(user, edited, launc
     assert user.window.windowTitle() == "März 2024.nsom[*] (funds.csv) – NSOM"
     assert not user.window.isWindowModified()
     edited.unlink()
-    monkeypatch.setattr(imputing, "complete", None)
+    monkeypatch.setattr(pipeline, "complete", None)
 
     later = launch()
     later.click_on("März 2024.nsom")

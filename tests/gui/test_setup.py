@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from nsom_engine.methods import DEFAULT_METHOD, METHODS
+from nsom_engine.registry import DEFAULT_METHOD, METHODS
 from nsom_engine.settings import MapSettings, Quantity, Role
 from tests.gui import sheets
 

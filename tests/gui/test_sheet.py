@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolButton
 
 from nsom_engine.reading import Sheet
-from nsom_gui.sheet.marks import Mark
+from nsom_gui.document.marks import Mark
 from nsom_gui.sheet.model import SheetModel
 from tests.gui import sheets
 from tests.gui.test_panels import fill_with_maps, visit_every_view

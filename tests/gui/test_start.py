@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from nsom_engine import imputing
-from nsom_engine.methods import DEFAULT_METHOD
+from nsom_engine.imputation import pipeline
+from nsom_engine.registry import DEFAULT_METHOD
 from nsom_gui.system_advice import import_advice, platform_advice
 from tests.gui import sheets
 
@@ -34,11 +34,11 @@ sys.exit(start.main(sys.argv[1:]))
 _WORK_WITHOUT_QT = """
 import sys
 sys.modules["PySide6"] = None
-from nsom_engine.progress import Progress
+from nsom_engine.support.progress import Progress
 from nsom_engine.reading.options import ReadOptions
-from nsom_gui.background.loading import load_method
-from nsom_gui.model.origin import Opened, Origin
-import nsom_gui.files.project_files, nsom_gui.files.revision_list, nsom_gui.model.following
+from nsom_gui.common.loading import load_method
+from nsom_gui.document.origin import Opened, Origin
+import nsom_gui.files.project_files, nsom_gui.document.revision_list, nsom_gui.document.following
 
 load_method("mean", Progress())
 example = Origin.example("synthetic_fund_returns.csv")
@@ -85,7 +85,7 @@ def test_without_a_display_there_is_advice_and_no_crash(tmp_path):
 def test_the_engine_is_prepared_at_launch_off_the_window_s_thread(user, monkeypatch):
     calls = []
     monkeypatch.setattr(
-        imputing, "prepare_method", lambda name, _: calls.append((name, threading.get_ident()))
+        pipeline, "prepare_method", lambda name, _: calls.append((name, threading.get_ident()))
     )
     monkeypatch.setattr(gc, "freeze", lambda: None)
     user.window.prepare_engine()

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from nsom_engine import usefulness
-from nsom_engine.methods import METHODS
+from nsom_engine.registry import METHODS
 from tests.gui import sheets
 from tests.gui.test_panels import drawn, fill_with_maps
 

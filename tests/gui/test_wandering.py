@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from PySide6.QtWidgets import QAbstractButton
 
-from nsom_engine.results.completion import filled_cells
+from nsom_engine.data.survey import filled_cells
 from nsom_gui.common.widgets import Dropdown
+from nsom_gui.document.history import MOST_READINGS
+from nsom_gui.document.work import is_same_work, work_in
 from nsom_gui.files import recovery
-from nsom_gui.model.history import MOST_READINGS
-from nsom_gui.model.work import is_same_work, work_in
 from nsom_gui.panels.registry import suitable_panels
 from tests.gui import sheets
 from tests.gui.test_panels import QUICK_MAPS

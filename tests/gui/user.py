@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
-from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.panels.panel import Panel
 
 # Long enough for the first run to compile the engine on a busy machine.

@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMessageBox
 
 from nsom_gui import application
-from nsom_gui.background.tasks import TaskRunner
+from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.start import main
 
 

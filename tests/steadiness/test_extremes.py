@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 from nsom_engine import impute, read, write
-from nsom_engine.command_line.report import report_lines
-from nsom_engine.command_line.risk_lines import risk_lines
+from nsom_engine.cli.summary import report_lines, risk_lines
 from nsom_engine.explaining import explain
-from nsom_engine.methods import METHODS
 from nsom_engine.projects import Project, open_project, save_project
+from nsom_engine.registry import METHODS
 from tests.files import samples
 from tests.files.samples import read_back
 from tests.gui.test_panels import QUICK_MAPS

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from nsom_engine import Settings
-from nsom_engine.imputing import complete
+from nsom_engine.imputation.pipeline import complete
 from nsom_engine.projects import Project, carry_over
 from nsom_engine.reading import ReadOptions, Source
 from tests.engine import sheets
@@ -31,7 +31,7 @@ WAYS = {
 def project_of(text, **settings):
     sheet = samples.sheet_of(text)
     chosen = Settings("mean", roles=sheet.roles, **settings)
-    return Project(sheet, ReadOptions(), chosen, {}, complete(sheet.frame, chosen))
+    return Project(sheet, ReadOptions(), chosen, {}, complete(sheet.dataset, chosen))
 
 
 def carried_to(content, project):

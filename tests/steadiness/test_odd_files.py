@@ -6,9 +6,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from nsom_engine import read, write
-from nsom_engine.errors import WriteError
-from nsom_engine.progress import Progress
-from nsom_engine.support.parallel import running
+from nsom_engine.support.errors import WriteError
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.threads import running
 from tests.files import samples
 from tests.files.samples import read_back
 

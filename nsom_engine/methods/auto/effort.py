@@ -14,9 +14,9 @@ class Budget:
     """In each forest, over all folds."""
     every_regression: bool
 
-    def folds(self, cells: int, is_panel: bool) -> int:
+    def folds(self, cells: int, has_time: bool) -> int:
         """A small sheet needs more folds to hide enough cells. A table's also give its models."""
-        if is_panel and cells >= _CELLS_FOR_HALF_THE_FOLDS:
+        if has_time and cells >= _CELLS_FOR_HALF_THE_FOLDS:
             return ceil(self.fewest_folds / 2)
         needed = ceil(self.fewest_folds * _CELLS_IN_ONE_FOLD / cells)
         return min(max(needed, self.fewest_folds), self.most_folds)

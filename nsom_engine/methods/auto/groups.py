@@ -6,7 +6,7 @@ import numpy as np
 
 from nsom_engine.methods.auto.peers import thinned
 from nsom_engine.methods.auto.regressions import REACH
-from nsom_engine.preparing.shocks import ShockView
+from nsom_engine.models.innovations import ShockView
 from nsom_engine.support.arrays import Floats, Integers, Mask, Singles
 
 _WIDEST_UNSPLIT = 200

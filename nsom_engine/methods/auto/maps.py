@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from nsom_engine.job import Cells, Job
-from nsom_engine.methods import METHODS
 from nsom_engine.methods.auto.members import Family, Member, Task, Votes
 from nsom_engine.methods.final_maps import (
     MapDefaults,
@@ -13,6 +12,7 @@ from nsom_engine.methods.final_maps import (
     robust_pair,
     unvalidated_sides,
 )
+from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import Evidence, SizeSearch
 from nsom_engine.som.nesting import Reading, nest
 from nsom_engine.som.pair import Axis

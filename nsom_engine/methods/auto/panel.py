@@ -7,7 +7,7 @@ from nsom_engine.methods.auto.members import Family, Member, Task, Votes
 from nsom_engine.methods.auto.patches import Patch, batches, patches_of
 from nsom_engine.methods.auto.regressions import REGRESSIONS, SharedFit
 from nsom_engine.settings import Quantity
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.threads import Context
 
 _SHARED_FIT_WORK = 0.3
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from nsom_engine.som.pair import Axis, Trainer
 from nsom_engine.support.arrays import Floats, Singles
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.threads import Context
 
 _TRAINER = Trainer("online", epochs=6, bootstrap=None)
 _SIDES = (0.45, 0.63, 0.82, 1)

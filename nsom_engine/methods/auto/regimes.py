@@ -5,14 +5,14 @@ from typing import Protocol
 import numpy as np
 
 from nsom_engine.methods.auto.members import Member
-from nsom_engine.preparing.warping import Warp
-from nsom_engine.regression.chain import Chain, Shrinkage
-from nsom_engine.regression.mixture import Mixture, Prior, Rows, hedged
-from nsom_engine.regression.shrinkage import sparse, toward_identity
-from nsom_engine.som.samples import Samples
+from nsom_engine.models.covariance import sparse, toward_identity
+from nsom_engine.models.state_space import Chain, Shrinkage
+from nsom_engine.models.student_mixture import Mixture, Prior, Rows, hedged
+from nsom_engine.models.transforms import Warp
+from nsom_engine.som.batch import Samples
 from nsom_engine.som.training import Recipe, fit
 from nsom_engine.support.arrays import Floats
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.threads import Context
 
 _LINEAR = Member("Linear fit", "A straight-line fit on the row’s other columns.")
 _SPARSE = Member("Sparse fit", "A fit on the few columns that matter most.")

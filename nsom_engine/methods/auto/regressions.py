@@ -6,20 +6,20 @@ import numpy as np
 
 from nsom_engine.methods.auto.members import Member
 from nsom_engine.methods.auto.peers import closeness_on_maps
-from nsom_engine.preparing.lines import persistence
-from nsom_engine.preparing.shocks import ShockView
-from nsom_engine.regression.chain import Chain, Shrinkage
-from nsom_engine.regression.eras import Eras
-from nsom_engine.regression.history import doubtful_alphas, expected_surprises
-from nsom_engine.regression.shrinkage import (
+from nsom_engine.models.autoregression import doubtful_alphas, expected_surprises
+from nsom_engine.models.covariance import (
     beside_a_factor,
     pooled,
     sparse,
     toward_identity,
     toward_peers,
 )
+from nsom_engine.models.eras import Eras
+from nsom_engine.models.innovations import ShockView
+from nsom_engine.models.interpolation import persistence
+from nsom_engine.models.state_space import Chain, Shrinkage
 from nsom_engine.support.arrays import Floats, Mask
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.threads import Context
 
 # How many usual sizes a shock may reach before it is held in.
 REACH, _FULL_REACH = 6, 40

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from nsom_engine.filling.placing import FramePositions
+from nsom_engine.data.outliers import wild_set_aside
+from nsom_engine.imputation.reindex import FramePositions
 from nsom_engine.job import Cells, Estimate, Job, Trial, without
-from nsom_engine.methods import METHODS
 from nsom_engine.methods.auto.effort import BUDGETS
 from nsom_engine.methods.auto.maps import MapStudy, final_maps
 from nsom_engine.methods.auto.members import Family, Member, Task, Votes
@@ -15,17 +15,20 @@ from nsom_engine.methods.auto.panel import regression_votes
 from nsom_engine.methods.auto.regressions import PEERS, QUICK_REGRESSIONS, REGRESSIONS
 from nsom_engine.methods.auto.table import BlendedRows, table_votes
 from nsom_engine.methods.auto.weighing import weigh, weigh_equally
-from nsom_engine.preparing.wild import wild_set_aside
+from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import MemberWeight
-from nsom_engine.support.arrays import Floats, Integers, Mask
-from nsom_engine.support.blocks import blocks
-from nsom_engine.support.parallel import Context
-from nsom_engine.validation.baselines import baseline_estimates
-from nsom_engine.validation.hints import hints_for, with_disagreement, with_spreads
-from nsom_engine.validation.masks import can_validate
-from nsom_engine.validation.sampling import learning_rows, learning_stretch
-from nsom_engine.validation.shaped_masks import panel_folds, table_folds
-from nsom_engine.validation.twin_masks import TwinHider
+from nsom_engine.support.arrays import Floats, Integers, Mask, blocks
+from nsom_engine.support.threads import Context
+from nsom_engine.validation.error_features import hints_for, with_disagreement, with_spreads
+from nsom_engine.validation.masks import (
+    TwinHider,
+    can_validate,
+    learning_rows,
+    learning_stretch,
+    panel_folds,
+    table_folds,
+)
+from nsom_engine.validation.ranking import baseline_estimates
 
 _MEAN = Member(METHODS["mean"].title, "The column’s own average.")
 _LINE = Member(METHODS["interpolate"].title, "A straight line across the gap.")
@@ -40,7 +43,7 @@ def fill(job: Job) -> Estimate:
 
 def _fill(job: Job) -> Estimate:
     progress = job.context.progress
-    paths = job.paths if job.is_panel else None
+    paths = job.paths if job.index.has_time else None
     task, rows = _task(job)
     progress.begin("Sizing the maps", until=0.12)
     study = MapStudy(job, task) if task.folds else None
@@ -49,7 +52,7 @@ def _fill(job: Job) -> Estimate:
     evidence = FramePositions.of_rows(rows, job.values.shape).evidence(evidence)
     progress.begin("Testing ways to fill", until=0.94)
     spreads = models = None
-    if job.is_panel:
+    if job.index.has_time:
         family, spreads = _panel_votes(job, task)
     else:
         trees = BUDGETS[job.settings.effort].trees
@@ -64,9 +67,9 @@ def _fill(job: Job) -> Estimate:
             partial(_hints, task, fitted, spreads, paths), aside=task.learns_from_all
         )
         simple = _simple_votes(job, task, rows)
-        if job.is_panel and task.learns_from_all:
+        if job.index.has_time and task.learns_from_all:
             family |= study.votes(task.wanted)
-        family |= simple if job.is_panel else {_MEAN: simple[_MEAN]}
+        family |= simple if job.index.has_time else {_MEAN: simple[_MEAN]}
         progress.check()
         verdict = weigh(task, family, paths)
         fills, ballot = verdict.fills, verdict.ballot
@@ -104,24 +107,26 @@ def _panel_votes(job: Job, task: Task) -> tuple[Family, Votes]:
 def _task(job: Job) -> tuple[Task, Integers]:
     random = job.context.branch("folds").random()
     values, known = job.values, ~np.isnan(job.values)
-    rows = learning_stretch(known, job.wanted) if job.is_panel else learning_rows(known, random)
+    rows = (
+        learning_stretch(known, job.wanted) if job.index.has_time else learning_rows(known, random)
+    )
     learning, folds = values[rows], []
     # A panel's gaps move between columns, which would tear a category's apart.
-    observed = ~np.isnan(learning) & ~(job.indicators & job.is_panel)
+    observed = ~np.isnan(learning) & ~(job.indicators & job.index.has_time)
     if can_validate(observed) and job.wanted[rows].any():
         count = job.settings.maps.folds or BUDGETS[job.settings.effort].folds(
-            learning.size, job.is_panel
+            learning.size, job.index.has_time
         )
-        hide = panel_folds if job.is_panel else table_folds
+        hide = panel_folds if job.index.has_time else table_folds
         twins = TwinHider(job, observed, rows)
         folds = [twins.widened(c, random) for c in hide(observed, job.wanted[rows], count, random)]
     return Task(values, job.gaps, learning, folds), rows
 
 
 def _simple_votes(job: Job, task: Task, rows: Integers) -> Family:
-    days = None if job.days is None else job.days[rows]
+    days = None if job.index.time is None else job.index.time[rows]
     tested = [baseline_estimates(without(task.learning, c), days, c) for c in task.folds]
-    final = baseline_estimates(task.values, job.days, task.wanted)
+    final = baseline_estimates(task.values, job.index.time, task.wanted)
     return {
         member: Votes(np.concatenate([fold[member.title] for fold in tested]), final[member.title])
         for member in (_MEAN, _LINE)

@@ -10,8 +10,8 @@ from nsom_engine.methods.auto.members import Family, Task, Votes
 from nsom_engine.methods.auto.table_model import TableModel
 from nsom_engine.methods.auto.weighing import Weigher
 from nsom_engine.support.arrays import Floats, Integers
-from nsom_engine.support.parallel import Context
-from nsom_engine.validation.sampling import learning_rows
+from nsom_engine.support.threads import Context
+from nsom_engine.validation.masks import learning_rows
 
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 8192, 1_000_000
 # Past this many rows, a second model and a wide search for similar rows cost more than they gain.

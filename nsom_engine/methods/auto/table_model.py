@@ -6,14 +6,14 @@ import numpy as np
 
 from nsom_engine.methods.auto.members import Member
 from nsom_engine.methods.auto.regimes import regressions_of
-from nsom_engine.preparing.warping import Warp
-from nsom_engine.progress import Progress
-from nsom_engine.regression.neighbours import Neighbours
-from nsom_engine.regression.trees import MOST_FEATURES, Forest, TreeShape
+from nsom_engine.models.extra_trees import MOST_FEATURES, Forest, TreeShape
+from nsom_engine.models.neighbours import Neighbours
+from nsom_engine.models.transforms import Warp
 from nsom_engine.support.arrays import Floats, Integers
-from nsom_engine.support.parallel import Context
+from nsom_engine.support.progress import Progress
 from nsom_engine.support.scaling import Scaling
-from nsom_engine.validation.sampling import learning_rows
+from nsom_engine.support.threads import Context
+from nsom_engine.validation.masks import learning_rows
 
 _NEIGHBOURS = Member("Similar rows", "An average of the rows most like this one.")
 _TREES = {

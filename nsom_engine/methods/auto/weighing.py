@@ -8,11 +8,10 @@ import numpy as np
 from nsom_engine.job import Cells, without
 from nsom_engine.methods.auto.members import Family, Member, Task
 from nsom_engine.results.evidence import Ballot
-from nsom_engine.support.arrays import Floats, Integers, Mask
-from nsom_engine.support.blocks import blocks
+from nsom_engine.support.arrays import Floats, Integers, Mask, blocks
 from nsom_engine.support.scaling import Scaling
-from nsom_engine.validation.blend import Blend, Opinions, cross_blended, gap_kinds
-from nsom_engine.validation.shaped_masks import run_numbers
+from nsom_engine.validation.masks import run_numbers
+from nsom_engine.validation.stacking import Blend, Opinions, cross_blended, gap_kinds
 
 # A table's columns differ more than a panel's series, and so borrow less from each other.
 _BORROWED_IN_PANEL, _BORROWED_IN_TABLE = 110, 40

@@ -4,21 +4,18 @@ import numpy as np
 from scipy.linalg import eigh
 
 from nsom_engine.cluster_settings import CRITERIA
-from nsom_engine.clustering.criteria import log_constant
+from nsom_engine.data.outliers import tamed
 from nsom_engine.job import Cells, Estimate, Job, Trial, without
-from nsom_engine.methods.clusters import counting
-from nsom_engine.methods.clusters.hiding import Hidden, hide
-from nsom_engine.methods.clusters.learning import Learner
-from nsom_engine.methods.clusters.model import ClusterModel
-from nsom_engine.methods.clusters.plan import Plan
-from nsom_engine.preparing.wild import tamed
-from nsom_engine.results.cluster_evidence import ClusterEvidence, CountSearch
-from nsom_engine.results.evidence import Evidence
+from nsom_engine.methods.clusters import selection as counting
+from nsom_engine.methods.clusters.model import ClusterModel, Learner, Plan
+from nsom_engine.methods.clusters.selection import Hidden, hide
+from nsom_engine.models.boosting import Target
+from nsom_engine.models.clustering.base import log_constant
+from nsom_engine.results.evidence import ClusterEvidence, CountSearch, Evidence
 from nsom_engine.support.arrays import Floats, Integers
-from nsom_engine.support.parallel import Context
-from nsom_engine.usefulness.predicting import Target
-from nsom_engine.validation.baselines import baseline_estimates
-from nsom_engine.validation.sampling import MOST_ROWS, learning_rows
+from nsom_engine.support.threads import Context
+from nsom_engine.validation.masks import MOST_ROWS, learning_rows
+from nsom_engine.validation.ranking import baseline_estimates
 
 _MOST_CELLS = 1_500_000
 
@@ -29,7 +26,7 @@ def fill(job: Job) -> Estimate:
     progress.begin("Choosing the number of clusters", until=0.6 if is_searched else 0)
     rows, values = _sample(job)
     progress.check()
-    in_time = job.is_panel and len(rows) == len(job.values)
+    in_time = job.index.has_time and len(rows) == len(job.values)
     random = context.branch("hidden").random()
     hidden = hide(~np.isnan(values), job.wanted[rows], job.sources, in_time, random)
     visible = without(values, hidden.test) if hidden else values
@@ -75,7 +72,7 @@ def _scorer(
         known = ~np.isnan(answers).any(axis=1)
         is_category = bool(job.indicators[is_target].any())
         codes = answers[known] @ np.arange(1.0, answers.shape[1] + 1)
-        target = Target.of(codes, is_category, job.is_panel)
+        target = Target.of(codes, is_category, job.index.has_time)
         return counting.by_target(visible[known], target, plan, context)
     if criterion == "validation" and hidden and hidden.folds:
         return counting.by_hidden_cells(visible, hidden.folds, plan, context)
@@ -100,8 +97,8 @@ def _fitted(
 def _trial(job: Job, model: ClusterModel, rows: Integers, visible: Floats, test: Cells) -> Trial:
     estimates = model.fill_rows(visible, np.unique(test[0]), job.context)[test]
     cells = rows[test[0]], test[1]
-    if job.is_panel:  # a line needs the rows that the sample left out
-        rivals = baseline_estimates(without(job.values, cells), job.days, cells)
+    if job.index.has_time:  # a line needs the rows that the sample left out
+        rivals = baseline_estimates(without(job.values, cells), job.index.time, cells)
     else:
         rivals = baseline_estimates(visible, None, test)
     return Trial(cells, {**rivals, job.title: estimates})

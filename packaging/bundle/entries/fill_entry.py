@@ -2,6 +2,6 @@
 
 import sys
 
-from nsom_engine.command_line.main import main
+from nsom_engine.cli.main import main
 
 sys.exit(main())

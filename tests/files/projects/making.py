@@ -14,7 +14,7 @@ import numpy as np
 
 from nsom_engine import ClusterSettings, Settings, read
 from nsom_engine.explaining import explain
-from nsom_engine.imputing import complete
+from nsom_engine.imputation.pipeline import complete
 from nsom_engine.projects import Project, save_project
 from nsom_engine.projects.archive import FORMAT_VERSION
 from nsom_engine.reading import ReadOptions
@@ -47,7 +47,7 @@ def contents_of(project):
 def _project(path, options=None, **settings):
     sheet = read(path, options)
     chosen = Settings(roles=sheet.roles, effort="quick", seed=3, **settings)
-    result = complete(sheet.frame, chosen, locked=sheet.locked)
+    result = complete(sheet.dataset, chosen)
     return Project(sheet, options or ReadOptions(), chosen, {}, result)
 
 

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from nsom_engine import imputing, write
+from nsom_engine import write
+from nsom_engine.imputation import pipeline
 from nsom_engine.projects import open_project
 from nsom_engine.writing import suggested_path
 from tests.files.projects.making import STORED, contents_of
@@ -18,7 +19,7 @@ def test_the_current_format_has_stored_projects():
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_project_that_an_earlier_build_saved_opens_whole(path, tmp_path, monkeypatch):
     for refitting in ("prepare_method", "draw_from"):
-        monkeypatch.delattr(imputing, refitting)
+        monkeypatch.delattr(pipeline, refitting)
     project = open_project(path)
     assert contents_of(project) == json.loads(path.with_suffix(".json").read_text())
     assert project.result.settings == project.settings

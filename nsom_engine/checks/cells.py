@@ -1,0 +1,159 @@
+"""Single values that cannot be right, values carried forward, and zeros that stand for blanks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nsom_engine.checks.finding import Finding, Kind, Subject
+from nsom_engine.data.domain import guess_quantities
+from nsom_engine.data.outliers import wild_cells
+from nsom_engine.data.row_index import DAILY
+from nsom_engine.settings import Quantity
+from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.wording import counted
+
+_FEWEST_NAVS = 6
+_SPIKE_FACTOR = 5
+_TIMES_USUAL_STEP = 10
+_TIMES_LARGE_STEP, _LARGE_SHARE = 15, 0.9
+_MOST_IMPOSSIBLE = 0.2
+_LONGEST_SPIKE = 3
+
+
+def wild_values(subject: Subject) -> Iterator[Finding]:
+    """The values that filling sets aside."""
+    columns = np.flatnonzero(subject.measured)
+    values = subject.values if subject.measured.all() else subject.values[:, columns]
+    wild = wild_cells(values, subject.navs[columns])
+    for place in np.flatnonzero(wild.any(axis=0)):
+        rows = np.flatnonzero(wild[:, place])
+        yield _mistyped(subject, rows, int(columns[place]), "far outside its usual range")
+
+
+def nav_spikes(subject: Subject) -> Iterator[Finding]:
+    """A NAV that leaps and comes back. One that stays is a split or a crash."""
+    for column in np.flatnonzero(subject.navs).tolist():
+        rows, navs = subject.series(column)
+        rows, navs = rows[navs > 0], navs[navs > 0]
+        if len(rows) >= _FEWEST_NAVS and (spikes := _spikes(np.diff(np.log(navs)))).any():
+            yield _mistyped(subject, rows[spikes], column, "far from the values next to it")
+
+
+def impossible_navs(subject: Subject) -> Iterator[Finding]:
+    """Zeros and negative numbers in what would otherwise be taken for a NAV."""
+    impossible, known = (subject.values <= 0).sum(axis=0), (~np.isnan(subject.values)).sum(axis=0)
+    few = (impossible > 0) & (impossible <= _MOST_IMPOSSIBLE * known)
+    for column in np.flatnonzero(few & subject.measured & subject.survey.index.has_time).tolist():
+        rows, values = subject.series(column)
+        if not _is_nav(values[values > 0]):
+            continue
+        subject.navs[column], subject.returns[column] = True, False
+        if (negative := rows[values < 0]).size:
+            yield _mistyped(subject, negative, column, "below zero where the rest are well above")
+        if (zeros := rows[values == 0]).size:
+            text = (
+                f"{subject.names[column]} is 0 {subject.at(zeros)}, though it is otherwise "
+                "well above zero: the 0 may stand for a blank."
+            )
+            yield subject.claim(Kind.ZEROS, text, zeros, column)
+
+
+def _is_nav(values: Floats) -> bool:
+    """An interest rate drifts down to zero; a NAV is always many steps above it."""
+    if guess_quantities(values[:, None], has_time=True) != [Quantity.LEVEL]:
+        return False
+    values = values[np.diff(values, prepend=np.nan) != 0]
+    steps = np.abs(np.diff(values))
+    lowest = int(values.argmin())
+    nearby = steps[max(lowest - _FEWEST_NAVS, 0) : lowest + _FEWEST_NAVS]
+    return bool(values[lowest] > _TIMES_USUAL_STEP * nearby.mean())
+
+
+def _spikes(steps: Floats) -> Mask:
+    """`steps` are the changes in the logarithm, one fewer than the values."""
+    sizes = np.abs(steps)
+    spikes = np.zeros(len(steps) + 1, bool)
+    if not (moves := np.sort(sizes[sizes > 0])).size:
+        return spikes
+    huge = max(np.log(_SPIKE_FACTOR), _TIMES_USUAL_STEP * moves[len(moves) // 2])
+    least = min(huge, _TIMES_LARGE_STEP * moves[int(_LARGE_SHARE * len(moves))])
+    leaps = np.flatnonzero(sizes >= least).tolist()
+    while leaps:
+        out = leaps.pop(0)
+        back = leaps[0] if leaps else out
+        if 0 < back - out <= _LONGEST_SPIKE and abs(steps[out] + steps[back]) < sizes[out] / 4:
+            spikes[out + 1 : leaps.pop(0) + 1] = True
+        elif out in (0, len(steps) - 1) and sizes[out] >= huge:
+            spikes[-1 if out else 0] = True
+    return spikes
+
+
+def _mistyped(subject: Subject, rows: Integers, column: int, why: str) -> Finding:
+    name, where = subject.names[column], subject.at(rows)
+    if len(rows) == 1:
+        what = f"is {subject.figure(subject.values[rows[0], column], column)} {where}, {why}: it"
+    else:
+        what = f"has {counted(len(rows), 'value')} {where}, each {why}: they"
+    return subject.claim(Kind.TYPING_ERROR, f"{name} {what} may be mistyped.", rows, column)
+
+
+_SHORTEST_RUN = 3
+_FEWEST_OTHERS = 6
+_MOST_REPEATS = 0.35
+"""A series that repeats itself more often than this moves in steps by nature."""
+_CHANCE = 0.01
+_LEAST_LOSSES = 0.1
+_LEAST_ZEROS, _TIMES_COMMONEST = 0.05, 4
+
+
+def stale_runs(subject: Subject) -> Iterator[Finding]:
+    for column in np.flatnonzero(subject.returns | subject.navs).tolist():
+        rows, values = subject.series(column)
+        if subject.returns[column] and not _rises_and_falls(values):
+            continue
+        for start, length in zip(*_unlikely_runs(values), strict=True):
+            run, name = rows[start : start + length], subject.names[column]
+            when = f"{length:,} times in a row, {subject.between(run[0], run[-1])}"
+            if values[start] == 0:
+                text = f"{name} is exactly 0, {when}: the zeros may stand for blanks."
+                yield subject.claim(Kind.ZEROS, text, run, column)
+            else:
+                figure = subject.figure(values[start], column)
+                text = f"{name} is {figure}, {when}: the repeats may be stale."
+                yield subject.claim(Kind.STALE, text, run[1:], column)
+
+
+def scattered_zeros(subject: Subject) -> Iterator[Finding]:
+    """Far more zeros than rounding explains. From one day to the next, a price often stands."""
+    if subject.survey.index.frequency == DAILY:
+        return
+    for column in np.flatnonzero(subject.returns).tolist():
+        rows, values = subject.series(column)
+        zeros = rows[values == 0]
+        if len(zeros) < _LEAST_ZEROS * len(rows) or not _rises_and_falls(values):
+            continue
+        _, counts = np.unique(values[values != 0], return_counts=True)
+        if len(zeros) >= _TIMES_COMMONEST * counts.max():
+            text = (
+                f"{subject.names[column]} has {counted(len(zeros), 'return')} of exactly 0, "
+                f"{subject.at(zeros)}: the zeros may stand for blanks."
+            )
+            yield subject.claim(Kind.ZEROS, text, zeros, column)
+
+
+def _rises_and_falls(returns: Floats) -> bool:
+    """A money fund earns the same, or nothing, for months on end."""
+    moves = np.count_nonzero(returns)
+    return bool(moves >= _FEWEST_OTHERS and np.count_nonzero(returns < 0) >= _LEAST_LOSSES * moves)
+
+
+def _unlikely_runs(values: Floats) -> tuple[Integers, Integers]:
+    """The starts and lengths of runs that the series' other repeats do not explain."""
+    starts = np.flatnonzero(np.diff(values, prepend=np.nan))
+    lengths = np.diff(starts, append=len(values))
+    repeats = len(values) - len(starts)
+    long = (lengths >= _SHORTEST_RUN) & (len(values) - lengths >= _FEWEST_OTHERS)
+    starts, lengths = starts[long], lengths[long]
+    rates = (repeats - (lengths - 1) + 0.25) / (len(values) - lengths + 1)
+    unlikely = (rates < _MOST_REPEATS) & (len(values) * rates ** (lengths - 1) < _CHANCE)
+    return starts[unlikely], lengths[unlikely]

@@ -1,0 +1,148 @@
+"""Reads one file, fills it, writes the copy and says what happened."""
+
+import gc
+from argparse import Namespace
+from contextlib import suppress
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from nsom_engine import projects, reading, writing
+from nsom_engine.cli.batch import Errand
+from nsom_engine.cli.cluster_flags import clusters_from, comparison_lines
+from nsom_engine.cli.fill_flags import with_columns
+from nsom_engine.cli.progress_bar import progress_bar
+from nsom_engine.cli.replacing import require_free, require_no_edits_lost
+from nsom_engine.cli.summary import report_lines, revision_lines, risk_lines, streamed_lines
+from nsom_engine.imputation.pipeline import complete
+from nsom_engine.projects import Project
+from nsom_engine.reading import ReadOptions, Sheet
+from nsom_engine.registry import METHODS
+from nsom_engine.results.corrections import applicable
+from nsom_engine.settings import Settings
+from nsom_engine.streaming import LongFile, is_long_text, needs_streaming, stream
+from nsom_engine.support.errors import SettingsError, TooLarge
+from nsom_engine.support.progress import Progress
+from nsom_engine.writing.atomic import require_writable
+
+_BY_COLUMN = ("quantities", "bounds", "covers", "distrusted", "clusters")
+
+
+def fill_file(
+    errand: Errand,
+    arguments: Namespace,
+    settings: Settings,
+    options: ReadOptions,
+    earlier: Project | None,
+) -> list[str]:
+    """Returns the lines to print."""
+    if not (_can_stream(arguments, settings, earlier) and is_long_text(errand.input)):
+        return _fill_whole(errand, arguments, settings, options, earlier)
+    if not needs_streaming(errand.input):
+        with suppress(TooLarge):
+            return _fill_whole(errand, arguments, settings, options, earlier)
+        gc.collect()  # the sheet that was read
+    return _stream_file(errand, arguments, settings, options)
+
+
+def _fill_whole(
+    errand: Errand,
+    arguments: Namespace,
+    settings: Settings,
+    options: ReadOptions,
+    earlier: Project | None,
+) -> list[str]:
+    with progress_bar(arguments.quiet) as progress:
+        work, compared_lines = _opened(errand, options, earlier, progress)
+    sheet = work.sheet
+    output = _output(errand, arguments, sheet, earlier)
+    for path in filter(None, (errand.project, None if arguments.draws else output)):
+        require_writable(path)
+    settings = _for_sheet(settings, arguments, sheet, work.settings)
+    if errand.project and not arguments.overwrite:
+        require_no_edits_lost(errand.project, replace(work, settings=settings), Progress())
+
+    best = work.result
+    with progress_bar(arguments.quiet) as progress:
+        if best is None or best.settings != settings:
+            best = complete(sheet.dataset, settings, progress)
+        completion = best.corrected(applicable(best.survey, work.corrections))
+        if work.keeps_risk:
+            completion = completion.drawn(settings.seed, progress)
+    with progress_bar(arguments.quiet) as progress:
+        compared = comparison_lines(arguments, sheet.frame, settings, progress)
+    with progress_bar(arguments.quiet) as progress:
+        how = {"clean": arguments.clean, "progress": progress}
+        if arguments.draws:
+            written = writing.write_draws(sheet, completion, output, arguments.draws, **how)
+        else:
+            how["overwrite_source"] = arguments.overwrite
+            written = writing.write(sheet, completion, output, **how)
+        if errand.project:
+            done = replace(work, settings=settings, result=best)
+            projects.save_project(done, errand.project, progress)
+            written.append(errand.project)
+
+    lines = [] if arguments.quiet else [*report_lines(sheet, completion), *compared_lines]
+    if arguments.risk:
+        lines += risk_lines(sheet, completion.drawn(0) if arguments.draws else completion)
+    wrote = [] if arguments.quiet else [*(f"Wrote {path}" for path in written), *written.notes]
+    return lines + compared + wrote
+
+
+def _can_stream(arguments: Namespace, settings: Settings, earlier: Project | None) -> bool:
+    needs_all = ("project", "clean", "draws", "risk", "distrust", "compare", "share_hidden")
+    has_all_it_needs = not (earlier or any(getattr(arguments, flag) for flag in needs_all))
+    return METHODS[settings.method].has_clusters and has_all_it_needs
+
+
+def _stream_file(
+    errand: Errand, arguments: Namespace, settings: Settings, options: ReadOptions
+) -> list[str]:
+    with progress_bar(arguments.quiet) as progress:
+        file = LongFile(errand.input, options, settings.seed, progress)
+        settings = _for_sheet(settings, arguments, file.sample, Settings(roles=file.sample.roles))
+        output = _output(errand, arguments, file.sample)
+        streamed = stream(file, settings, output, arguments.overwrite, progress)
+    return [] if arguments.quiet else list(streamed_lines(file.sample, streamed))
+
+
+def _output(
+    errand: Errand, arguments: Namespace, sheet: Sheet, stored: Project | None = None
+) -> Path:
+    output = errand.output_for(writing.suggested_path(sheet))
+    if not arguments.overwrite:
+        exports = writing.draw_paths(output, arguments.draws) if arguments.draws else [output]
+        require_free(sheet, exports, arguments.clean, stored)
+    return output
+
+
+def _for_sheet(
+    settings: Settings, arguments: Namespace, sheet: Sheet, before: Settings
+) -> Settings:
+    """With what `before` says of the sheet's columns, and then what the flags say."""
+    settings = replace(settings, **{name: getattr(before, name) for name in _BY_COLUMN})
+    settings = with_columns(settings, arguments, sheet, before.roles)
+    names = [str(name) for name in sheet.frame.columns]
+    return replace(settings, clusters=clusters_from(arguments, names, settings.clusters.target))
+
+
+def _opened(
+    errand: Errand, options: ReadOptions, earlier: Project | None, progress: Progress
+) -> tuple[Project, list[str]]:
+    """Also what there is to say of the file against the earlier project's."""
+    if earlier is None:
+        sheet = reading.read(errand.input, options, progress)
+        return Project(sheet, options, Settings(roles=sheet.roles)), []
+    if projects.is_project(errand.input):
+        if options != ReadOptions():
+            raise SettingsError("A project is read as it was saved. Leave out the reading flags.")
+        return earlier, []
+    source = reading.Source.open(errand.input, progress)
+    carried = projects.carry_over(earlier, source, progress, **_given(options))
+    return carried.project, list(revision_lines(carried))
+
+
+def _given(options: ReadOptions) -> dict[str, Any]:
+    values = {field.name: getattr(options, field.name) for field in fields(options)}
+    return {name: value for name, value in values.items() if value != getattr(ReadOptions(), name)}

@@ -1,1 +1,0 @@
-"""Clusters of rows with gaps. Arrays only: standardised rows × columns, with NaN for a gap."""

@@ -1,0 +1,80 @@
+"""Between a frame's columns and a method's: those that vary, with categories as yes/no columns."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nsom_engine.settings import Quantity
+from nsom_engine.support.arrays import Floats, Integers, Mask, blocks
+
+_MOST_INDICATORS = 24
+_RARE_SHARE = 0.005
+
+
+@dataclass(frozen=True)
+class Coding:
+    """`cells` always has the frame's columns, with a category's codes in place of its values."""
+
+    sources: Integers
+    """The frame position of each of the method's columns."""
+    codes: Integers
+    """The category that it stands for, or 0 if it holds numbers. The commonest needs no column."""
+    lowest: Floats
+    """Each frame column's least value: the fill of one that does not vary."""
+
+    @classmethod
+    def of(cls, cells: Floats, categorical: Collection[int]) -> "Coding":
+        lowest = np.fmin.reduce(cells, axis=0, initial=np.inf)
+        chosen = []
+        for j in np.flatnonzero(np.fmax.reduce(cells, axis=0, initial=-np.inf) > lowest).tolist():
+            codes = [0]
+            if j in categorical:
+                counts = np.bincount(cells[~np.isnan(cells[:, j]), j].astype(int))
+                common = np.flatnonzero(counts > _RARE_SHARE * counts.sum())
+                codes = common[common > 0][:_MOST_INDICATORS].tolist()
+            chosen += [(j, code) for code in codes]
+        sources, codes_ = np.array(chosen, dtype=np.intp).reshape(-1, 2).T
+        return cls(sources, codes_, np.where(np.isinf(lowest), np.nan, lowest))
+
+    @property
+    def indicators(self) -> Mask:
+        return self.codes > 0
+
+    def quantities(self, of_frame: Sequence[Quantity]) -> tuple[Quantity, ...]:
+        pairs = zip(self.sources, self.codes, strict=True)
+        return tuple(Quantity.YES_NO if code else of_frame[source] for source, code in pairs)
+
+    def encode(self, cells: Floats) -> Floats:
+        values = np.empty((len(cells), len(self.sources)))
+        for rows in blocks(*values.shape):
+            values[rows] = cells[rows][:, self.sources]
+        codes = values[:, self.indicators]
+        values[:, self.indicators] = np.where(
+            np.isnan(codes), np.nan, codes == self.codes[self.indicators]
+        )
+        return values
+
+    def decode(self, values: Floats) -> Floats:
+        """A category gets its likeliest value."""
+        cells = np.tile(self.lowest, (len(values), 1))
+        cells[:, self.sources] = values
+        for source in np.unique(self.sources[self.indicators]):
+            own = self.sources == source
+            cells[:, source] = np.append(0, self.codes[own])[likeliest(values[:, own])]
+        return cells
+
+
+def with_commonest(chances: Floats) -> Floats:
+    """A category's yes/no columns, after one for the value that they leave out."""
+    chances = np.nan_to_num(chances).clip(0, 1)
+    return np.column_stack(((1 - chances.sum(axis=1)).clip(0), chances))
+
+
+def likeliest(chances: Floats, random: np.random.Generator | None = None) -> Integers:
+    """For each row of a category's yes/no columns: 0 for the commonest value, or 1 + a column."""
+    chances = with_commonest(chances)
+    if random is not None:  # a race of exponential clocks
+        chances /= random.exponential(size=chances.shape)
+    places: Integers = chances.argmax(axis=1)
+    return places

@@ -1,0 +1,72 @@
+"""Finds values so far out that they are probably mistyped. A crash, being shared, is not one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from nsom_engine.support.arrays import Floats, Mask, blocks, by_columns
+from nsom_engine.support.progress import Progress
+from nsom_engine.support.scaling import column_quantiles
+
+_FEWEST_VALUES = 6
+_LARGE_SHARE = 0.02
+_TIMES_ALONE, _TIMES_IN_COMPANY = 10, 100
+_TIMES_ITS_NEIGHBOURS = 30
+
+
+def wild_cells(values: Floats, levels: Mask, progress: Progress | None = None) -> Mask:
+    """`levels` marks the columns that are judged against the rows on either side."""
+    progress = progress or Progress()
+    medians, large = by_columns(partial(_medians_and_large_deviations, progress), values)
+    large[levels] = np.nan
+    wild = np.zeros(values.shape, bool)
+    for part in blocks(*values.shape):
+        progress.check()
+        with np.errstate(over="ignore"):
+            ratios = np.abs(values[part] - medians) / large
+        for row in np.flatnonzero((ratios > _TIMES_ALONE).any(axis=1)):
+            others = np.sort(np.append(ratios[row][~np.isnan(ratios[row])], 0))[:-1]
+            nearest, usual = np.maximum((others[-1], np.median(others)), 1)
+            wild[part][row] = ratios[row] > min(_TIMES_ALONE * nearest, _TIMES_IN_COMPANY * usual)
+    for j in np.flatnonzero(levels):
+        rows = np.flatnonzero(values[:, j] > 0)
+        if len(rows) >= _FEWEST_VALUES:
+            logs = np.log(values[rows, j])
+            around = sliding_window_view(np.pad(logs, 2, "reflect"), 5)
+            spikes = np.abs(logs - np.sort(around)[:, 2])
+            wild[rows, j] = spikes > np.log(_TIMES_ITS_NEIGHBOURS)
+    return wild
+
+
+def tamed(values: Floats, levels: Mask) -> Floats:
+    """With NaN for the wild cells. If there are none, `values` itself."""
+    wild = wild_cells(values, levels)
+    return np.where(wild, np.nan, values) if wild.any() else values
+
+
+@contextmanager
+def wild_set_aside(
+    values: Floats, levels: Mask, progress: Progress | None = None
+) -> Iterator[None]:
+    """Like `tamed`, but in place and for a while, which spares a copy of a large sheet."""
+    wild = wild_cells(values, levels, progress)
+    reported, values[wild] = values[wild], np.nan
+    try:
+        yield
+    finally:
+        values[wild] = reported
+
+
+def _medians_and_large_deviations(progress: Progress, values: Floats) -> Floats:
+    """What is large but not unique in each column. Repeats of the median say nothing."""
+    progress.check()
+    medians = column_quantiles(values, 0.5)
+    deviations = np.abs(values - medians)
+    counts = (deviations > 0).sum(axis=0)
+    passed = np.maximum(np.ceil(_LARGE_SHARE * counts), 1 + (counts >= 2 * _FEWEST_VALUES))
+    places = np.maximum((~np.isnan(deviations)).sum(axis=0) - 1 - passed.astype(int), 0)
+    large = np.sort(deviations, axis=0)[places, np.arange(len(counts))]
+    return np.array((medians, np.where(counts >= _FEWEST_VALUES, large, np.inf)))

@@ -1,1 +1,0 @@
-"""The steps of one run, between the survey and the completion."""

@@ -1,0 +1,1 @@
+"""The pipeline from a `Dataset` to its `Completion`."""

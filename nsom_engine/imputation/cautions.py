@@ -1,0 +1,86 @@
+"""What to refuse before a run, and what to caution about after it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.data.status import Status
+from nsom_engine.data.survey import Survey, filled_cells
+from nsom_engine.registry import METHODS
+from nsom_engine.results.evidence import Evidence
+from nsom_engine.settings import NUMERIC_ROLES, Settings
+from nsom_engine.support.memory import require_memory
+from nsom_engine.support.wording import Note, Topic, counted, date_text, listed
+
+ADVICE = (
+    "Close other programs, or fill fewer rows or columns at a time. On the command line, a cluster "
+    "method such as kmeans takes a CSV table of any length through in pieces."
+)
+
+_PER_CELL, _PER_FILL, _PER_VOTE = 14, 130, 130
+_PER_CELL_FROM_PAST, _PER_CELL_ON_MAPS = 110, 40
+_PER_LEARNING_CELL, _MOST_LEARNING_CELLS, _MOST_LEARNING_ROWS = 220, 3_500_000, 8000
+
+
+def bytes_for_run(surveyed: Survey, settings: Settings) -> int:
+    width = sum(role in NUMERIC_ROLES for role in surveyed.roles)
+    width += sum(min(len(each.values), 25) - 1 for each in surveyed.categories.values())
+    cells = len(surveyed.rows) * width
+    fills = sum(count for status, count in surveyed.counts.items() if status.is_filled)
+    needed = _PER_CELL * cells + _PER_FILL * fills
+    if settings.past_only:
+        return needed + _PER_CELL_FROM_PAST * cells
+    if settings.method == "auto":
+        learning = cells if surveyed.index.has_time else min(cells, _MOST_LEARNING_ROWS * width)
+        return needed + _PER_VOTE * fills + _PER_LEARNING_CELL * min(learning, _MOST_LEARNING_CELLS)
+    return needed + _PER_CELL_ON_MAPS * cells * METHODS[settings.method].has_maps
+
+
+def require_memory_for_run(surveyed: Survey, settings: Settings) -> None:
+    require_memory(bytes_for_run(surveyed, settings), "Filling this sheet", ADVICE)
+
+
+TOO_LITTLE_TO_VALIDATE = "There is too little data to test the fills on known cells."
+_SPARSE = 0.9
+
+
+def notes_on(
+    frame: pd.DataFrame, surveyed: Survey, evidence: Evidence, settings: Settings
+) -> Iterator[str]:
+    filled, known = filled_cells(surveyed.status), ~np.isnan(surveyed.values)
+    if surveyed.infinite.any():
+        count = counted(int(surveyed.infinite.sum()), "infinite value")
+        names = listed(frame.columns[np.flatnonzero(surveyed.infinite.any(axis=0))])
+        yield f"{count} in {names}: kept, and not used for filling."
+
+    lone = filled.any(axis=0) & (known.sum(axis=0) == 1)
+    if lone.any():
+        yield f"Only one value is known in {listed(frame.columns[lone])}, so the fills repeat it."
+
+    in_result = (filled | (surveyed.status == Status.OBSERVED)).sum(axis=0)
+    sparse = np.flatnonzero(filled.sum(axis=0) > _SPARSE * in_result)
+    if sparse.size:
+        names = listed(frame.columns[sparse])
+        text = f"Caution on {names}: over {_SPARSE:.0%} empty, and filled from very few values."
+        yield Note.on(Topic.SPARSE_COLUMNS, text)
+
+    if unsure := [j for j in surveyed.quarterly if j not in settings.covers]:
+        names = listed(frame.columns[unsure])
+        text = f"Left blank in {names}: say whether a figure every third month covers one or three."
+        yield Note.on(Topic.OPEN_QUARTERS, text)
+
+    for j, codes in surveyed.codes.items():
+        known[:, j] = ~np.isnan(codes)
+    empty = np.flatnonzero(filled.any(axis=1) & ~known.any(axis=1))
+    if empty.size and np.count_nonzero(known.any(axis=0)) > 1:
+        if surveyed.index.dates is None:
+            where = f"in {'row' if empty.size == 1 else 'rows'} {listed(empty + 1)}"
+        else:
+            where = f"on {listed(map(date_text, surveyed.index.dates[empty]))}"
+        yield f"Nothing is known {where}, so the fills there are less certain than the others."
+
+    if evidence.ranking and (weak := evidence.ranking.no_better_than_mean).size:
+        own = "its own mean" if weak.size == 1 else "their own means"
+        names = listed(frame.columns[weak])
+        yield f"On hidden known cells, {names} could not be filled better than by {own}."

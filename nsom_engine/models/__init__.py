@@ -1,0 +1,1 @@
+"""Statistical models on plain arrays. They know nothing of sheets or settings."""

@@ -1,0 +1,1 @@
+"""What a workbook's formulas depend on."""

@@ -1,0 +1,121 @@
+"""Series' names, from one or several header rows or from the columns that tell rows apart."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nsom_engine.reading.cells.grid import Grid, Texts
+from nsom_engine.reading.cells.shapes import Kind
+from nsom_engine.reading.cells.vocabulary import DATE_NAME, UNIT, slips_in, tidy_name
+from nsom_engine.reading.layouts.dating import carried_down
+from nsom_engine.reading.layouts.region import Region
+from nsom_engine.support.arrays import Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Header:
+    rows: list[int]
+    """The rows that the names come from."""
+    names: dict[int, str]
+    """By the grid's column. They may be blank or repeated."""
+
+
+def header_of(region: Region, use_all: bool, key_columns: Iterable[int] = ()) -> Header:
+    """`key_columns` hold dates or series' names, and do not count in choosing the rows."""
+    columns = region.columns.tolist()
+    if not region.heading:
+        return Header([], dict.fromkeys(columns, ""))
+    cells = heading_cells(region)
+    is_key = np.isin(region.columns, list(key_columns))
+    chosen = list(range(len(cells))) if use_all else _naming_rows(cells, is_key)
+    joined = spread(region, cells, chosen)
+    joined[:, is_key] = cells[chosen][:, is_key]
+    names = [" ".join(dict.fromkeys(filter(None, parts))) for parts in joined.T]
+    return Header([region.heading[at] for at in chosen], dict(zip(columns, names, strict=True)))
+
+
+def heading_cells(region: Region) -> Texts:
+    columns = region.columns - region.name_shift
+    texts = region.grid.texts(np.array(region.heading)[:, None], np.maximum(columns, 0))
+    texts[:, columns < 0] = ""
+    return np.array([list(map(tidy_name, row)) for row in texts], object)
+
+
+def spread(region: Region, cells: Texts, chosen: list[int]) -> Texts:
+    """The chosen rows, with each group's name repeated over the columns that it spans."""
+    result = cells[chosen]
+    begins = np.append(True, np.diff(region.columns) > 1)
+    for level, at in enumerate(chosen):
+        row, texts = region.heading[at], result[level]
+        merged = [
+            (left, right)
+            for (top, left), (_, right) in region.grid.merged
+            if top == row and left < min(right, region.grid.width)  # The grid ends with its values.
+        ]
+        for left, right in merged:
+            within = (region.columns >= left) & (region.columns <= right)
+            texts[within] = tidy_name(region.grid.text(row, left))
+        if not merged and level < len(chosen) - 1:
+            has_part = (result[level + 1 :] != "").any(axis=0)
+            for column in np.flatnonzero((texts == "") & has_part & ~begins):
+                if column > 1 or not DATE_NAME.search(texts[0]):
+                    texts[column] = texts[column - 1]
+        begins |= np.append(True, texts[1:] != texts[:-1])
+    return result
+
+
+def _naming_rows(cells: Texts, is_key: np.ndarray) -> list[int]:
+    if len(cells) == 1:
+        return [0]
+    series = cells[:, ~is_key & (cells != "").any(axis=0)]
+    levels = [at for at, row in enumerate(series) if any(row)]
+    lettered = [at for at in levels if not are_units(series[at])]
+    unique = [at for at in lettered if all(series[at]) and len(set(series[at])) == len(series[at])]
+    if unique:
+        beside_date = [at for at in unique if any(map(DATE_NAME.search, cells[at, is_key]))]
+        return beside_date[-1:] or unique
+    # Units are no part of a name, unless nothing else tells the columns apart.
+    if lettered and len(set(map(tuple, series[lettered].T))) == len(set(map(tuple, series.T))):
+        return lettered
+    return levels or [len(cells) - 1]
+
+
+def are_units(texts: Texts) -> bool:
+    given = [text for text in texts if text]
+    units = [text for text in given if UNIT.fullmatch(text)]
+    # One letter may be a unit or a name; a row of names has others that are not units.
+    return len(units) > 0.7 * len(given) and (len(given) > 1 or not given[0].isalpha())
+
+
+class Labels:
+    """A column's texts as numbers. A blank continues the label above, as merged cells do."""
+
+    def __init__(self, grid: Grid, rows: Integers, column: int) -> None:
+        self.column = column
+        self.given = grid.kinds[:, column][rows] != Kind.EMPTY.value
+        # An odd blank among labels that are otherwise all written out is not the one above.
+        is_carried = self.given.mean() < (1 if grid.merged else 0.8)
+        spelled = carried_down(self.given) if is_carried else slice(None)
+        self.lines = rows[spelled]
+        raw, texts = pd.factorize(grid.series(rows, column))
+        names = pd.Series([tidy_name(text) for text in texts.tolist()], dtype=object)
+        counts = pd.Series(np.bincount(raw)).groupby(names).sum()
+        self.slips = slips_in(dict(zip(counts.index, counts.tolist(), strict=True)))
+        tidied, self.texts = pd.factorize(names.replace(self.slips).to_numpy())
+        self.codes = tidied[raw[spelled]]
+
+
+def combined(labels: list[Labels], count: int) -> Integers:
+    """A number for each combination of labels, in order of first appearance."""
+    if len(labels) == 1 and labels[0].given.all():
+        return np.asarray(labels[0].codes, np.intp)
+    codes = np.zeros(count, np.intp)
+    for label in labels:
+        codes = pd.factorize(codes * len(label.texts) + label.codes)[0]
+    return codes
+
+
+def name_at(labels: list[Labels], position: int) -> str:
+    return " ".join(filter(None, (label.texts[label.codes[position]] for label in labels)))

@@ -1,1 +1,0 @@
-"""Gaussian models of rows with gaps, and their conditional means. Arrays only."""

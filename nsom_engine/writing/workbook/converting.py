@@ -1,0 +1,213 @@
+"""An xls, xlsb or ods workbook as an xlsx of its values, in which a copy can then be made."""
+
+import io
+import struct
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from lxml import etree
+from python_calamine import CellError
+
+from nsom_engine.reading.containers import Package, stream_of
+from nsom_engine.reading.formats.workbooks import Workbook
+from nsom_engine.reading.source import Format, Source
+from nsom_engine.support.arrays import Mask
+from nsom_engine.support.progress import Progress
+from nsom_engine.writing.listing import SHEET_COLUMNS, SHEET_ROWS
+from nsom_engine.writing.workbook.composing import composing, free_sheet_name, require_sheet_size
+
+_VERY_HIDDEN = 2
+# MS-XLS 2.3: BOF, EOF, BoundSheet8, Row and ColInfo.
+_XLS_START, _XLS_END, _XLS_SHEET, _XLS_ROW, _XLS_COLUMNS = 0x809, 0x00A, 0x085, 0x208, 0x07D
+# MS-XLSB 2.3: BrtBundleSh, BrtRowHdr and BrtColInfo.
+_XLSB_SHEET, _XLSB_ROW, _XLSB_COLUMNS = 156, 0, 60
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+
+@dataclass
+class Hidden:
+    """Of one sheet. A column without width is as hidden as one that is flagged."""
+
+    rows: list[range] = field(default_factory=list)
+    columns: list[range] = field(default_factory=list)
+    is_very_hidden: bool = False
+    """Excel does not offer to show such a sheet."""
+
+
+def hidden_in(source: Source, names: tuple[str, ...], progress: Progress) -> dict[str, Hidden]:
+    """`names` are those of all the worksheets, in order."""
+    if source.format is Format.ODS:
+        return dict(zip(names, _in_ods(source.data, progress), strict=True))
+    try:
+        if source.format is Format.XLS:
+            return dict(zip(names, _in_xls(source.data, progress), strict=True))
+        return dict(_in_xlsb(source.data, names, progress))
+    except struct.error as error:
+        raise ValueError("a record is cut short") from error
+
+
+def _in_xls(data: bytes, progress: Progress) -> Iterator[Hidden]:
+    stream = stream_of(data, "Workbook") or stream_of(data, "Book")
+    for kind, at in _xls_records(stream, 0):
+        if kind == _XLS_SHEET:
+            start, state, sheet_type = struct.unpack_from("<IBB", stream, at)
+            if not sheet_type:
+                yield _in_xls_sheet(stream, start, Hidden([], [], state & 3 == _VERY_HIDDEN))
+            progress.check()
+
+
+def _in_xls_sheet(stream: bytes, start: int, hidden: Hidden) -> Hidden:
+    for kind, at in _xls_records(stream, start):
+        if kind == _XLS_ROW:
+            row, flags = struct.unpack_from("<H10xH", stream, at)
+            if flags & 0x20:
+                hidden.rows.append(range(row, row + 1))
+        elif kind == _XLS_COLUMNS:
+            first, last, width, flags = struct.unpack_from("<HHH2xB", stream, at)
+            if flags & 1 or not width:
+                hidden.columns.append(range(first, last + 1))
+    return hidden
+
+
+def _xls_records(stream: bytes, at: int) -> Iterator[tuple[int, int]]:
+    """Each record's type and where its body starts, up to the end of the sheet."""
+    depth = 0
+    while at + 4 <= len(stream):
+        kind, length = struct.unpack_from("<HH", stream, at)
+        depth += (kind == _XLS_START) - (kind == _XLS_END)  # A chart has its own start and end.
+        if kind == _XLS_END and depth <= 0:
+            return
+        yield kind, at + 4
+        at += 4 + length
+
+
+def _in_xlsb(
+    data: bytes, names: tuple[str, ...], progress: Progress
+) -> Iterator[tuple[str, Hidden]]:
+    package = Package(data)
+    book, targets = package.read(package.workbook_part, progress), package.targets
+    for kind, at in _xlsb_records(book):
+        if kind == _XLSB_SHEET:
+            link, after = _xlsb_text(book, at + 8)
+            if (name := _xlsb_text(book, after)[0]) in names:
+                hidden = _in_xlsb_sheet(package.read(targets[link], progress), progress)
+                hidden.is_very_hidden = book[at] == _VERY_HIDDEN
+                yield name, hidden
+
+
+def _in_xlsb_sheet(sheet: bytes, progress: Progress) -> Hidden:
+    hidden = Hidden()
+    for kind, at in _xlsb_records(sheet):
+        if kind == _XLSB_ROW:
+            progress.check()
+            row, flags = struct.unpack_from("<I6xH", sheet, at)
+            if flags & 0x1000:
+                hidden.rows.append(range(row, row + 1))
+        elif kind == _XLSB_COLUMNS:
+            first, last, width, flags = struct.unpack_from("<III4xB", sheet, at)
+            if flags & 1 or not width:
+                hidden.columns.append(range(first, last + 1))
+    return hidden
+
+
+def _xlsb_records(part: bytes) -> Iterator[tuple[int, int]]:
+    """Each record's type and where its body starts."""
+    at = 0
+    while at < len(part):
+        kind, at = _xlsb_number(part, at)
+        length, at = _xlsb_number(part, at)
+        yield kind, at
+        at += length
+
+
+def _xlsb_number(part: bytes, at: int) -> tuple[int, int]:
+    """Seven bits to a byte, whose eighth says that another follows."""
+    number = 0
+    for count, byte in enumerate(part[at : at + 4]):
+        number |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return number, at + count + 1
+    raise ValueError("a record is cut short")
+
+
+def _xlsb_text(part: bytes, at: int) -> tuple[str, int]:
+    """The text, and where it ends. A length of -1 stands for none."""
+    end = at + 4 + 2 * max(0, struct.unpack_from("<i", part, at)[0])
+    return part[at + 4 : end].decode("utf-16-le", "replace"), end
+
+
+def _in_ods(data: bytes, progress: Progress) -> Iterator[Hidden]:
+    tags = [_ODS + name for name in ("table", "table-row", "table-column")]
+    hidden, counts = Hidden(), {"row": 0, "column": 0}
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("content.xml") as content:
+        for _, node in etree.iterparse(content, tag=tags, resolve_entities=False, huge_tree=True):
+            progress.check()
+            above = list(node.iterancestors())
+            axis = node.tag.removeprefix(_ODS + "table").lstrip("-")
+            # A cell or a drawing may hold a table of its own.
+            if sum(parent.tag == tags[0] for parent in above) != bool(axis):
+                continue
+            if axis:
+                repeats = int(node.get(f"{_ODS}number-{axis}s-repeated", "1"))
+                lines = range(counts[axis], counts[axis] + repeats)
+                is_folded = any(group.get(_ODS + "display") == "false" for group in above)
+                if is_folded or node.get(_ODS + "visibility", "visible") != "visible":
+                    (hidden.rows if axis == "row" else hidden.columns).append(lines)
+                counts[axis] = lines.stop
+            else:
+                if node.get(_ODS + "name") is not None:  # A link's stored values have no name.
+                    yield hidden
+                hidden, counts = Hidden(), dict.fromkeys(counts, 0)
+            node.clear()
+
+
+_WIDTH, _WIDENED = 12, 256
+
+
+def as_xlsx(source: Source, table_sheet: str, progress: Progress) -> tuple[bytes, dict[str, str]]:
+    """Each value keeps its address, and what was hidden stays so. Also each sheet's name there."""
+    book = Workbook(source, progress)
+    hidden = hidden_in(source, book.sheet_names, progress)
+    shown = [name for name in book.sheet_names if name not in book.hidden_names]
+    in_front = shown[0] if shown and table_sheet not in shown else table_sheet
+    names: dict[str, str] = {}
+    with composing() as (composer, output):
+        for name in book.sheet_names:
+            names[name] = free_sheet_name(name, names.values())
+            page = composer.book.add_worksheet(names[name])
+            if name == in_front:
+                page.activate()
+            elif hidden[name].is_very_hidden:
+                page.very_hidden()
+            elif name in book.hidden_names:
+                page.hide()
+            _set_columns(page, hidden[name].columns)
+            is_hidden = _mask(hidden[name].rows, SHEET_ROWS)
+            for row, left, values in book.values(name):
+                progress.check()
+                require_sheet_size(row + 1, left + len(values))
+                if is_hidden[row]:
+                    page.set_row(row, options={"hidden": True})
+                    # XlsxWriter passes over a row that has no cell.
+                    page.write_blank(row, left, None, composer.style())
+                for column, value in enumerate(values, left):
+                    composer.put(
+                        page, row, column, value.value if isinstance(value, CellError) else value
+                    )
+    return output.getvalue(), names
+
+
+def _set_columns(page: Any, hidden: list[range]) -> None:
+    page.set_column(0, _WIDENED - 1, _WIDTH)
+    for column in np.flatnonzero(_mask(hidden, SHEET_COLUMNS)).tolist():
+        page.set_column(column, column, _WIDTH, options={"hidden": True})
+
+
+def _mask(stretches: list[range], size: int) -> Mask:
+    mask = np.zeros(size, bool)
+    for stretch in stretches:
+        mask[stretch.start : stretch.stop] = True
+    return mask

@@ -1,1 +1,0 @@
-"""Work that runs off the window's thread."""

@@ -1,0 +1,174 @@
+"""What there is to say of one cell at once, before the evidence has been gathered."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nsom_engine.data.status import Status
+from nsom_engine.registry import METHODS
+from nsom_engine.results.completion import Completion
+from nsom_engine.results.corrections import Cell
+from nsom_gui.common.plain_text import shortened
+from nsom_gui.document.document import Document
+from nsom_gui.document.marks import Mark
+from nsom_gui.panels.gaps_to_fill import gap_captions
+from nsom_gui.panels.verdicts import column_verdict, findings_at
+
+_BY_ROLE = "Set the column to “Numbers to fill”, from its heading or in the set-up."
+_EARLIER_SETTINGS = "This fill was made under earlier settings. Fill the gaps again to renew it."
+_REMEDIES = {
+    Status.BLANK_LATE: "Tick “{late}” in the set-up.",
+    Status.BLANK_BEFORE_START: "Tick “{edges}” in the set-up. That invents history.",
+    Status.BLANK_AFTER_END: "Tick “{edges}” in the set-up. That invents history.",
+    Status.BLANK_SILENT: "Tick “{edges}” in the set-up.",
+    Status.BLANK_HOLIDAY: "Tick “Possible holidays” in the set-up.",
+    Status.BLANK_EMPTY_COLUMN: "Add some of this column’s values to the file, or use your own.",
+    Status.BLANK_TEXT_COLUMN: "Set the column to “Category”, if its values repeat.",
+    Status.BLANK_BY_ROLE: _BY_ROLE,
+    Status.BLANK_NO_DATE: "Give the row a date in the file, and open it again.",
+    Status.BLANK_QUARTERLY: "Say whether a figure covers that month only or the whole quarter, "
+    "above the sheet or in the set-up.",
+    Status.BLANK_WITHIN_QUARTER: "A fill adds a column of monthly estimates beside this one.",
+    Status.BLANK_SHORT_HISTORY: "Fill from the whole sheet, and not from the past only.",
+    Status.BLANK_ABSENT: "Add the absent lines, above the sheet or under Reading options.",
+    Status.BLANK_NO_PLACE: "Give this series a second line for the date in the file.",
+}
+_KINDS_OF_FILL = {
+    Status.FILLED_LATE: "The series may only be late, so its report could still arrive.",
+    Status.FILLED_BEFORE_START: "This is before the series starts, so it is invented history.",
+    Status.FILLED_AFTER_END: "This is after the series ends, so it is invented history.",
+    Status.FILLED_HOLIDAY: "Nothing was reported on this date, which may be a holiday.",
+}
+
+
+@dataclass(frozen=True)
+class Story:
+    headline: str
+    state: str
+    sentences: tuple[str, ...] = ()
+    value: object = None
+    """What the cell holds, in the frame's unit."""
+    estimate: object = None
+    """The current run's best estimate; None if it made none here."""
+    interval: tuple[float, float] | None = None
+    """Only where the cell holds the run's own fill."""
+    is_faded: bool = False
+    """The headline is no value to rely on."""
+
+    def adding(self, *sentences: str) -> "Story":
+        return replace(self, sentences=(*self.sentences, *filter(None, sentences)))
+
+
+def story_of(document: Document, cell: Cell) -> Story:
+    status, best = Status(document.survey.status[cell]), document.results.best
+    has_fill = status.is_filled and best is not None and Status(best.status[cell]).is_filled
+    estimate = best.frame.iat[cell] if best and has_fill and document.current else None
+    if cell in document.contents.own:
+        story = _corrected(document, cell, estimate)
+    elif status == Status.OBSERVED:
+        story = _reported(document, cell)
+    elif document.contents.mark(*cell) == Mark.EARLIER:
+        story = _earlier(document, cell, status)
+    elif status.is_blank:
+        story = _blank(document, cell, status)
+    elif has_fill and document.completion is not None:
+        story = _filled(document, document.completion, cell, estimate)
+    else:
+        story = Story("Missing", "Not filled yet", ("“Fill gaps” will fill it.",), is_faded=True)
+    if status.is_filled and document.sheet.locks[cell] and story.headline != _shown(document, cell):
+        story = story.adding(f"The file has {_shown(document, cell)}, an earlier fill.")
+    if status == Status.FILLED_DISTRUSTED:
+        story = story.adding(f"The file has {_shown(document, cell)}, which you treat as missing.")
+    elif cell not in document.contents.own:
+        story = story.adding(_KINDS_OF_FILL.get(status, ""))
+    return _with_monthly_estimate(document, cell, story)
+
+
+def _shown(document: Document, cell: Cell, value: object = None) -> str:
+    return shortened(document.sheet.display(*cell, value), 60)
+
+
+def _reported(document: Document, cell: Cell) -> Story:
+    value = document.survey.values[cell]
+    story = Story(_shown(document, cell), "As reported", value=value)
+    doubts = findings_at(document.findings.value or (), cell)
+    story = story.adding(f"Worth a check: {shortened(doubts[0].text, 240)}" if doubts else "")
+    ranking = document.current.evidence.ranking if document.current else None
+    if ranking is not None:
+        for at in np.flatnonzero((ranking.rows == cell[0]) & (ranking.columns == cell[1]))[:1]:
+            guess = _shown(document, cell, float(ranking.used.estimates[at]))
+            story = story.adding(f"It was hidden for the test, and estimated as {guess}.")
+    return story if story.sentences else story.adding("NSOM never changes a reported value.")
+
+
+def _earlier(document: Document, cell: Cell, status: Status) -> Story:
+    if status == Status.BLANK_EARLIER_BY_HAND:
+        why = "It was set by hand in an earlier export, so it is kept unless you type another."
+    elif status.is_filled:
+        why = "“Fill gaps” will fill it again."
+    else:
+        why = "These settings do not fill such a cell, so it is kept."
+    always = "It is not learnt from, and stays in the list of fills."
+    return Story(_shown(document, cell), "Earlier fill", (why, always))
+
+
+def _blank(document: Document, cell: Cell, status: Status) -> Story:
+    if status == Status.BLANK_FORMULA:
+        why = "Its result depends on the table’s own cells or on a gap, so it is not learnt from."
+        return Story(_shown(document, cell) or "Blank", "Formula", (why, "It stays a formula."))
+    if status == Status.BLANK_STRAY_TEXT:
+        why = "Text among numbers is neither used nor overwritten."
+        remedy = "To fill it, clear the cell in the file, or name the text as a missing value "
+        return Story(_shown(document, cell), "Stray text", (why, remedy + "under Reading options."))
+    late, edges = gap_captions(document.settings.past_only)
+    remedy = _REMEDIES[status].format(late=late, edges=edges)
+    if status != Status.BLANK_WITHIN_QUARTER:
+        remedy = f"To fill it, {remedy[0].lower()}{remedy[1:]}"
+    story = Story("Blank", "Left blank on purpose", is_faded=True)
+    return story.adding(f"Why: {status.reason}.", remedy)
+
+
+def _filled(document: Document, result: Completion, cell: Cell, estimate: object) -> Story:
+    value = result.uncorrected.frame.iat[cell]
+    headline = _shown(document, cell, value)
+    if document.is_out_of_date:
+        return Story(headline, "Out of date", (_EARLIER_SETTINGS,), is_faded=True)
+    lower, upper = (float(ends[cell[0]]) for ends in result.intervals(cell[1]))
+    interval = (lower, upper) if np.isfinite([lower, upper]).all() else None
+    method = METHODS[result.settings.method]
+    story = Story(headline, f"Filled by {method.title}", (), value, estimate, interval)
+    if result.draw_seed is not None:
+        best = _shown(document, cell, estimate)
+        story = replace(story, state="Filled with a random draw")
+        story = story.adding(f"A draw keeps the risk realistic. The best estimate is {best}.")
+    verdict = column_verdict(document, cell[1])
+    return story.adding(
+        "" if method.uses_other_columns else method.description, verdict and f"{verdict}."
+    )
+
+
+def _corrected(document: Document, cell: Cell, estimate: object) -> Story:
+    own = document.corrections[cell]
+    theirs = "" if estimate is None else f"NSOM’s estimate is {_shown(document, cell, estimate)}."
+    if own is None:
+        story = Story("Blank", "You rejected the fill", estimate=estimate, is_faded=True)
+        return story.adding("It stays blank in exports, and through new runs.", theirs)
+    story = Story(document.contents.text(*cell), "Set by hand", value=own, estimate=estimate)
+    return story.adding("It is kept through new runs, and informs no other fill.", theirs)
+
+
+def _with_monthly_estimate(document: Document, cell: Cell, story: Story) -> Story:
+    """A quarterly reporter and the column that was added beside it are selected as one."""
+    contents = document.contents
+    added = next((at for at, reporter in contents.added.items() if reporter == cell[1]), None)
+    if added is None or not (text := contents.text(cell[0], added)):
+        return story
+    if contents.status[cell] != Status.BLANK_WITHIN_QUARTER:
+        return story.adding(f"In the added monthly column: {contents.explanation(cell[0], added)}.")
+    if document.is_out_of_date:
+        return Story(text, "Out of date", (_EARLIER_SETTINGS,), is_faded=True)
+    why = (
+        "The three months compound to the quarter’s figure.",
+        "The series’ own cell stays blank, since that figure covers this month.",
+    )
+    return Story(text, "Estimated, in the added column", why)
