@@ -4,12 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nsom_engine.support.errors import Cancelled
 
 if TYPE_CHECKING:
-    from nsom_engine.results.evidence import SizeSearch
     from nsom_engine.support.arrays import Halves
 
 _SECONDS_BETWEEN_UPDATES = 0.05
@@ -22,10 +21,10 @@ class Update:
     fraction: float
     """Of the whole job, from 0 to 1."""
     seconds_left: float | None
-    search: "SizeSearch | None"
-    """The validation curves so far, once there are any."""
+    search: Any
+    """The validation curves so far, as a `SizeSearch`; None until there are any."""
     maps: "Mapping[str, Halves]"
-    """By "L" and "X", the latest frame of that map's film while it trains."""
+    """By "L" and "X", the latest snapshot of that map while it trains."""
 
 
 class Progress:
@@ -37,7 +36,7 @@ class Progress:
         self._lock = threading.RLock()
         self._stage = ""
         self._fraction = self._stage_start = self._stage_end = 0.0
-        self._search: SizeSearch | None = None
+        self._search: object = None
         self._maps: Mapping[str, Halves] = {}
         self._started: float | None = None
         self._last_sent = 0.0
@@ -69,7 +68,7 @@ class Progress:
             self._fraction = min(self._fraction + step, self._stage_end)
             self._send_if_due()
 
-    def show_search(self, search: "SizeSearch") -> None:
+    def show_search(self, search: object) -> None:
         with self._lock:
             self._search = search
             self._send()

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
@@ -17,6 +18,10 @@ from nsom_engine.support.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_SECONDS_BETWEEN_CHECKS = 0.05
+_MOST_THREADS_FOR_PIECES = 8
+_THREAD_LIMIT: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,27 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
+@contextmanager
+def limited_to(threads: int | None) -> Iterator[None]:
+    """Caps the threads of all work that is started inside. None keeps the limit in force."""
+    token = _THREAD_LIMIT.set(threads or _THREAD_LIMIT.get())
+    try:
+        yield
+    finally:
+        _THREAD_LIMIT.reset(token)
+
+
+@contextmanager
+def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Every pool is made here, and none of its threads outlives it."""
+    allowed = min(threads, _THREAD_LIMIT.get() or threads)
+    pool = ThreadPoolExecutor(allowed, thread_name_prefix="nsom")
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 class _SerialBlas:
     """The limit is the whole process's, so runs that overlap must share it."""
 
@@ -107,36 +133,26 @@ _SERIAL_BLAS = _SerialBlas()
 @contextmanager
 def running(seed: int, threads: int | None, progress: Progress) -> Iterator[Context]:
     """BLAS is held to one thread: the cores are ours, and its sums vary with its thread count."""
-    with _SERIAL_BLAS:
-        pool = ThreadPoolExecutor(threads or _cores(), thread_name_prefix="nsom")
-        try:
-            yield Context((int(seed),), progress, pool)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    with _SERIAL_BLAS, _pool(threads or _THREAD_LIMIT.get() or _cores()) as pool:
+        yield Context((int(seed),), progress, pool)
 
 
-T = TypeVar("T")
-
-_SECONDS_BETWEEN_CHECKS = 0.05
-_MOST_THREADS = 8
-
-
-def on_every_core(work: Callable[[int], T], pieces: range, progress: Progress) -> list[T]:
+def on_every_core(work: Callable[[int], Result], pieces: range, progress: Progress) -> list[Result]:
     """For short pieces of work that is done in numpy and Arrow, outside the interpreter's lock."""
 
-    def run(piece: int) -> T:
+    def run(piece: int) -> Result:
         progress.check()
         return work(piece)
 
     if len(pieces) < 2:
         return list(map(run, pieces))
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    with _pool(min(_cores(), _MOST_THREADS_FOR_PIECES)) as pool:
         return list(pool.map(run, pieces))
 
 
-def patiently(work: Callable[[], T], progress: Progress) -> T:
+def patiently(work: Callable[[], Result], progress: Progress) -> Result:
     """`work` must change nothing: after a cancel it runs on to its next check, unheeded."""
-    outcome: Future[T] = Future()
+    outcome: Future[Result] = Future()
 
     def run() -> None:
         try:
@@ -144,7 +160,7 @@ def patiently(work: Callable[[], T], progress: Progress) -> T:
         except BaseException as error:  # A Rust library's panic is not an Exception.
             outcome.set_exception(error)
 
-    threading.Thread(target=run).start()
+    threading.Thread(target=copy_context().run, args=(run,)).start()
     try:
         while not wait([outcome], _SECONDS_BETWEEN_CHECKS).done:
             progress.check()
