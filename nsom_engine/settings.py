@@ -1,9 +1,9 @@
 """Everything that a user can choose about a run. Light to import: no numpy, pandas or numba."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from nsom_engine.cluster_settings import ClusterSettings
 from nsom_engine.registry import DEFAULT_METHOD, METHODS
@@ -14,6 +14,7 @@ Layout = Literal["auto", "panel", "table"]
 Algorithm = Literal["online", "batch"]
 Effort = Literal["quick", "normal", "thorough"]
 Bounds = tuple[float | None, float | None]
+Cell = tuple[int, int]
 
 LARGEST_SIDE = 50
 
@@ -106,8 +107,31 @@ class Settings:
     """The share of true values that the intervals should hold."""
     clusters: ClusterSettings = field(default_factory=ClusterSettings)
     maps: MapSettings = field(default_factory=MapSettings)
-    threads: int | None = None
-    """Default: one for each core. It never changes the result."""
+    threads: int | None = field(default=None, compare=False)
+    """Default: one for each core. It never changes a result, so never puts one out of date."""
+
+    def moved(self, columns: Mapping[int, int], cells: Mapping[Cell, Cell]) -> "Settings":
+        """For a table that has these columns and cells at other positions, and lacks the rest."""
+
+        def rekeyed(by_column: Mapping[int, Any]) -> dict[int, Any]:
+            return {columns[at]: value for at, value in by_column.items() if at in columns}
+
+        clusters = self.clusters
+        if clusters.target is not None:
+            target = columns.get(clusters.target)
+            is_lost = target is None and clusters.criterion == "target"
+            criterion = "validation" if is_lost else clusters.criterion
+            clusters = replace(clusters, target=target, criterion=criterion)
+        return replace(
+            self,
+            roles=rekeyed(self.roles),
+            quantities=rekeyed(self.quantities),
+            bounds=rekeyed(self.bounds),
+            covers=rekeyed(self.covers),
+            distrusted=frozenset(cells[at] for at in self.distrusted if at in cells),
+            percent=frozenset(columns[at] for at in self.percent if at in columns),
+            clusters=clusters,
+        )
 
     @property
     def makes_maps(self) -> bool:

@@ -1,25 +1,25 @@
 """The flags for a run's settings, among them those that name a column."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from collections.abc import Callable
+from dataclasses import fields
 from typing import TYPE_CHECKING, TypeVar, get_args
 
+from nsom_engine.cli.cluster_flags import clusters_from
 from nsom_engine.registry import DEFAULT_METHOD, METHODS
 from nsom_engine.settings import (
     Algorithm,
-    Bounds,
     Edges,
     Effort,
     Layout,
     MapSettings,
     Quantity,
-    Role,
     Settings,
 )
 from nsom_engine.support.errors import SettingsError, require_whole
 
 if TYPE_CHECKING:
+    from nsom_engine.projects import Project
     from nsom_engine.reading import Sheet
 
 
@@ -132,40 +132,46 @@ def add_column_flags(parser: ArgumentParser) -> None:
         )
 
     add("--kind", "KIND", Quantity, f"what it holds: {', '.join(Quantity)}")
-    add("--bounds", "LOW:HIGH", _bounds, "the range of its fills; either end may be left out")
+    add("--bounds", "LOW:HIGH", _ends, "the range of its fills; either end may be left out")
     add("--covers", "MONTHS", int, "1 or 3, for a return that is reported every third month")
     add("--distrust", "ROW", str, "treat that cell as missing; ROW is its date or its number")
 
 
-def with_columns(
-    settings: Settings, arguments: Namespace, sheet: "Sheet", roles: Mapping[int, Role]
-) -> Settings:
-    """The flags add to what `settings` already says of its columns."""
-    names = [str(name) for name in sheet.frame.columns]
+def with_flags(project: "Project", settings: Settings, arguments: Namespace) -> "Project":
+    """With `settings` for the run. The columns' flags add to what the project says of them."""
+    from nsom_engine.reading.notation import Notation, typed_number
+
+    sheet = project.sheet
 
     def positions(name: str) -> list[int]:
-        places = [place for place, other in enumerate(names) if other == name]
-        if not places and name != _EVERY_COLUMN:
-            raise SettingsError(f"The sheet has no column named {name!r}.")
-        return places or list(range(len(names)))
+        is_every = name == _EVERY_COLUMN and name not in sheet.ids
+        return list(range(len(sheet.ids))) if is_every else [sheet.dataset.position(name)]
 
     def by_position(pairs: list[tuple[str, Value]]) -> dict[int, Value]:
         return {place: value for name, value in pairs for place in positions(name)}
 
+    def limit(text: str, column: int) -> float | None:
+        """A bare number is the stored value, whatever the column shows."""
+        return (
+            typed_number(text, Notation(shown_decimals=1), sheet.percent[column]) if text else None
+        )
+
+    typed: dict[int, tuple[str, str]] = by_position(arguments.bounds)
+    bounds = {at: (limit(low, at), limit(high, at)) for at, (low, high) in typed.items()}
     cells = [(_row(sheet, row), j) for name, row in arguments.distrust for j in positions(name)]
-    return replace(
-        settings,
-        roles=roles,
-        percent=sheet.percent_columns,
-        quantities={**settings.quantities, **by_position(arguments.kind)},
-        bounds={**settings.bounds, **by_position(arguments.bounds)},
-        covers={**settings.covers, **by_position(arguments.covers)},
-        distrusted=settings.distrusted | frozenset(cells),
+    clusters = clusters_from(arguments, sheet.ids, project.settings.clusters.target)
+    given = {name: getattr(settings, name) for name in (*_FLAGS, "maps")}
+    return (
+        project.with_settings(**given, clusters=clusters)
+        .with_columns("quantities", by_position(arguments.kind))
+        .with_columns("bounds", bounds)
+        .with_columns("covers", by_position(arguments.covers))
+        .distrusting(cells)
     )
 
 
-def _bounds(text: str) -> Bounds:
-    lowest, highest = (float(end) if end else None for end in text.split(":"))
+def _ends(text: str) -> tuple[str, str]:
+    lowest, highest = text.split(":")
     return lowest, highest
 
 

@@ -9,23 +9,19 @@ from typing import Any
 
 from nsom_engine import projects, reading, writing
 from nsom_engine.cli.batch import Errand
-from nsom_engine.cli.cluster_flags import clusters_from, comparison_lines
-from nsom_engine.cli.fill_flags import with_columns
+from nsom_engine.cli.cluster_flags import comparison_lines
+from nsom_engine.cli.fill_flags import with_flags
 from nsom_engine.cli.progress_bar import progress_bar
 from nsom_engine.cli.replacing import require_free, require_no_edits_lost
 from nsom_engine.cli.summary import report_lines, revision_lines, risk_lines, streamed_lines
-from nsom_engine.imputation.pipeline import complete
 from nsom_engine.projects import Project
 from nsom_engine.reading import ReadOptions, Sheet
 from nsom_engine.registry import METHODS
-from nsom_engine.results.corrections import applicable
 from nsom_engine.settings import Settings
 from nsom_engine.streaming import LongFile, is_long_text, needs_streaming, stream
 from nsom_engine.support.errors import SettingsError, TooLarge
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.atomic import require_writable
-
-_BY_COLUMN = ("quantities", "bounds", "covers", "distrusted", "clusters")
 
 
 def fill_file(
@@ -53,24 +49,20 @@ def _fill_whole(
     earlier: Project | None,
 ) -> list[str]:
     with progress_bar(arguments.quiet) as progress:
-        work, compared_lines = _opened(errand, options, earlier, progress)
+        work, compared_lines = _opened(errand, arguments, options, earlier, progress)
     sheet = work.sheet
     output = _output(errand, arguments, sheet, earlier)
     for path in filter(None, (errand.project, None if arguments.draws else output)):
         require_writable(path)
-    settings = _for_sheet(settings, arguments, sheet, work.settings)
+    work = with_flags(work, settings, arguments)
     if errand.project and not arguments.overwrite:
-        require_no_edits_lost(errand.project, replace(work, settings=settings), Progress())
+        require_no_edits_lost(errand.project, work, Progress())
 
-    best = work.result
     with progress_bar(arguments.quiet) as progress:
-        if best is None or best.settings != settings:
-            best = complete(sheet.dataset, settings, progress)
-        completion = best.corrected(applicable(best.survey, work.corrections))
-        if work.keeps_risk:
-            completion = completion.drawn(settings.seed, progress)
+        work = work.filled(progress)
+        completion = work.completion(progress)
     with progress_bar(arguments.quiet) as progress:
-        compared = comparison_lines(arguments, sheet.frame, settings, progress)
+        compared = comparison_lines(arguments, sheet.frame, work.settings, progress)
     with progress_bar(arguments.quiet) as progress:
         how = {"clean": arguments.clean, "progress": progress}
         if arguments.draws:
@@ -79,15 +71,14 @@ def _fill_whole(
             how["overwrite_source"] = arguments.overwrite
             written = writing.write(sheet, completion, output, **how)
         if errand.project:
-            done = replace(work, settings=settings, result=best)
-            projects.save_project(done, errand.project, progress)
+            projects.save_project(work, errand.project, progress)
             written.append(errand.project)
 
     lines = [] if arguments.quiet else [*report_lines(sheet, completion), *compared_lines]
     if arguments.risk:
         lines += risk_lines(sheet, completion.drawn(0) if arguments.draws else completion)
-    wrote = [] if arguments.quiet else [*(f"Wrote {path}" for path in written), *written.notes]
-    return lines + compared + wrote
+    wrote = [f"Wrote {path}" for path in written if not arguments.quiet]
+    return [*lines, *compared, *wrote, *written.notes]
 
 
 def _can_stream(arguments: Namespace, settings: Settings, earlier: Project | None) -> bool:
@@ -101,7 +92,7 @@ def _stream_file(
 ) -> list[str]:
     with progress_bar(arguments.quiet) as progress:
         file = LongFile(errand.input, options, settings.seed, progress)
-        settings = _for_sheet(settings, arguments, file.sample, Settings(roles=file.sample.roles))
+        settings = with_flags(Project.new(file.sample), settings, arguments).settings
         output = _output(errand, arguments, file.sample)
         streamed = stream(file, settings, output, arguments.overwrite, progress)
     return [] if arguments.quiet else list(streamed_lines(file.sample, streamed))
@@ -117,26 +108,29 @@ def _output(
     return output
 
 
-def _for_sheet(
-    settings: Settings, arguments: Namespace, sheet: Sheet, before: Settings
-) -> Settings:
-    """With what `before` says of the sheet's columns, and then what the flags say."""
-    settings = replace(settings, **{name: getattr(before, name) for name in _BY_COLUMN})
-    settings = with_columns(settings, arguments, sheet, before.roles)
-    names = [str(name) for name in sheet.frame.columns]
-    return replace(settings, clusters=clusters_from(arguments, names, settings.clusters.target))
-
-
 def _opened(
-    errand: Errand, options: ReadOptions, earlier: Project | None, progress: Progress
+    errand: Errand,
+    arguments: Namespace,
+    options: ReadOptions,
+    earlier: Project | None,
+    progress: Progress,
 ) -> tuple[Project, list[str]]:
     """Also what there is to say of the file against the earlier project's."""
     if earlier is None:
         sheet = reading.read(errand.input, options, progress)
-        return Project(sheet, options, Settings(roles=sheet.roles)), []
+        return Project.new(sheet, options), []
     if projects.is_project(errand.input):
+        if arguments.read_again:
+            options = replace(earlier.read_options, **_given(options))
+            sheet = reading.read_source(earlier.sheet.source, options, progress)
+            again = earlier.read_again(sheet, options)
+            lost = len(earlier.edited) - len(again.edited)
+            return again, [f"Edited cells that are not in this reading: {lost:,}."] * bool(lost)
         if options != ReadOptions():
-            raise SettingsError("A project is read as it was saved. Leave out the reading flags.")
+            raise SettingsError(
+                "A project is read as it was saved. Leave out the reading flags, or add "
+                "--read-again."
+            )
         return earlier, []
     source = reading.Source.open(errand.input, progress)
     carried = projects.carry_over(earlier, source, progress, **_given(options))

@@ -20,7 +20,7 @@ from nsom_engine.cli.fill_flags import (
 from nsom_engine.cli.progress_bar import progress_bar
 from nsom_engine.cli.reading_flags import add_reading_flags, advice, options_from
 from nsom_engine.reading.options import Ambiguous
-from nsom_engine.support.errors import NsomError, SettingsError
+from nsom_engine.support.errors import NsomError, ReadsDifferently, SettingsError
 from nsom_engine.support.memory import allowing
 
 _FAILED, _INTERRUPTED = 1, 130
@@ -62,6 +62,7 @@ def _parser() -> ArgumentParser:
     add("-o", "--output", type=Path, help="default: beside the input, with 'filled' in its name")
     add("--project", metavar="FILE", type=Path, help="also save the work as a .nsom project")
     add("--like", metavar="FILE", type=Path, help="read and fill as this project did")
+    add("--read-again", action="store_true", help="read a project's source anew, and fill it")
     add("--clean", action="store_true", help="write a plain table, not a copy of the input")
     add("--overwrite", action="store_true", help="replace the input, or any other file in the way")
     add(
@@ -70,7 +71,7 @@ def _parser() -> ArgumentParser:
         type=_size,
         help="the most to use, such as 2GB; default: all free",
     )
-    add("-q", "--quiet", action="store_true", help="print errors only")
+    add("-q", "--quiet", action="store_true", help="print only errors and cautions on the export")
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add_fill_flags(parser)
     add_column_flags(parser)
@@ -118,4 +119,6 @@ def _fill_all(arguments: Namespace, earlier: "projects.Project | None") -> int:
 
 def _complain(error: NsomError, about: str = "") -> None:
     remedy = f" {advice(error)}" if isinstance(error, Ambiguous) else ""
+    if isinstance(error, ReadsDifferently):
+        remedy = " Add --clean or --read-again."
     print(f"nsom-fill: {about}{error}{remedy}", file=sys.stderr)

@@ -1,7 +1,7 @@
 """Looks a frame over before filling: its layout, its columns, and what each blank is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -117,6 +117,15 @@ class Survey:
     def index_of_rows(self) -> RowIndex:
         return self.index.take(self.rows)
 
+    def with_categories(self, categories: dict[int, Categories]) -> "Survey":
+        """The same cells, with their categories in another order."""
+        frame = self.dataset.frame
+        codes = {
+            j: np.where(np.isnan(self.codes[j]), np.nan, each.codes(frame.iloc[:, j]))
+            for j, each in categories.items()
+        }
+        return replace(self, categories=categories, codes=codes)
+
     def cells(self, covers: Mapping[int, int]) -> Floats:
         """What a method may learn from, in `rows`: numbers and codes, but no quarter's return.
 
@@ -194,16 +203,12 @@ def survey(dataset: Dataset, settings: Settings, progress: Progress | None = Non
         if role not in (Role.NUMBER, Role.CATEGORY):
             by_choice = role in (Role.USED, Role.IGNORED)
             status[:, j] = Status.BLANK_BY_ROLE if by_choice else Status.BLANK_TEXT_COLUMN
-    holidays = holidays_in(status, present)
+    holidays = np.asarray(((status == Status.BLANK_HOLIDAY) & ~present).any(axis=1))
     if reasons is not None:
         _apply_locks(status, reasons, distrusted)
     status[present & (status != Status.FILLED_DISTRUSTED)] = Status.OBSERVED
     contents = values, infinite, status, categories, codes, stretches, holidays
     return Survey(dataset, index, roles, quantities, filled_as, *contents)
-
-
-def holidays_in(status: Codes, present: Mask) -> Mask:
-    return np.asarray(((status == Status.BLANK_HOLIDAY) & ~present).any(axis=1))
 
 
 def _apply_locks(status: Codes, reasons: Codes, distrusted: Mask) -> None:

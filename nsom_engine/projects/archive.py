@@ -7,11 +7,16 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from cattrs import ForbiddenExtraKeysError
+
 from nsom_engine import __version__
 from nsom_engine.support.errors import ProjectError
 from nsom_engine.support.progress import Progress
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+MISFITS = (ValueError, TypeError, LookupError, AttributeError, EOFError, ForbiddenExtraKeysError)
+"""What is raised by a part that does not have the shape of its format."""
 
 _COVER, _KIND = "nsom.json", "NSOM project"
 _PIECE = 1 << 22
@@ -40,7 +45,8 @@ def packed(parts: Parts, progress: Progress) -> bytes:
     return content.getvalue()
 
 
-def unpacked(path: Path, progress: Progress) -> Parts:
+def unpacked(path: Path, progress: Progress) -> tuple[Parts, int]:
+    """Also the version of their format."""
     try:
         file = path.open("rb")
     except FileNotFoundError:
@@ -49,9 +55,9 @@ def unpacked(path: Path, progress: Progress) -> Parts:
         raise ProjectError(f"{path} cannot be opened: {error.strerror}.") from error
     try:
         with file, zipfile.ZipFile(file) as archive:
-            _require_intact(archive, path, progress)
+            version = _checked_version(archive, path, progress)
             names = [name for name in archive.namelist() if name != _COVER]
-            return {name: _read(archive, name, progress) for name in names}
+            return {name: _read(archive, name, progress) for name in names}, version
     except _FAULTS as error:
         raise damaged(path) from error
 
@@ -63,7 +69,7 @@ def damaged(path: Path) -> ProjectError:
     )
 
 
-def _require_intact(archive: zipfile.ZipFile, path: Path, progress: Progress) -> None:
+def _checked_version(archive: zipfile.ZipFile, path: Path, progress: Progress) -> int:
     entries = archive.infolist()
     if sum(entry.file_size for entry in entries) > _MOST_BYTES or any(
         entry.file_size > _LARGEST_PACKED and entry.compress_type != zipfile.ZIP_STORED
@@ -78,8 +84,9 @@ def _require_intact(archive: zipfile.ZipFile, path: Path, progress: Progress) ->
             f"{path.name} was saved by a later version of NSOM, in format {cover['format']}. "
             f"This one, {__version__}, reads up to format {FORMAT_VERSION}. Update NSOM to open it."
         )
-    if cover["seal"] != _seal(archive):
+    if cover["seal"] != _seal(archive) or cover["format"] < 1:
         raise damaged(path)
+    return cover["format"]
 
 
 def _seal(archive: zipfile.ZipFile) -> str:

@@ -1,6 +1,6 @@
-"""Recognises an earlier sheet's columns and cells in a newer one."""
+"""Recognises an earlier sheet's columns and cells in a newer file, or in another reading."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,7 +30,7 @@ class Match:
     @classmethod
     def of(cls, old: Sheet, new: Sheet) -> "Match":
         """By the first key under which the data agrees: a row number may have been given anew."""
-        named = same_names(old, new)
+        named = old.dataset.columns_in(new.dataset)
         comparable = {
             before: now
             for before, now in named.items()
@@ -53,12 +53,25 @@ class Match:
         return None if row < 0 or column is None else (row, column)
 
 
-def same_names(old: Sheet, new: Sheet) -> dict[int, int]:
-    """From a column's earlier position to its new one. Capitals count only where they must."""
-    names = [sheet.frame.columns for sheet in (old, new)]
-    folded = [each.str.casefold() for each in names]
-    earlier, later = folded if all(each.is_unique for each in folded) else names
-    return {before: int(now) for before, now in enumerate(later.get_indexer(earlier)) if now >= 0}
+def followed(cells: Collection[Cell], before: Sheet, now: Sheet) -> dict[Cell, Cell]:
+    """By their place in the file; by date and name if it has none. The rest are left out."""
+    old, new = before.options, now.options
+    if not cells or (old.sheet, old.delimiter) != (new.sheet, new.delimiter):
+        return {}
+    rows, columns = np.array(list(cells)).T
+    down, across = before.cell_map.in_file(rows, columns)
+    new_rows, new_columns = now.cell_map.in_frame(down, across)
+    is_absent = np.minimum(down, across) < 0
+    if before.dates is not None and now.dates is not None and now.dates.is_unique:
+        new_rows[is_absent] = now.dates.get_indexer(before.dates[rows[is_absent]])
+        named = before.dataset.columns_in(now.dataset)
+        new_columns[is_absent] = [named.get(at, -1) for at in columns[is_absent].tolist()]
+    places = zip(cells, is_absent, new_rows.tolist(), new_columns.tolist(), strict=True)
+    return {
+        cell: (row, column)
+        for cell, was_absent, row, column in places
+        if min(row, column) >= 0 and not (was_absent and now.address(row, column))
+    }
 
 
 def _keys(old: Sheet, new: Sheet, named: dict[int, int]) -> Iterator[tuple[_Keys, _Keys]]:

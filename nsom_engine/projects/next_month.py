@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from nsom_engine.data.columns import plain_value
 from nsom_engine.data.status import Status
-from nsom_engine.data.survey import filled_cells, survey
-from nsom_engine.projects.matching import Match, same_names
+from nsom_engine.data.survey import filled_cells
+from nsom_engine.projects.matching import Match
 from nsom_engine.projects.project import Project
 from nsom_engine.reading import Ambiguous, Layout, ReadOptions, Sheet, Source, read_source
 from nsom_engine.reading.formats.workbooks import Workbook
 from nsom_engine.reading.units import shared_unit
-from nsom_engine.results.corrections import Cell, applicable
+from nsom_engine.results.corrections import applicable
 from nsom_engine.settings import Settings
 from nsom_engine.support.errors import ReadError
 from nsom_engine.support.progress import Progress
@@ -51,7 +51,7 @@ class Revision:
 def revisions_in(project: Project, new: Sheet, match: Match) -> Iterator[Revision]:
     if (result := project.result) is None:
         return
-    result = result.corrected(applicable(result.survey, project.corrections))
+    result = project.applied_to(result)
     for before, now in match.columns.items():
         rows = np.flatnonzero(filled_cells(result.status[:, before]) & (match.rows >= 0))
         rows = rows[new.frame.iloc[match.rows[rows], now].notna().to_numpy()]
@@ -72,9 +72,6 @@ def revisions_in(project: Project, new: Sheet, match: Match) -> Iterator[Revisio
                 yield Revision(int(match.rows[row]), now, filled, reported, ends, by_hand)
 
 
-Value = TypeVar("Value")
-
-_ABSENT = Status.BLANK_ABSENT
 _OF_THE_DATA = ("day_first", "percent", "missing", "not_missing", "add_absent", "earlier_fills")
 
 
@@ -96,29 +93,21 @@ def carry_over(
     """
     old, progress = project.sheet, progress or Progress()
     new, options, notes = _read_alike(project, source, overrides, progress)
-    named = same_names(old, new)
-    changed = {at: role for at, role in project.settings.roles.items() if role != old.roles[at]}
-    if roles := _by_name({**project.options.roles, **changed}, named):
+    named = old.dataset.columns_in(new.dataset)
+    if roles := {named[at]: role for at, role in project.chosen_roles.items() if at in named}:
         options = replace(options, roles={**roles, **options.roles})
         new = read_source(source, options, progress)
 
     match = Match.of(old, new)
-    settings = _settings_for(project, new, named, match)
-    progress.check()
-    corrections = {
-        cell: correction
-        for before, correction in project.corrections.items()
-        if (cell := match.cell(before))
-    }
-    surveyed = survey(new.dataset, settings, progress)
+    carried = Project.new(new, options, _settings_for(project, new, named, match))
+    surveyed = carried.survey(progress)
+    moved = {cell: own for at, own in project.corrections.items() if (cell := match.cell(at))}
     # One whose line is absent now counts again as soon as the user adds the absent lines.
-    waiting = {at: new_value for at, new_value in corrections.items() if new.locks[at] == _ABSENT}
-    corrections = {**applicable(surveyed, corrections), **waiting}
-    if others := [at for at in settings.covers if at not in surveyed.quarterly]:
+    waiting = {at: own for at, own in moved.items() if new.locks[at] == Status.BLANK_ABSENT}
+    if others := [at for at in carried.settings.covers if at not in surveyed.quarterly]:
         notes.append(f"No longer reporting every third month: {listed(new.frame.columns[others])}.")
-        covers = {at: months for at, months in settings.covers.items() if at not in others}
-        settings = replace(settings, covers=covers)
-    carried = Project(new, options, settings, corrections)
+    carried = carried.without_idle_covers(surveyed)
+    carried = carried.corrected({**applicable(surveyed, moved), **waiting})
     if project.keeps_risk:
         notes.append("The fills are best estimates. A random draw is never carried over.")
     notes += _column_notes(old, new, named) + _edit_notes(project, carried)
@@ -136,7 +125,7 @@ def revisions_summary(carried: CarriedOver) -> str:
     verb = "has" if len(revisions) == 1 else "have"
     text = f"{counted(len(revisions), 'earlier fill')} now {verb} a reported value."
     errors = {each: each.error for each in revisions if each.error is not None}
-    named = same_names(carried.project.sheet, carried.earlier.sheet)
+    named = carried.project.sheet.dataset.columns_in(carried.earlier.sheet.dataset)
     ranking = result.evidence.ranking
     columns = sorted({named[each.column] for each in errors})
     if errors and (len(columns) == 1 or (ranking and ranking.one_unit)):
@@ -162,7 +151,7 @@ def _read_alike(
     for attempt, said in attempts if chosen != afresh else ():
         with suppress(ReadError):
             new, options = _read(source, attempt, old.options, progress)
-            if same_names(old, new):
+            if old.dataset.columns_in(new.dataset):
                 return new, options, said
     return *_read(source, chosen, old.options, progress), notes
 
@@ -201,31 +190,14 @@ def _read(
 
 
 def _settings_for(project: Project, new: Sheet, named: dict[int, int], match: Match) -> Settings:
-    settings, clusters = project.settings, project.settings.clusters
-    if clusters.target is not None:
-        target = named.get(clusters.target)
-        is_lost = target is None and clusters.criterion == "target"
-        criterion = "validation" if is_lost else clusters.criterion
-        clusters = replace(clusters, target=target, criterion=criterion)
-
-    def is_uncorrected(before: Cell, now: Cell) -> bool:
-        return plain_value(project.sheet.frame.iat[before]) == plain_value(new.frame.iat[now])
-
-    moved = ((before, match.cell(before)) for before in settings.distrusted)
-    return replace(
-        settings,
-        roles=new.roles,
-        percent=new.percent_columns,
-        quantities=_by_name(settings.quantities, named),
-        bounds=_by_name(settings.bounds, named),
-        covers=_by_name(settings.covers, named),
-        distrusted=frozenset(now for before, now in moved if now and is_uncorrected(before, now)),
-        clusters=clusters,
-    )
-
-
-def _by_name(by_position: Mapping[int, Value], named: dict[int, int]) -> dict[int, Value]:
-    return {named[at]: value for at, value in by_position.items() if at in named}
+    """A cell is still treated as missing only if its value has not been put right."""
+    cells = {
+        before: now
+        for before in project.settings.distrusted
+        if (now := match.cell(before))
+        if plain_value(project.sheet.frame.iat[before]) == plain_value(new.frame.iat[now])
+    }
+    return replace(project.settings.moved(named, cells), roles={}, percent=frozenset())
 
 
 def _column_notes(old: Sheet, new: Sheet, named: dict[int, int]) -> list[str]:

@@ -1,117 +1,194 @@
-"""Saves a project, and opens it again without refitting and without its source file."""
+"""Saves a project, and opens it again without reading, without fitting and without its source."""
 
 import os
-import zlib
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from nsom_engine.data.survey import holidays_in, survey
+from nsom_engine.cluster_settings import ClusterSettings
+from nsom_engine.data.columns import Categories
+from nsom_engine.data.dataset import Dataset
+from nsom_engine.data.row_index import RowIndex
+from nsom_engine.data.survey import survey
 from nsom_engine.imputation.pipeline import assembled
-from nsom_engine.projects.archive import damaged, packed, unpacked
+from nsom_engine.projects import schema
+from nsom_engine.projects.archive import MISFITS, Parts, damaged, packed, unpacked
+from nsom_engine.projects.evidence_cache import put_cache, with_cache
+from nsom_engine.projects.migrations import migrate
 from nsom_engine.projects.project import Project
-from nsom_engine.projects.record import AddedColumn, OwnDraw, Record, Run, as_parts, from_parts
-from nsom_engine.reading import Sheet, Source, read_source
+from nsom_engine.projects.stored_table import (
+    notes_from,
+    options_from,
+    sheet_from,
+    source_from,
+    source_parts,
+    stored_notes,
+    stored_table,
+)
+from nsom_engine.registry import DEFAULT_METHOD, METHODS
 from nsom_engine.results.completion import Completion
-from nsom_engine.support.errors import ProjectError, WriteError
-from nsom_engine.support.permissions import Permissions
+from nsom_engine.results.fills import Fills
+from nsom_engine.settings import MapSettings, Quantity, Role, Settings
+from nsom_engine.support.errors import WriteError
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.atomic import require_writable, write_all
 
-_SOURCE, _LISTING = "source", "source.fills"
+Ids = tuple[str, ...]
+
+_BY_COLUMN = ("roles", "quantities", "bounds", "covers")
 
 
 def save_project(
     project: Project, path: str | os.PathLike[str], progress: Progress | None = None
 ) -> None:
     """Atomically: whatever happens, `path` holds the old project or the new one."""
-    path, progress, sheet = Path(path), progress or Progress(), project.sheet
+    path, progress = Path(path), progress or Progress()
+    sheet, result, ids = project.sheet, project.result, project.sheet.ids
     require_writable(path)
     if sheet.source.is_at(path):
         raise WriteError(f"{path} is the file that was read. Choose another name.")
     progress.begin(f"Saving {path.name}", until=0)
-    record = Record(
-        sheet.name,
-        sheet.path is not None,
-        project.options,
-        sheet.options,
-        _table_checksum(sheet),
-        project.settings,
-        tuple((*cell, correction) for cell, correction in project.corrections.items()),
-        project.keeps_risk,
-        _run_of(project.result) if project.result else None,
+    edited = project.settings.distrusted | (result.settings.distrusted if result else set())
+    record = schema.Record(
+        tables={schema.MAIN_TABLE: stored_table(sheet, project.options, edited)},
+        settings=_stored_settings(project.settings, ids),
+        corrections=[
+            schema.Correction(row, ids[column], value)
+            for (row, column), value in project.corrections.items()
+        ],
+        keeps_risk=project.keeps_risk,
+        run=_stored_run(result, ids) if result else None,
     )
-    parts = {_SOURCE: sheet.source.data, **as_parts(record)}
-    if len(sheet.earlier.rows) and sheet.source.listing:
-        parts[_LISTING] = sheet.source.listing
+    parts = source_parts(sheet)
+    schema.put(parts, schema.RECORD, record)
+    if result:
+        put_cache(parts, result.fills)
     write_all({path: packed(parts, progress)}, sheet.source.permissions, progress)
 
 
 def open_project(path: str | os.PathLike[str], progress: Progress | None = None) -> Project:
-    """A project keeps no folder's name, so its source counts as lying beside it."""
     path, progress = Path(path).absolute(), progress or Progress()
     progress.begin(f"Opening {path.name}", until=0)
-    parts = unpacked(path, progress)
+    parts, version = unpacked(path, progress)
     try:
-        record, content = from_parts(parts), parts[_SOURCE]
-    except (ValueError, TypeError, LookupError, AttributeError, EOFError) as error:
-        raise damaged(path) from error
-    # A Windows path takes either kind of slash as the end of a folder's name.
-    name = PureWindowsPath(record.source_name).name
-    source = Source.from_bytes(content, name, path.parent / name if record.was_a_file else None)
-    source.permissions, source.listing = Permissions.of(path), parts.get(_LISTING)
-    sheet = read_source(source, record.resolved_options, progress)
-    if _table_checksum(sheet) != record.table_checksum:
-        raise ProjectError(
-            f"The sheet in {path.name} does not read as it did when it was saved. "
-            "Open it with the version of NSOM that saved it."
+        migrate(parts, version, path, progress)
+        record = schema.take(parts, schema.RECORD, schema.Record)
+        (table,) = record.tables.values()
+        sheet = sheet_from(table, source_from(parts, table.source_name, table.was_a_file, path))
+        places = sheet.dataset.positions
+        return Project(
+            sheet,
+            options_from(table.chosen_options),
+            _settings_from(record.settings, places),
+            {(each.row, places[each.column]): each.value for each in record.corrections},
+            _result_from(record.run, sheet.dataset, parts, progress) if record.run else None,
+            record.keeps_risk,
         )
-    return Project(
-        sheet,
-        record.chosen_options,
-        record.settings,
-        {(row, column): correction for row, column, correction in record.corrections},
-        _result_of(record.run, sheet, progress) if record.run else None,
-        record.keeps_risk,
-    )
+    except MISFITS as error:
+        raise damaged(path) from error
 
 
-def _run_of(result: Completion) -> Run:
-    surveyed = result.survey
+def _stored_settings(settings: Settings, ids: Ids) -> schema.Settings:
+    """A setting that the schema lacks, or knows by another name, fails here."""
+    target = settings.clusters.target
+    clusters: dict[str, Any] = {"target": None if target is None else ids[target]}
+    converted: dict[str, Any] = {
+        **{name: _rekeyed(getattr(settings, name), ids) for name in _BY_COLUMN},
+        "distrusted": [(row, ids[column]) for row, column in sorted(settings.distrusted)],
+        "percent": [ids[column] for column in sorted(settings.percent)],
+        "clusters": schema.Clusters(**vars(settings.clusters) | clusters),
+        "maps": schema.Maps(**vars(settings.maps)),
+    }
+    return schema.Settings(**vars(settings) | converted)
+
+
+def _settings_from(stored: schema.Settings, places: dict[str, int]) -> Settings:
+    target = stored.clusters.target
+    clusters: dict[str, Any] = {"target": None if target is None else places[target]}
+    converted: dict[str, Any] = {
+        "method": stored.method if stored.method in METHODS else DEFAULT_METHOD,
+        **{name: _rekeyed(getattr(stored, name), places) for name in ("bounds", "covers")},
+        "roles": {places[name]: Role(role) for name, role in stored.roles.items()},
+        "quantities": {places[name]: Quantity(kind) for name, kind in stored.quantities.items()},
+        "distrusted": frozenset((row, places[name]) for row, name in stored.distrusted),
+        "percent": frozenset(places[name] for name in stored.percent),
+        "clusters": ClusterSettings(**vars(stored.clusters) | clusters),
+        "maps": MapSettings(**vars(stored.maps)),
+    }
+    return Settings(**vars(stored) | converted)
+
+
+def _rekeyed(by_column: Mapping[Any, Any], keys: Ids | dict[str, int]) -> dict[Any, Any]:
+    return {keys[column]: value for column, value in by_column.items()}
+
+
+def _stored_run(result: Completion, ids: Ids) -> schema.Run:
+    def stored(added: dict[int, pd.Series]) -> dict[str, schema.AddedColumn]:
+        return {
+            ids[at]: schema.AddedColumn(str(new.name), new.to_numpy(float))
+            for at, new in added.items()
+        }
+
+    surveyed, fills, dates = result.survey, result.fills, result.survey.index.dates
+    labels = {at: categories.values.tolist() for at, categories in surveyed.categories.items()}
+    guesses = zip(surveyed.roles, surveyed.quantities, surveyed.filled_as, strict=True)
     drawn = result.kept_draws.get(result.settings.seed)
-    draw = OwnDraw(drawn[0], _stored(drawn[1])) if drawn else None
-    guesses = surveyed.status, surveyed.roles, surveyed.quantities, surveyed.filled_as
-    return Run(result.settings, result.seconds, *guesses, result.fills, _stored(result.added), draw)
-
-
-def _stored(added: dict[int, pd.Series]) -> dict[int, AddedColumn]:
-    return {at: AddedColumn(str(new.name), new.to_numpy(float)) for at, new in added.items()}
-
-
-def _result_of(run: Run, sheet: Sheet, progress: Progress) -> Completion:
-    frame = sheet.frame.copy(deep=False)
-    as_then = replace(run.settings, roles=dict(enumerate(run.roles)))
-    surveyed = replace(
-        survey(sheet.dataset, as_then, progress),
-        status=run.status,
-        holidays=holidays_in(run.status, frame.notna().to_numpy()),
-        quantities=run.quantities,
-        filled_as=run.filled_as,
+    return schema.Run(
+        settings=_stored_settings(result.settings, ids),
+        seconds=result.seconds,
+        columns={
+            ids[at]: schema.ColumnInRun(*own, labels.get(at)) for at, own in enumerate(guesses)
+        },
+        has_time=surveyed.index.has_time,
+        dates=None if dates is None else dates.to_numpy(),
+        holidays=surveyed.holidays,
+        status=surveyed.status,
+        estimates=fills.estimates,
+        values=fills.rounded,
+        lower=fills.lower,
+        upper=fills.upper,
+        notes=stored_notes(fills.notes),
+        added=stored(result.added),
+        draw=schema.Draw(drawn[0], stored(drawn[1])) if drawn else None,
     )
 
-    def series(added: dict[int, AddedColumn]) -> dict[int, pd.Series]:
-        return {at: pd.Series(new.values, frame.index, name=new.name) for at, new in added.items()}
 
+def _result_from(run: schema.Run, dataset: Dataset, parts: Parts, progress: Progress) -> Completion:
+    """What the run guessed stands, whatever this version would guess."""
+
+    def series(added: dict[str, schema.AddedColumn]) -> dict[int, pd.Series]:
+        return {
+            dataset.positions[name]: pd.Series(new.values, dataset.frame.index, name=new.name)
+            for name, new in added.items()
+        }
+
+    settings = _settings_from(run.settings, dataset.positions)
+    columns = [run.columns[name] for name in dataset.ids]
+    roles = {at: Role(column.role) for at, column in enumerate(columns)}
+    as_then = replace(settings, roles=roles, layout="panel" if run.has_time else "table")
+    index = RowIndex(len(dataset.frame), run.has_time)
+    surveyed = replace(
+        survey(dataset, as_then, progress),
+        index=index if run.dates is None else RowIndex.of_dates(pd.DatetimeIndex(run.dates)),
+        status=run.status,
+        holidays=run.holidays,
+        quantities=tuple(Quantity(column.quantity) for column in columns),
+        filled_as=tuple(Quantity(column.filled_as) for column in columns),
+    ).with_categories(
+        {
+            at: Categories(pd.Index(column.categories, dtype=object))
+            for at, column in enumerate(columns)
+            if column.categories is not None
+        }
+    )
+    notes = notes_from(run.notes)
+    if run.settings.method not in METHODS:
+        notes += (
+            f"These fills were made by {run.settings.method}, a method that NSOM has no more.",
+        )
+    fills = with_cache(Fills(run.estimates, run.values, run.lower, run.upper, notes=notes), parts)
     draw = (run.draw.values, series(run.draw.added)) if run.draw else None
-    return assembled(surveyed, run.settings, run.fills, series(run.added), run.seconds, draw)
-
-
-def _table_checksum(sheet: Sheet) -> int:
-    """Of the numbers and where they are, which is what fills and edits depend on."""
-    checksum = 0
-    for column in sheet.values.T:
-        numbers = np.where(np.isnan(column), np.inf, column).astype("<f8")
-        checksum = zlib.crc32(numbers.tobytes(), checksum)
-    return checksum
+    return assembled(surveyed, settings, fills, series(run.added), run.seconds, draw)

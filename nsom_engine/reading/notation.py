@@ -9,9 +9,11 @@ from decimal import Decimal
 import numpy as np
 
 from nsom_engine.reading.cells.grid import STORED_CODE
-from nsom_engine.reading.cells.shapes import Shape
+from nsom_engine.reading.cells.shapes import Kind, Shape, classify
 from nsom_engine.reading.layouts.arrangement import Arrangement
 from nsom_engine.support.arrays import Floats
+from nsom_engine.support.errors import SettingsError
+from nsom_engine.support.wording import quoted
 
 _SAMPLED = 400
 _SHOWN_DIGITS = 6
@@ -241,3 +243,27 @@ def _widened(notation: Notation, value: float) -> Notation:
     needed = max(0, -int(exponent))
     shown = max(notation.shown_decimals, needed)
     return replace(notation, accurate_decimals=needed, shown_decimals=shown)
+
+
+def typed_number(text: str, notation: Notation, is_in_percent: bool) -> float:
+    """What the user types for a column. As in a spreadsheet, 1.2 among percentages means 1.2%.
+
+    `is_in_percent` says that the column holds 1.2 for 1.2%.
+    """
+    text = text.strip()
+    shape = classify(re.sub("[0-8]", "9", text))
+    example = notation.show(0.012 if notation.percent else 1.2)
+    refusal = SettingsError(f"{quoted(text)} is not a number such as {example}.")
+    # A unit such as "kg" must be the column's own.
+    is_number = shape.kind == Kind.NUMBER or (shape.unit and shape.unit in notation.positive[1])
+    if not is_number or "9" not in shape.digits:
+        raise refusal
+    digits, grouping = text[len(shape.prefix) :][: len(shape.digits)], shape.grouping
+    if shape.doubtful and shape.mark != notation.mark and digits[0] != "0" and not shape.percent:
+        grouping = shape.mark
+    figure = Decimal((digits.replace(grouping, "") if grouping else digits).replace(",", "."))
+    if notation.percent or (shape.percent and not is_in_percent):
+        figure = figure.scaleb(-2)
+    if not math.isfinite(number := float(-figure if shape.negative else figure)):
+        raise refusal
+    return number

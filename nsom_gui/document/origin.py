@@ -1,4 +1,4 @@
-"""Where a sheet came from, and the sheet once it has been read and looked over."""
+"""Where a sheet came from, and a worker's part in opening and saving. Nothing here uses Qt."""
 
 from __future__ import annotations
 
@@ -7,18 +7,18 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nsom_engine import reading
+from nsom_engine import projects, reading
+from nsom_engine.projects.project import Project
 from nsom_engine.reading.file_names import PASTED
 from nsom_engine.reading.options import Ambiguous, ReadOptions
 from nsom_engine.settings import Settings
 from nsom_engine.support.errors import ReadError
 from nsom_engine.support.progress import Progress
-from nsom_gui.common.loading import load_libraries
+from nsom_gui.common.loading import load_libraries, load_projects
 
 if TYPE_CHECKING:
     from nsom_engine.checks import Finding
     from nsom_engine.data.survey import Survey
-    from nsom_engine.projects import Project
     from nsom_engine.reading import Sheet, Source
 
 
@@ -79,13 +79,23 @@ class Origin:
 
 @dataclass(frozen=True)
 class Opened:
+    """A project, and the survey for its settings."""
+
     origin: Origin
-    options: ReadOptions
-    """What the user chose. The sheet's own options also hold what was guessed."""
-    sheet: Sheet
+    project: Project
     survey: Survey
-    settings: Settings
-    """Those that the survey was made with."""
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.project.sheet
+
+    @property
+    def options(self) -> ReadOptions:
+        return self.project.options
+
+    @property
+    def settings(self) -> Settings:
+        return self.project.settings
 
     @classmethod
     def read(
@@ -93,23 +103,28 @@ class Opened:
     ) -> Opened:
         """The choices made for an earlier reading of the same origin are kept where they fit."""
         sheet = origin.read(options, progress)
-        _learn_notations(sheet, progress)
-        settings = Settings(holidays=False)
         if before is not None and before.origin is origin:
-            settings = _settings_after(before, sheet)
-        percent = sheet.percent_columns
-        settings = replace(settings, roles=sheet.roles, percent=percent)
-        return cls(origin, options, sheet, _survey(sheet, settings), settings)
+            return cls.of(before.project.read_again(sheet, options), progress, origin)
+        return cls.of(Project.new(sheet, options), progress, origin)
 
     @classmethod
-    def of_project(cls, project: Project, progress: Progress) -> Opened:
-        sheet, settings = project.sheet, project.settings
-        _learn_notations(sheet, progress)
-        origin = Origin.of_sheet(sheet)
-        return cls(origin, project.options, sheet, _survey(sheet, settings), settings)
+    def of(cls, project: Project, progress: Progress, origin: Origin | None = None) -> Opened:
+        """What is slow to work out is cached here, and not on the window's thread."""
+        sheet = project.sheet
+        for column in range(sheet.frame.shape[1]):
+            progress.check()
+            sheet.notation(column)
+        if project.result is not None:
+            _ = project.result.counts
+        return cls(origin or Origin.of_sheet(sheet), project, _survey(project))
+
+    @classmethod
+    def stored(cls, path: Path, progress: Progress) -> Opened:
+        return cls.of(read_project(path, progress), progress)
 
     def with_settings(self, settings: Settings) -> Opened:
-        return replace(self, survey=_survey(self.sheet, settings), settings=settings)
+        project = replace(self.project, settings=settings)
+        return Opened(self.origin, project, _survey(project))
 
     def things_to_check(self, progress: Progress) -> tuple[Finding, ...]:
         """In the sheet as reported, so that a finding stays listed once it is dealt with."""
@@ -117,8 +132,26 @@ class Opened:
 
         survey = self.survey
         if self.settings.distrusted:
-            survey = _survey(self.sheet, replace(self.settings, distrusted=frozenset()))
+            survey = _survey(self.project.trusting(self.settings.distrusted))
         return things_to_check(self.sheet.frame, survey, progress, self.sheet.show)
+
+
+def read_project(path: Path, progress: Progress) -> Project:
+    load_projects(progress)
+    return projects.open_project(path, progress)
+
+
+def write_project(project: Project, path: Path, progress: Progress) -> None:
+    load_projects(progress)
+    projects.save_project(project, path, progress)
+
+
+def written_at(path: Path) -> float:
+    """In seconds since the epoch; 0 if there is no such file to be seen."""
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
 
 
 def answers_to(question: Ambiguous, options: ReadOptions) -> dict[str, ReadOptions]:
@@ -130,33 +163,13 @@ def answers_to(question: Ambiguous, options: ReadOptions) -> dict[str, ReadOptio
     }
 
 
-def _settings_after(before: Opened, sheet: Sheet) -> Settings:
-    from nsom_gui.document.following import followed
-
-    settings, frame = before.settings, sheet.frame
-    distrusted = frozenset(followed(settings.distrusted, before.sheet, sheet).values())
-    is_same_sheet = sheet.options.sheet == before.sheet.options.sheet
-    if not (is_same_sheet and frame.columns.equals(before.sheet.frame.columns)):
-        return Settings(holidays=False, distrusted=distrusted)
-    is_in_order = frame.index.dtype.kind == "M" or settings.layout == "panel"
-    return replace(settings, distrusted=distrusted, past_only=settings.past_only and is_in_order)
-
-
-def _learn_notations(sheet: Sheet, progress: Progress) -> None:
-    for column in range(sheet.frame.shape[1]):
-        progress.check()
-        sheet.notation(column)  # cached here, and not on the window's thread
-
-
 def _sheet_names(source: Source, progress: Progress) -> tuple[str, ...]:
     from nsom_engine.reading.formats.workbooks import Workbook
 
     return Workbook(source, progress).sheet_names
 
 
-def _survey(sheet: Sheet, settings: Settings) -> Survey:
-    from nsom_engine.data.survey import survey
-
-    surveyed = survey(sheet.dataset, settings)
-    _ = surveyed.counts, surveyed.quarterly  # likewise cached
+def _survey(project: Project) -> Survey:
+    surveyed = project.survey()
+    _ = surveyed.counts, surveyed.quarterly
     return surveyed

@@ -1,4 +1,4 @@
-"""A run's result, as its best estimate or as a draw that keeps the risk."""
+"""The project's result as it is shown: its best estimate, or a draw that is made on a worker."""
 
 from __future__ import annotations
 
@@ -7,71 +7,64 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from nsom_engine.results.corrections import Corrections, applicable
-from nsom_engine.settings import Settings
+from nsom_engine.projects.project import Project
 from nsom_engine.support.progress import Progress
 from nsom_gui.common.loading import load_method
 from nsom_gui.common.tasks import TaskRunner
 
 if TYPE_CHECKING:
-    from nsom_engine.reading import Sheet
     from nsom_engine.results.completion import Completion
 
 
 class Results(QObject):
     changed = Signal()
-    kind_chosen = Signal()
+    kind_chosen = Signal(bool)
+    """Whether the user wants the draw. The document decides."""
     failed = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.keeps_risk = False
-        self.best: Completion | None = None
-        """Without the corrections."""
-        self.corrections: Corrections = {}
         self.draws = TaskRunner(self)
+        self._project: Project | None = None
         self._drawn: Completion | None = None
         self._shown: Completion | None = None
-        self._shown_corrections: Corrections = {}
+
+    @property
+    def best(self) -> Completion | None:
+        """Without the corrections."""
+        return self._project.result if self._project else None
+
+    @property
+    def keeps_risk(self) -> bool:
+        return self._project is not None and self._project.keeps_risk
 
     @property
     def shown(self) -> Completion | None:
         """The best estimate stands in while the draw is being made."""
-        plain, shown = self._drawn if self.keeps_risk and self._drawn else self.best, self._shown
-        is_same = shown is not None and shown.uncorrected is plain
-        if not is_same or self._shown_corrections is not self.corrections:
-            self._shown = plain and corrected(plain, self.corrections)
-            self._shown_corrections = self.corrections
+        plain = self._drawn if self.keeps_risk and self._drawn else self.best
+        if self._shown is None or self._shown.uncorrected is not plain:
+            self._shown = self._project.applied_to(plain) if self._project and plain else None
         return self._shown
 
     @property
     def is_waiting(self) -> bool:
         return self.keeps_risk and self.draws.is_busy
 
-    def take(self, best: Completion | None, drawn: Completion | None = None) -> None:
-        self.best, self._drawn, self._shown = best, drawn, None
-        self.draws.cancel()
-        self._draw_if_needed()
-
     def keep_risk(self, keeps_risk: bool) -> None:
-        if keeps_risk != self.keeps_risk:
-            self.keeps_risk = keeps_risk
-            self._draw_if_needed()
-            self.changed.emit()
-            self.kind_chosen.emit()
+        self.kind_chosen.emit(keeps_risk)
 
-    def go_back_to(self, best: Completion | None, keeps_risk: bool) -> None:
-        self.keeps_risk = keeps_risk
-        if best is self.best:
-            self._draw_if_needed()
-        else:
-            self.take(best)
-
-    def _draw_if_needed(self) -> None:
-        best = self.best
+    def follow(self, project: Project, drawn: Completion | None = None) -> None:
+        before, self._project = self._project, project
+        if before is None or project.corrections is not before.corrections:
+            self._shown = None
+        if before is None or project.result is not before.result:
+            self._drawn = drawn
+            self.draws.cancel()
         # A draw that is under way is kept for the next time.
-        if self.keeps_risk and best and self._drawn is None and not self.draws.is_busy:
-            self.draws.start("Drawing", partial(draw_of, best), self._on_drawn, self._on_failed)
+        if project.keeps_risk and self.best and self._drawn is None and not self.draws.is_busy:
+            self.draws.start(
+                "Drawing", partial(draw_of, self.best), self._on_drawn, self._on_failed
+            )
 
     def _on_drawn(self, drawn: Completion) -> None:
         self._drawn = drawn
@@ -82,15 +75,13 @@ class Results(QObject):
         self.failed.emit(error)
 
 
-def fill_sheet(sheet: Sheet, settings: Settings, progress: Progress) -> Completion:
-    load_method(settings.method, progress)
-    from nsom_engine.imputation.pipeline import complete
-
-    return _ready(complete(sheet.dataset, settings, progress))
-
-
-def corrected(completion: Completion, corrections: Corrections) -> Completion:
-    return completion.corrected(applicable(completion.survey, corrections))
+def filled(project: Project, progress: Progress) -> Project:
+    """On a worker."""
+    load_method(project.settings.method, progress)
+    project = project.filled(progress)
+    assert project.result is not None
+    _ready(project.result)
+    return project
 
 
 def draw_of(best: Completion, progress: Progress) -> Completion:

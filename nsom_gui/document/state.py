@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal, SignalInstance
 
 from nsom_engine.data.status import Status
-from nsom_engine.reading.options import ReadOptions
+from nsom_engine.projects.project import DEFAULTS, Project
 from nsom_engine.reading.units import Unit, shared_unit
 from nsom_engine.settings import NUMERIC_ROLES, Role, Settings
 from nsom_engine.support.progress import Progress
 from nsom_gui.common.tasks import TaskRunner
-from nsom_gui.document.results import Results, corrected, fill_sheet
+from nsom_gui.document.results import Results, filled
 
 if TYPE_CHECKING:
     from nsom_engine.data.survey import Survey
@@ -64,12 +64,12 @@ class State(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.settings = Settings(holidays=False)
         self.results = Results(self)
         self.selection = Selection()
         self.tasks = TaskRunner(self)
         """Reading, filling, testing and exporting, which exclude each other."""
         self.surveys = TaskRunner(self)
+        self._project: Project | None = None
         self._opened: Opened | None = None
         self._contents: Contents | None = None
         self._growing_search: SizeSearch | None = None
@@ -86,6 +86,15 @@ class State(QObject):
     @property
     def has_sheet(self) -> bool:
         return self._opened is not None
+
+    @property
+    def project(self) -> Project:
+        assert self._project is not None
+        return self._project
+
+    @property
+    def settings(self) -> Settings:
+        return self._project.settings if self._project else DEFAULTS
 
     @property
     def opened(self) -> Opened:
@@ -109,7 +118,7 @@ class State(QObject):
     @property
     def corrections(self) -> Corrections:
         """Also those that do not fit the present settings: they count again once they do."""
-        return self.results.corrections
+        return self._project.corrections if self._project else {}
 
     @property
     def contents(self) -> Contents:
@@ -120,13 +129,6 @@ class State(QObject):
         if self._contents is None or not now.is_like(self._contents):
             self._contents = now
         return self._contents
-
-    @property
-    def read_options(self) -> ReadOptions:
-        """The user's choices for reading, with the roles that were set since."""
-        options, as_read = self.opened.options, self.sheet.roles
-        roles = {at: role for at, role in self.settings.roles.items() if role != as_read.get(at)}
-        return replace(options, roles={**options.roles, **roles})
 
     @property
     def cells_to_fill(self) -> int:
@@ -150,7 +152,7 @@ class State(QObject):
 
     @property
     def is_out_of_date(self) -> bool:
-        return self.completion is not None and self.completion.settings != self.settings
+        return self._project is not None and self._project.is_out_of_date
 
     @property
     def current(self) -> Completion | None:
@@ -207,5 +209,5 @@ class State(QObject):
 
     def result_to_export(self) -> Callable[[Progress], Completion]:
         """To call on a worker. With nothing to fill there may have been no run, so it makes one."""
-        sheet, settings, result, own = self.sheet, self.settings, self.current, self.corrections
-        return lambda progress: result or corrected(fill_sheet(sheet, settings, progress), own)
+        project, result = self.project, self.current
+        return lambda progress: result or filled(project, progress).completion(progress)

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
 
 from nsom_engine.reading.file_names import stem_of
-from nsom_engine.support.errors import WriteError
+from nsom_engine.support.errors import ReadsDifferently, WriteError
 from nsom_engine.support.progress import Progress
 from nsom_gui.common.messages import Save, ask, choose_name, write_if_agreed
 from nsom_gui.common.preferences import Preferences
@@ -146,8 +146,18 @@ class Exporter(QObject):
             EXPORTING,
             lambda progress: work(sheet, make_result(progress), progress),
             on_done,
-            partial(document.failed.emit, "The sheet could not be exported"),
+            self._on_failed,
         )
+
+    def _on_failed(self, error: Exception) -> None:
+        if not isinstance(error, ReadsDifferently):
+            self._document.failed.emit("The sheet could not be exported", error)
+            return
+        answers: dict[str, Callable[[], object]] = {
+            "Export a clean table…": partial(self.export_clean, ".xlsx"),
+            "Read the file again": self._document.read_again,
+        }
+        ask(self._window, "How should this project be exported?", str(error), answers)
 
     def _on_written(self, paths: Written) -> None:
         from nsom_engine.support.wording import listed

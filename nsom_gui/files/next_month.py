@@ -19,11 +19,9 @@ from nsom_gui.common.loading import load_projects
 from nsom_gui.common.messages import ask
 from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.document.document import Document
-from nsom_gui.document.origin import answers_to
+from nsom_gui.document.origin import Opened, answers_to, read_project
 from nsom_gui.document.revision_list import RevisionList
-from nsom_gui.document.work import work_in
 from nsom_gui.files.opening import PROJECTS, SHEETS, Opener
-from nsom_gui.files.project_files import Reopened, read_project
 from nsom_gui.files.project_saver import ProjectSaver
 
 if TYPE_CHECKING:
@@ -58,7 +56,7 @@ class NextMonth(QObject):
         self._opener.choose(title, [SHEETS], use, project and project.parent)
 
     def apply(self, path: Path, project: Path | None = None) -> None:
-        self._saver.protect(lambda: self._carry(project or work_in(self._document), path, {}))
+        self._saver.protect(lambda: self._carry(project or self._document.project, path, {}))
 
     def show_list(self) -> None:
         from nsom_gui.dialogs.revisions import RevisionsDialog
@@ -87,10 +85,10 @@ class NextMonth(QObject):
 
         self._opener.bring(partial(_carried, earlier, path, answers), self._show, on_error)
 
-    def _show(self, carried: tuple[Reopened, RevisionList]) -> None:
+    def _show(self, carried: tuple[Opened, RevisionList]) -> None:
         reopened, listing = carried
-        self._opener.show_project(reopened)
-        if (path := reopened.opened.origin.path) is not None:
+        self._document.restore(reopened)
+        if (path := reopened.origin.path) is not None:
             self._opener.remember(path)
         self.listing = listing
         self.changed.emit()
@@ -111,12 +109,12 @@ class NextMonth(QObject):
 
 def _carried(
     earlier: Project | Path, path: Path, answers: Answers, progress: Progress
-) -> tuple[Reopened, RevisionList]:
+) -> tuple[Opened, RevisionList]:
     load_projects(progress)
     if projects.is_project(path):
         raise ReadError(f"{path.name} is a project. Choose the new sheet, such as a CSV file.")
     project = read_project(earlier, progress) if isinstance(earlier, Path) else earlier
     project = replace(project, options=replace(project.options, **answers))
     carried = projects.carry_over(project, reading.Source.open(path, progress), progress)
-    reopened = Reopened.of(carried.project, progress)
-    return reopened, RevisionList(carried, reopened.opened)
+    reopened = Opened.of(carried.project, progress)
+    return reopened, RevisionList(carried, reopened)

@@ -18,7 +18,6 @@ from nsom_gui.common.messages import ask, tell
 from nsom_gui.common.preferences import Preferences
 from nsom_gui.document.document import READING, Document
 from nsom_gui.document.origin import Opened, Origin, answers_to
-from nsom_gui.files.project_files import Reopened
 from nsom_gui.files.project_saver import ProjectSaver
 
 Outcome = TypeVar("Outcome")
@@ -115,12 +114,6 @@ class Opener(QObject):
 
         self._document.tasks.start(READING, read, on_read, on_error)
 
-    def show_project(self, reopened: Reopened) -> None:
-        work = reopened.project
-        self._document.restore(
-            reopened.opened, work.settings, work.corrections, work.result, work.keeps_risk
-        )
-
     def remember(self, path: Path) -> None:
         from nsom_gui.plots.saving import PlotSaver
 
@@ -133,7 +126,7 @@ class Opener(QObject):
         self.recent_files_changed.emit()
 
     def edit_options(self) -> None:
-        self._show_options(self._document.opened.origin, self._document.read_options)
+        self._show_options(self._document.opened.origin, self._document.project.read_options)
 
     def _on_sheet(self) -> None:
         from nsom_gui.plots.saving import PlotSaver
@@ -141,13 +134,13 @@ class Opener(QObject):
         PlotSaver.permissions = self._document.sheet.source.permissions
 
     def _open_project(self, path: Path) -> None:
-        def show(reopened: Reopened) -> None:
-            self.show_project(reopened)
+        def show(reopened: Opened) -> None:
+            self._document.restore(reopened)
             self._saver.note_opened(path)
             self.remember(path)
 
         on_error = partial(self._document.failed.emit, f"{path.name} could not be opened")
-        self.bring(partial(Reopened.read, path), show, on_error)
+        self.bring(partial(Opened.stored, path), show, on_error)
 
     def _read(self, origin: Origin, options: ReadOptions) -> None:
         read = partial(Opened.read, origin, options, None)

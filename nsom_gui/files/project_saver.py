@@ -13,9 +13,7 @@ from nsom_gui.common.messages import Deed, ask, ask_to_save, choose_place
 from nsom_gui.common.preferences import Preferences
 from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.document.document import Document
-from nsom_gui.document.origin import Origin
-from nsom_gui.document.work import has_edits, is_same_work, is_slow_to_redo, work_in
-from nsom_gui.files.project_files import write_project, written_at
+from nsom_gui.document.origin import Origin, write_project, written_at
 
 
 class ProjectSaver(QObject):
@@ -52,10 +50,10 @@ class ProjectSaver(QObject):
         """Someone who only opens, fills and exports has nothing to lose, and is never asked."""
         if not self._document.has_sheet or self.is_saved:
             return False
-        work = work_in(self._document)
-        if self.path is not None or self._is_recovered or has_edits(work):
+        work = self._document.project
+        if self.path is not None or self._is_recovered or work.edited:
             return True
-        return is_slow_to_redo(work) and not self._is_now(self._exported)
+        return work.is_slow_to_redo and not self._is_now(self._exported)
 
     @property
     def name(self) -> str:
@@ -63,7 +61,7 @@ class ProjectSaver(QObject):
 
     def note_opened(self, path: Path) -> None:
         """The document has just been restored from this project."""
-        self.path, self._saved, self._seen_at = path, work_in(self._document), written_at(path)
+        self.path, self._saved, self._seen_at = path, self._document.project, written_at(path)
         self.changed.emit()
 
     def note_recovered(self, path: Path | None, kept_at: float) -> None:
@@ -71,7 +69,7 @@ class ProjectSaver(QObject):
         self.changed.emit()
 
     def note_exported(self) -> None:
-        self._exported = work_in(self._document)
+        self._exported = self._document.project
         self.changed.emit()
 
     def save(self, then: Deed | None = None) -> None:
@@ -98,7 +96,7 @@ class ProjectSaver(QObject):
         """`then` follows only if the save succeeds."""
         if then is not None:
             self._after_saving.append(then)
-        self._requests.append((work_in(self._document), path.absolute()))
+        self._requests.append((self._document.project, path.absolute()))
         if not self.tasks.is_busy:
             self._save_next()
 
@@ -121,17 +119,17 @@ class ProjectSaver(QObject):
     def _question(self) -> tuple[str, str]:
         if self.path is not None:
             return f"Save the changes to {self.name}?", "If you do not, they will be lost."
-        edits = has_edits(work_in(self._document))
+        edits = self._document.project.edited
         loss = "the cells that you changed by hand" if edits else "your set-up and its fills"
         detail = f"A project keeps {loss}, so that you can carry on later."
         return f"Save your work on {self.name} as a project?", detail
 
     def _give_up(self, discard: Deed) -> None:
-        self._given_up = work_in(self._document)
+        self._given_up = self._document.project
         discard()
 
     def _is_now(self, work: Project | None) -> bool:
-        return self._document.has_sheet and is_same_work(work_in(self._document), work)
+        return self._document.has_sheet and self._document.project.is_like(work)
 
     def _on_sheet(self) -> None:
         if (origin := self._document.opened.origin) is not self._origin:

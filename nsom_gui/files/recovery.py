@@ -13,9 +13,8 @@ from nsom_gui.common.faults import Faults
 from nsom_gui.common.messages import Deed, ask, ask_to_recover
 from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.document.document import EXPORTING, Document
-from nsom_gui.document.work import is_same_work, work_in
+from nsom_gui.document.origin import Opened
 from nsom_gui.files.opening import Opener
-from nsom_gui.files.project_files import Reopened
 from nsom_gui.files.project_saver import ProjectSaver
 from nsom_gui.files.recovery_store import Label, RecoveryCopy
 
@@ -89,7 +88,7 @@ class Recovery(QObject):
         self._timer.stop()
         if self.tasks.is_busy or not self._is_behind:
             return
-        work, saver = work_in(self._document), self._saver
+        work, saver = self._document.project, self._saver
         label = Label(saver.name, str(work.sheet.path or ""), str(saver.path or ""))
         try:
             self._copy = self._copy or RecoveryCopy.new(self._store)
@@ -117,7 +116,7 @@ class Recovery(QObject):
 
     @property
     def _is_behind(self) -> bool:
-        return self._is_needed and not is_same_work(work_in(self._document), self._kept)
+        return self._is_needed and not self._document.project.is_like(self._kept)
 
     def _follow(self) -> None:
         if self.tasks.is_busy:
@@ -168,17 +167,17 @@ class Recovery(QObject):
             on_error = partial(self._document.failed.emit, "The work could not be recovered")
             self._opener.bring(copy.read, partial(self._show, copy), on_error)
 
-    def _show(self, copy: RecoveryCopy, reopened: Reopened) -> None:
+    def _show(self, copy: RecoveryCopy, reopened: Opened) -> None:
         self.tasks.cancel()
         self.tasks.wait()
         self._remove()
         # It was released if the user had to be asked again, after it was read.
         is_held = self._offered is copy or copy.claim()
         self._copy, self._offered = copy if is_held else None, None
-        self._opener.show_project(reopened)
+        self._document.restore(reopened)
         project = copy.label.project
         self._saver.note_recovered(Path(project) if project else None, copy.written_at)
-        self._kept = work_in(self._document) if is_held else None
+        self._kept = self._document.project if is_held else None
 
     def _release_later(self) -> None:
         """A copy whose reading failed or was cancelled can be offered again."""

@@ -13,7 +13,7 @@ from PySide6.QtCore import QLockFile
 
 from nsom_engine.projects.project import Project
 from nsom_engine.support.progress import Progress
-from nsom_gui.files.project_files import Reopened, read_project, write_project, written_at
+from nsom_gui.document.origin import Opened, read_project, write_project, written_at
 
 _ONLY_THE_USER = 0o700
 
@@ -77,11 +77,11 @@ class RecoveryCopy:
         if label != self.label:
             self._label.write_text(json.dumps(asdict(label)), "utf-8")
 
-    def read(self, progress: Progress) -> Reopened:
+    def read(self, progress: Progress) -> Opened:
         """On a worker. Exports are offered the original's folder, and never this one."""
         project, source = read_project(self._work, progress), self.label.source
         project.sheet.source.path = Path(source) if source else None
-        return Reopened.of(project, progress)
+        return Opened.of(project, progress)
 
     def claim(self) -> bool:
         return self._lock.tryLock(0)

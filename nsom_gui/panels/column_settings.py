@@ -1,11 +1,10 @@
 """What the chosen columns are for and what they measure: guesses that the user can change."""
 
 from collections.abc import Iterable
-from math import isfinite
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from nsom_engine.reading.notation import Notation
+from nsom_engine.reading.notation import Notation, typed_number
 from nsom_engine.settings import Bounds, Quantity, Role
 from nsom_gui.common.widgets import Dropdown, ElidedLabel, Form, column, emphasised, label, row
 from nsom_gui.common.words import COVERS, QUANTITIES, role_choices
@@ -52,7 +51,7 @@ class BoundsField(QWidget):
         if not self._columns or not any(field.isModified() for field in fields):
             return
         try:
-            lowest, highest = (_parsed(field.text(), self._notation) for field in fields)
+            lowest, highest = (self._typed(field.text()) for field in fields)
         except ValueError:
             self._refuse(f"Not used. Type a number, such as {_written(0.5, self._notation)}.")
             return
@@ -62,6 +61,10 @@ class BoundsField(QWidget):
         bounds = None if (lowest, highest) == _OPEN else (lowest, highest)
         self._document.set_for_columns("bounds", self._columns, bounds)
         self._show_bounds()
+
+    def _typed(self, text: str) -> float | None:
+        is_in_percent = self._document.sheet.percent[self._columns[0]]
+        return typed_number(text, self._notation, is_in_percent) if text.strip() else None
 
     def _refuse(self, advice: str) -> None:
         self.problem.setText(advice)
@@ -75,20 +78,6 @@ def bounds_in_words(bounds: Bounds, notation: Notation) -> str:
 def _written(number: float, notation: Notation) -> str:
     digits = f"{number * (100 if notation.percent else 1):.12g}"
     return digits.replace(".", notation.mark) + "%" * notation.percent
-
-
-def _parsed(text: str, notation: Notation) -> float | None:
-    if not (digits := "".join(text.split()).replace("−", "-")):
-        return None
-    whole, mark, fraction = digits.removesuffix("%").partition(notation.mark)
-    first, *groups = whole.split("," if notation.mark == "." else ".")
-    # Or 1,5 would pass for 15.
-    if any(len(group) != 3 for group in groups):
-        raise ValueError(text)
-    number = float("".join((first, *groups)) + "." * bool(mark) + fraction)
-    if not isfinite(number):
-        raise ValueError(text)
-    return number / 100 if notation.percent else number
 
 
 _ROLE_TIP = "What the column is for. Select several columns to change them together."

@@ -103,7 +103,7 @@ def test_holds_no_pickle_and_no_folder_name(tmp_path):
             if name.endswith(".json"):
                 assert json.loads(archive.read(name))
             elif name != "source":
-                assert np.load(archive.open(name), allow_pickle=False).dtype.kind in "fiub"
+                assert np.load(archive.open(name), allow_pickle=False).dtype.kind in "fiubM"
 
 
 def rewritten(path, change):
@@ -121,8 +121,8 @@ def test_a_later_format_and_an_edited_project_are_refused_by_name(tmp_path):
     assert open_project(rewritten(path, lambda _, part: part)).settings == project.settings
     with pytest.raises(ProjectError, match="changed by another program"):
         open_project(rewritten(path, lambda _, part: part.replace(b'"seed": 0', b'"seed": 1')))
-    with pytest.raises(ProjectError, match="later version of NSOM, in format 2"):
-        open_project(rewritten(path, lambda _, part: part.replace(b'"format": 1', b'"format": 2')))
+    with pytest.raises(ProjectError, match="later version of NSOM, in format 3"):
+        open_project(rewritten(path, lambda _, part: part.replace(b'"format": 2', b'"format": 3')))
 
 
 def test_a_mutated_project_opens_whole_or_is_refused(tmp_path):

@@ -5,11 +5,12 @@ import weakref
 
 import pytest
 
+from nsom_engine import Settings
 from nsom_engine.projects import Project, save_project
+from nsom_engine.projects.matching import followed
 from nsom_engine.reading import ReadOptions, Source, read_source
 from nsom_engine.settings import Role
-from nsom_gui.document.following import followed
-from nsom_gui.document.history import MOST_READINGS, MOST_RUNS, Held, History, Snapshot
+from nsom_gui.document.history import MOST_READINGS, MOST_RUNS, Held, History, Step
 from tests.gui import sheets
 
 
@@ -79,11 +80,11 @@ def test_only_a_few_old_results_stay_alive(user):
 
 
 def test_the_oldest_readings_are_forgotten_with_their_steps(qapp):
-    history, reached = History(qapp), []
+    history, reached, project = History(qapp), [], Project(None, None, Settings())
     history.moved.connect(lambda work: reached.append(work.reading.value))
-    history.begin(Snapshot(Held(0), None, {}, None, False))
+    history.begin(Step(project, Held(0)))
     for count in range(1, 8):
-        history.record(f"Read {count}", Snapshot(Held(count), None, {}, None, False))
+        history.record(f"Read {count}", Step(project, Held(count)))
         if count == 5:
             history.setClean()
     while history.canUndo():

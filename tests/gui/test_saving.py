@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from nsom_engine import projects
 from nsom_engine.imputation import pipeline
-from nsom_gui.document import work
 from tests.gui import sheets
 from tests.gui.test_opening import addresses, drop
 
@@ -104,7 +103,7 @@ def test_open_fill_and_export_is_never_asked_about(user):
 
 
 def test_a_long_run_is_asked_about_until_it_is_exported(user, monkeypatch):
-    monkeypatch.setattr(work, "_SECONDS_WORTH_KEEPING", -1)
+    monkeypatch.setattr("nsom_engine.projects.project._SECONDS_WORTH_KEEPING", -1)
     user.open(sheets.funds())
     user.fill("Column mean")
     assert not user.window.close()

@@ -38,7 +38,7 @@ from nsom_engine.support.progress import Progress
 from nsom_engine.reading.options import ReadOptions
 from nsom_gui.common.loading import load_method
 from nsom_gui.document.origin import Opened, Origin
-import nsom_gui.files.project_files, nsom_gui.document.revision_list, nsom_gui.document.following
+import nsom_gui.document.origin, nsom_gui.document.revision_list, nsom_engine.projects.matching
 
 load_method("mean", Progress())
 example = Origin.example("synthetic_fund_returns.csv")

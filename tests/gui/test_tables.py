@@ -124,7 +124,7 @@ def test_limits_hold_the_fills_and_belong_to_one_sheet(analyst):
     analyst.fill(K_MEANS)
     result = analyst.document.current
     assert result.frame["Income"][result.filled["Income"]].max() == 50
-    for wrong in ("60", "low", "1,5", "nan"):
+    for wrong in ("60", "low", "1,5,0", "nan"):
         type_and_enter(analyst, field.lowest, wrong)
         assert field.problem.isVisible() and analyst.document.current is result
     analyst.open(sheets.funds(), "other.csv")

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QAbstractButton
 from nsom_engine.data.survey import filled_cells
 from nsom_gui.common.widgets import Dropdown
 from nsom_gui.document.history import MOST_READINGS
-from nsom_gui.document.work import is_same_work, work_in
 from nsom_gui.files import recovery
 from nsom_gui.panels.registry import suitable_panels
 from tests.gui import sheets
@@ -79,8 +78,12 @@ class Analyst:
         self.user.settle()
         if self.user.is_asked_to_save:
             self.user.answer("Discard")
-        self.start, self.readings = work_in(self.document), 1
+        if path.suffix != ".nsom" and self.document.settings.method == "auto":
+            self.document.change(method="mean")  # for speed; the next reading keeps it
+            return self.begin_with(path)
+        self.start, self.readings = self.document.project, 1
         self.reported = self.start.sheet.frame.copy(deep=True)
+        return None
 
     def any_cell(self, among):
         cells = list(zip(*(each.tolist() for each in among.nonzero()), strict=True))
@@ -128,12 +131,12 @@ class Analyst:
         self.cancel()
         while self.document.history.canUndo():
             self.undo()
-        now, start = work_in(self.document), self.start
+        now, start = self.document.project, self.start
         assert (now.settings, now.corrections) == (start.settings, start.corrections)
         assert now.keeps_risk == start.keeps_risk and now.result in (start.result, None)
 
     def save(self):
-        self.saved = work_in(self.document)
+        self.saved = self.document.project
         self.user.window.saver.save_to(self.project)
 
     def reopen(self):
@@ -153,8 +156,8 @@ class Analyst:
     def close(self):
         user, window = self.user, self.user.window
         self.cancel()
-        work = work_in(self.document)
-        would_lose_edits = work.corrections and not is_same_work(work, self.saved or self.start)
+        work = self.document.project
+        would_lose_edits = work.corrections and not work.is_like(self.saved or self.start)
         window.close()
         user.wait_until(lambda: user.dialogs() or not window.isVisible())
         assert user.is_asked_to_save or not would_lose_edits or window.saver.is_saved
@@ -162,7 +165,6 @@ class Analyst:
             user.answer("Discard")
         assert not window.isVisible() and not list((user.folder / "home").rglob("work.nsom"))
         self.user = self.launch()
-        self.document.change(method="mean")
         self.open()
 
     def check(self):
@@ -188,7 +190,6 @@ def test_no_order_of_edits_and_saves_alters_or_loses_anything(user, launch, seed
     monkeypatch.setattr(recovery, "_PAUSE_PER_SECOND_OF_WRITING", 0)
     makers = (sheets.funds, sheets.navs, sheets.customers)
     files = [user.write(make(), f"{make.__name__}.csv") for make in makers]
-    user.document.change(method="mean")
     analyst = Analyst(user, launch, files, seed)
     for habit in analyst.chance.choices(list(HABITS), list(HABITS.values()), k=60):
         getattr(analyst, habit)()
