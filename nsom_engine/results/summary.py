@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from nsom_engine.data.status import EDGE_BLANKS, NOT_EMPTY, Status
 from nsom_engine.results.completion import Completion
-from nsom_engine.results.evidence import Ranking, Score
+from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Ranking, Score
 from nsom_engine.support.wording import counted
 
 NumberFormat = Callable[[float], str]
@@ -37,6 +39,26 @@ def headline(completion: Completion, in_unit: NumberFormat = plain_number) -> st
         return text + "."
     gain = f"{share} below" if (share := gain_text(ranking.gain)) else "no better than"
     return f"{text}, {gain} filling with each column’s mean."
+
+
+def column_verdict(completion: Completion, column: int, in_unit: NumberFormat) -> str:
+    """How well one column tested. Empty if none of its cells was hidden."""
+    ranking = completion.evidence.ranking
+    if ranking is not None and column in ranking.categories_right:
+        return f"Right on {ranking.categories_right[column]:.0%} of its hidden cells"
+    if ranking is None or np.isnan(error := float(ranking.used.column_errors[column])):
+        return ""
+    hidden = int(np.count_nonzero(ranking.columns == column))
+    cells = counted(hidden, "hidden cell")
+    if hidden < FEWEST_TO_JUDGE:
+        return f"Tested on {cells}, too few to judge by"
+    text = "Typical error" if completion.draw_seed is None else "Best estimate’s typical error"
+    text += f" {in_unit(error)} on {cells}"
+    if ranking.used is ranking.mean:
+        return text
+    mean_error = float(ranking.mean.column_errors[column])
+    gain = gain_text(1 - error / mean_error if mean_error > 0 else 0)
+    return f"{text}, {f'{gain} below' if gain else 'no better than'} filling with its mean"
 
 
 def gain_text(gain: float) -> str:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from nsom_engine.explaining import Explanation, explain
+from nsom_engine.report.plot_data import span_of
 from nsom_engine.results.corrections import Cell
 from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats
@@ -31,11 +32,13 @@ from nsom_gui.panels.cell_actions import Deeds
 from nsom_gui.panels.cell_reasons import Line, ReasonList, sections_of
 from nsom_gui.panels.cell_summary import Story, story_of
 from nsom_gui.panels.panel import Panel
-from nsom_gui.plots.plot import span_of
 from nsom_gui.plots.style import NO_LINE, Style, hand_set_style
 
 _BINS, _BARS_HEIGHT, _TRACK_HEIGHT, _INSET = 32, 22, 14, 7
 _TAIL = 0.01
+_NARROWEST_IN_DIGITS = 30
+_MILLISECONDS_OF_PATIENCE = 150
+_NEAR_ROWS = 12
 
 
 class Strip(QWidget):
@@ -99,10 +102,7 @@ class Strip(QWidget):
             return np.nan_to_num((values - low) / (high - low))
 
 
-_NARROWEST_IN_DIGITS = 30
 # The last cell's reasons stay this long, so that the list does not blink between two fills.
-_MILLISECONDS_OF_PATIENCE = 150
-_NEAR_ROWS = 12
 
 
 class CellPanel(Panel):
@@ -145,7 +145,7 @@ class CellPanel(Panel):
         whole.addWidget(self.reasons, 1)
         whole.addWidget(self.back)
         whole.addWidget(self.deeds)
-        self.hold(whole)
+        self.set_content(whole)
 
     def draw(self) -> None:
         document, selection = self.document, self.document.selection

@@ -16,18 +16,21 @@ from PySide6.QtWidgets import (
 )
 
 from nsom_engine.explaining import Explanation, MapVotes, Peer, SimilarRow, Vote
+from nsom_engine.report.wording import column_nouns, row_nouns
 from nsom_engine.results.corrections import Cell
 from nsom_engine.settings import Quantity
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.plain_text import as_tooltip, shortened
 from nsom_gui.common.theme import theme
-from nsom_gui.common.words import column_nouns, row_nouns
 from nsom_gui.document.document import Document
 from nsom_gui.sheet.model import Index
 
 _MOST_NAMED = 5
 _LEAST_WEIGHT = 0.0005
 _LARGEST_WITH_DECIMALS = 100
+_SHARE = Qt.ItemDataRole.UserRole
+_GAP_ABOVE_HEADING, _PADDING = 9, 9
+_LONGEST_VALUE = 14
 
 
 @dataclass(frozen=True)
@@ -154,11 +157,6 @@ class _Writer:
         if change is None:
             return text, text
         return f"{change:+z.2%}", f"{text}, a change of {change:+z.2%}"
-
-
-_SHARE = Qt.ItemDataRole.UserRole
-_GAP_ABOVE_HEADING, _PADDING = 9, 9
-_LONGEST_VALUE = 14
 
 
 class _ShareBars(QStyledItemDelegate):

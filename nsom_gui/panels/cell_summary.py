@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nsom_engine.captions import gap_kinds
 from nsom_engine.data.status import Status
 from nsom_engine.registry import METHODS
 from nsom_engine.results.completion import Completion
@@ -11,8 +12,8 @@ from nsom_engine.results.corrections import Cell
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.document.document import Document
 from nsom_gui.document.marks import Mark
-from nsom_gui.panels.gaps_to_fill import gap_captions
-from nsom_gui.panels.verdicts import column_verdict, findings_at
+from nsom_gui.panels.checks import findings_at
+from nsom_gui.panels.panel import verdict_on
 
 _BY_ROLE = "Set the column to “Numbers to fill”, from its heading or in the set-up."
 _EARLIER_SETTINGS = "This fill was made under earlier settings. Fill the gaps again to renew it."
@@ -120,8 +121,8 @@ def _blank(document: Document, cell: Cell, status: Status) -> Story:
         why = "Text among numbers is neither used nor overwritten."
         remedy = "To fill it, clear the cell in the file, or name the text as a missing value "
         return Story(_shown(document, cell), "Stray text", (why, remedy + "under Reading options."))
-    late, edges = gap_captions(document.settings.past_only)
-    remedy = _REMEDIES[status].format(late=late, edges=edges)
+    kinds = gap_kinds(document.settings.past_only)
+    remedy = _REMEDIES[status].format(late=kinds["late"].caption, edges=kinds["edges"].caption)
     if status != Status.BLANK_WITHIN_QUARTER:
         remedy = f"To fill it, {remedy[0].lower()}{remedy[1:]}"
     story = Story("Blank", "Left blank on purpose", is_faded=True)
@@ -141,7 +142,7 @@ def _filled(document: Document, result: Completion, cell: Cell, estimate: object
         best = _shown(document, cell, estimate)
         story = replace(story, state="Filled with a random draw")
         story = story.adding(f"A draw keeps the risk realistic. The best estimate is {best}.")
-    verdict = column_verdict(document, cell[1])
+    verdict = verdict_on(document, cell[1])
     return story.adding(
         "" if method.uses_other_columns else method.description, verdict and f"{verdict}."
     )

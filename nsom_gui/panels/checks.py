@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from nsom_engine.results.corrections import Cell
 from nsom_engine.support.wording import counted
 from nsom_gui.common.tables import Figures, FigureTable
 from nsom_gui.common.widgets import STRETCH, button, column, label, row, with_tip
 from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel
-from nsom_gui.panels.verdicts import findings_at
 
 if TYPE_CHECKING:
     from nsom_engine.checks import Finding
@@ -43,7 +44,7 @@ class ChecksPanel(Panel):
         deeds = row(self.next_cell, self.treat, self.restore, self.treat_alike, STRETCH)
         deeds.addWidget(self.restore_all)
         document.selection_changed.connect(self._follow_selection)
-        self.hold(column(self.table, self.detail, deeds, margins=MARGINS))
+        self.set_content(column(self.table, self.detail, deeds, margins=MARGINS))
 
     def draw(self) -> None:
         document, distrusted = self.document, self.document.settings.distrusted
@@ -141,3 +142,7 @@ class ChecksPanel(Panel):
 
     def _restore_all(self) -> None:
         self.document.distrust(self.document.settings.distrusted, False)
+
+
+def findings_at(findings: Iterable[Finding], cell: Cell) -> list[Finding]:
+    return [each for each in findings if ((each.rows == cell[0]) & (each.columns == cell[1])).any()]

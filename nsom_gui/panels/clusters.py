@@ -1,26 +1,91 @@
 """What a cluster method found: the rows by cluster, the clusters' profiles, and their number."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtWidgets import QStackedWidget
 
-from nsom_engine.data.survey import Survey
+from nsom_engine.report.plot_data import largest_clusters, profile_names, span_of, top_profiles
+from nsom_engine.report.wording import column_nouns, row_nouns
 from nsom_engine.results.evidence import ClusterEvidence
+from nsom_engine.support.arrays import Integers, Mask
+from nsom_engine.support.wording import counted
 from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, column, framed, row
-from nsom_gui.common.words import column_nouns, row_nouns
 from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows, shared_row
-from nsom_gui.plots.clusters import draw_counts, draw_profiles, draw_rows, nearest_point
-from nsom_gui.plots.grids import frame_rows
-from nsom_gui.plots.plot import Plot
+from nsom_gui.plots.grids import diverging_colours, frame_rows
+from nsom_gui.plots.model_selection import draw_counts
+from nsom_gui.plots.plot import Plot, nearest_point
+from nsom_gui.plots.style import NO_LINE, Style, group_style
 
 _VIEWS = {
     "rows": ("The clusters", "The rows coloured by cluster, and each cluster’s profile."),
     "count": ("How many", "Model selection: the score for each number of clusters."),
 }
+
+
+def draw_rows(
+    plot: Plot,
+    clusters: ClusterEvidence,
+    nouns: tuple[str, str],
+    selected: Sequence[int] | None,
+    row_name: Callable[[int], str],
+) -> None:
+    colours, points, labels = theme().colours, clusters.points, clusters.labels
+    plot.begin(
+        f"{counted(len(labels), *nouns)} by cluster",
+        "Main direction of difference",
+        "Second direction",
+        f"The first two principal components of the scaled columns. Near {nouns[1]} are alike. "
+        "Click a dot to select it.",
+    )
+
+    def draw(members: Mask, style: Style, name: str) -> None:
+        plot.draw(points[members, 0], points[members, 1], style, name)
+
+    sizes = np.bincount(labels)
+    coloured = largest_clusters(clusters)
+    faint = Style(colours.muted, NO_LINE, "o", size=4, opacity=0.5, is_behind=True)
+    for place, label in enumerate(coloured):
+        name = f"Cluster {label + 1}" if len(coloured) <= len(colours.series) else str(label + 1)
+        draw(labels == label, group_style(place, len(labels)), name)
+    draw(~np.isin(labels, coloured), faint, "Smaller clusters")
+    are_several = len(selected or ()) > 1
+    star = Style(colours.text, NO_LINE, "star", size=11 if are_several else 16)
+    draw(np.isin(clusters.rows, selected or ()), star, f"Selected {nouns[are_several]}")
+    plot.view.setRange(xRange=span_of(points[:, 0]), yRange=span_of(points[:, 1]), padding=0.05)
+
+    def describe(x: float, y: float) -> str:
+        if (at := nearest_point(plot, points, x, y)) is None:
+            return ""
+        cluster = f"cluster {labels[at] + 1}, of {counted(int(sizes[labels[at]]), *nouns)}"
+        return f"{row_name(int(clusters.rows[at])).capitalize()} is in {cluster}"
+
+    plot.describe = describe
+
+
+def draw_profiles(plot: Plot, clusters: ClusterEvidence, names: Sequence[str]) -> Integers:
+    """Gives the positions in `names` of those drawn, from the bottom up."""
+    count, (shown, reach) = len(clusters.profiles), top_profiles(clusters)
+    explanation = "Each cluster’s mean, in standard deviations (SD) from the column’s mean."
+    plot.begin("What sets the clusters apart", "Cluster", "", explanation)
+    if len(shown) < len(names):
+        plot.remark(f"The top {len(shown)} of {len(names):,}")
+    grid = clusters.profiles[:, shown].T
+    plot.draw_grid(grid, diverging_colours(), "From mean (SD)", (-reach, reach))
+    plot.name_ticks("bottom", range(1, count + 1))
+    plot.name_rows([shortened(names[each], 22) for each in shown], range(len(shown)))
+
+    def describe(x: float, y: float) -> str:
+        up, across = np.clip(np.round([y, x]), 0, np.array(grid.shape) - 1).astype(int)
+        side = "below" if grid[up, across] < 0 else "above"
+        distance = f"{abs(grid[up, across]):.2f} SD {side} the mean"
+        return f"{names[shown[up]]}\nCluster {across + 1} is {distance}"
+
+    plot.describe = describe
+    return shown
 
 
 class ClustersPanel(Panel):
@@ -35,7 +100,7 @@ class ClustersPanel(Panel):
         self._views = QStackedWidget()
         self._views.addWidget(framed(shared_row({self.rows: 1, self.profiles: 1})))
         self._views.addWidget(self.counts)
-        self.hold(column(row(self.view, STRETCH), self._views, margins=MARGINS))
+        self.set_content(column(row(self.view, STRETCH), self._views, margins=MARGINS))
 
     @property
     def _clusters(self) -> ClusterEvidence | None:
@@ -70,15 +135,3 @@ class ClustersPanel(Panel):
     def _select_column(self, _: float, y: float) -> None:
         if self._clusters and round(y) in range(len(self._profiled)):
             self.select_columns(self._profiled[round(y)])
-
-
-def profile_names(
-    clusters: ClusterEvidence, survey: Survey, column_name: Callable[[int], str]
-) -> Iterator[str]:
-    """A category has a profile for each value but the commonest, in order of frequency."""
-    categories = survey.categories
-    seen: Counter[int] = Counter()
-    for each in clusters.columns.tolist():
-        name = shortened(column_name(each), 60)
-        seen[each] += 1
-        yield f"{name}: {categories[each].values[seen[each]]}" if each in categories else name

@@ -1,31 +1,59 @@
 """How the chosen columns' reported values are spread, beside how their fills are."""
 
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
+import pyqtgraph as pg
 
-from nsom_engine.data.columns import numbers_in
-from nsom_engine.data.status import Status
-from nsom_engine.data.survey import Survey, filled_cells
-from nsom_engine.reading import Sheet
-from nsom_engine.reading.units import shared_unit
-from nsom_engine.results.completion import Completion
-from nsom_engine.settings import NUMERIC_ROLES, Quantity
+from nsom_engine.report.plot_data import Tally, tally_of
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import Dropdown, ElidedLabel, column, row
 from nsom_gui.document.document import Document
-from nsom_gui.panels.panel import MARGINS, Panel, shared_row
-from nsom_gui.panels.verdicts import column_verdict, fills_name
-from nsom_gui.plots.distribution import Tally, draw_shares, tally_categories, tally_numbers
+from nsom_gui.panels.panel import MARGINS, Panel, fills_name, shared_row, verdict_on
 from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.style import DASHED, Style
+from nsom_gui.plots.style import DASHED, NO_LINE, Style
 
 _MOST_PLOTS = 3
 _EXPLANATION = (
     "Best estimates bunch nearer the middle than reported values do. A shift to one side means "
     "that the rows with gaps differ from the others."
 )
+
+
+def draw_shares(plot: Plot, tally: Tally, fills_name: str, fills_ink: str) -> None:
+    """Fills are outlined, as they are in the Series panel."""
+    pale = theme().colours.tint(theme().colours.blue, 0.6).name()
+    groups = [("Reported", tally.reported, Style(pale, NO_LINE, "s", size=11))]
+    if tally.filled.any():
+        groups.append(
+            (fills_name, tally.filled, Style(fills_ink, NO_LINE, "s", size=11, is_hollow=True))
+        )
+    tallest = 0.0
+    for place, (name, counts, style) in enumerate(groups):
+        x, width, shares = tally.bars(counts, place, len(groups))
+        brush = replace(style, is_hollow=False, opacity=0.25).brush if place else style.brush
+        looks = {"pen": style.outline, "brush": brush}
+        plot.item.addItem(pg.BarGraphItem(x=x, width=width, height=shares, **looks))
+        plot.legend.add(f"{name}: {counts.sum():,}", style)
+        tallest = max(tallest, float(shares.max()))
+    if tally.has_named_ticks:
+        room = plot.width() // (len(tally.names) * plot.fontMetrics().horizontalAdvance("0")) - 2
+        names = [shortened(name, max(room, 6)) for name in tally.names]
+        plot.name_ticks("bottom", names, tally.centres.tolist())
+    edges = tally.centres[0] - 0.6 * tally.width, tally.centres[-1] + 0.6 * tally.width
+    plot.view.setRange(xRange=edges, yRange=(0, 1.06 * tallest), padding=0)
+
+    def describe(x: float, _: float) -> str:
+        at = int(np.abs(tally.centres - x).argmin())
+        lines = (
+            f"{name}: {counts[at]:,} ({counts[at] / counts.sum():.0%})"
+            for name, counts, _ in groups
+        )
+        return "\n".join((shortened(tally.names[at], 200), *lines))
+
+    plot.describe = describe
 
 
 class DistributionsPanel(Panel):
@@ -38,7 +66,7 @@ class DistributionsPanel(Panel):
         hint = ElidedLabel(f"Select up to {_MOST_PLOTS} columns in the sheet.", "muted")
         self.plots = [Plot() for _ in range(_MOST_PLOTS)]
         plots = shared_row(dict.fromkeys(self.plots, 1))
-        self.hold(column(row(self.chooser, hint, spacing=10), plots, margins=MARGINS))
+        self.set_content(column(row(self.chooser, hint, spacing=10), plots, margins=MARGINS))
 
     def draw(self) -> None:
         document, usable = self.document, self.document.learnable_columns
@@ -52,7 +80,7 @@ class DistributionsPanel(Panel):
         for plot, each in zip(self.plots, shown, strict=False):
             self._draw_column(plot, each)
             if len(shown) == 1 and document.current is not None:
-                plot.remark(column_verdict(document, each))
+                plot.remark(verdict_on(document, each))
 
     def _draw_column(self, plot: Plot, at: int) -> None:
         document = self.document
@@ -82,22 +110,3 @@ class DistributionsPanel(Panel):
             style = Style(theme().colours.text, DASHED, width=1.3)
             plot.rule((x, 0), 90, style).setZValue(1)
             plot.legend.add(f"Selected cell: {shortened(text, 16)}", style)
-
-
-def tally_of(
-    sheet: Sheet, survey: Survey, result: Completion | None, at: int
-) -> tuple[Tally | None, str]:
-    """With the name of its axis. Values set by hand are neither reported nor NSOM's fills."""
-    reported = sheet.frame.iloc[survey.status[:, at] == Status.OBSERVED, at]
-    fills = reported[:0]
-    if result is not None:
-        status = result.status[:, at]
-        is_filled = filled_cells(status) & filled_cells(survey.status[:, at])
-        fills = result.frame.iloc[is_filled & (status != Status.FILLED_BY_HAND), at]
-    if survey.roles[at] not in NUMERIC_ROLES:
-        return tally_categories(reported, fills) if len(reported) else None, "Category"
-    unit = shared_unit(sheet, survey, [at])
-    is_whole = survey.quantities[at] in (Quantity.COUNT, Quantity.YES_NO)
-    numbers = [unit.scale * numbers_in(each) for each in (reported, fills)]
-    known, filled = (each[np.isfinite(each)] for each in numbers)
-    return tally_numbers(known, filled, is_whole) if known.size else None, unit.name_axis("Value")

@@ -4,6 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from nsom_engine.report.gap_picture import GapGrid, Stretch, picture_of
+from nsom_engine.report.wording import column_nouns, row_nouns
 from nsom_engine.results.corrections import Cell
 from nsom_engine.support.arrays import Codes
 from nsom_engine.support.progress import Progress
@@ -11,10 +13,9 @@ from nsom_engine.support.wording import counted
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.tasks import Derived
 from nsom_gui.common.widgets import column
-from nsom_gui.common.words import column_nouns, row_nouns
 from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows
-from nsom_gui.plots.gaps import GapGrid, GapPlot, Stretch, block_inks, grid_of, picture_of
+from nsom_gui.plots.gaps import GapPlot, block_inks, grid_of
 
 _REACH_IN_PIXELS = 3
 _ZOOM = 0.5
@@ -42,7 +43,7 @@ class GapsPanel(Panel):
             each.failed.connect(partial(document.failed.emit, "The gaps could not be drawn"))
         document.sheet_changed.connect(self._start_afresh)
         document.selection_changed.connect(self._keep_selection_in_view)
-        self.hold(column(plot, margins=MARGINS))
+        self.set_content(column(plot, margins=MARGINS))
 
     def draw(self) -> None:
         contents, plot, selection = self.document.contents, self.plot, self.document.selection

@@ -8,6 +8,9 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
 from nsom_engine.data.survey import filled_cells
+from nsom_engine.report.plot_data import span_of
+from nsom_engine.report.traces import row_places
+from nsom_engine.report.wording import column_nouns, row_nouns
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import MapEvidence
 from nsom_engine.settings import Role
@@ -17,18 +20,24 @@ from nsom_gui.common.faults import guarded
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import button, label, row
-from nsom_gui.common.words import column_nouns, row_nouns
 from nsom_gui.document.document import Document
 from nsom_gui.panels.panel import chosen_rows
-from nsom_gui.panels.traces import row_places
-from nsom_gui.plots.plot import Plot, span_of
+from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.series import draw_reported
 from nsom_gui.plots.style import DASHED, SOLID, Style
 
 _MILLISECONDS_TO_A_FRAME = 220
+_MOST_MEMBERS_NAMED = 12
+_MOST_CATEGORIES = 5
+_MOST_CURVES, _MOST_POINTS = 20, 60_000
+_MOST_NAMES, _LONGEST_NAME = 3, 13
+_EXPLANATION = (
+    "The unit’s code vector, and what its members reported, in standard deviations (SD) from each "
+    "column’s mean. Click the unit again for its next member."
+)
 
 
-class FilmControls(QWidget):
+class ReplayControls(QWidget):
     moved = Signal()
 
     def __init__(self) -> None:
@@ -82,10 +91,6 @@ class FilmControls(QWidget):
     def _on_moved(self) -> None:
         self.step.setText(f"Step {self.slider.value() + 1} of {self.slider.maximum() + 1}")
         self.moved.emit()
-
-
-_MOST_MEMBERS_NAMED = 12
-_MOST_CATEGORIES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,30 +154,22 @@ class MapSide:
             names.append(f"and {more:,} more")
         return "\n".join((f"{counted(len(members), *self.nouns)} in this unit:", *names))
 
-    def groups(self) -> dict[str, Mask]:
+    def groups(self) -> list[tuple[str, Mask]]:
         """Rows by the selected column's category, if it has them. Otherwise by having fills."""
         document, result, samples = self.document, self.document.completion, self.map.samples
         at = document.selection.column
         assert result is not None
         if not self.of_series and at is not None and document.survey.roles[at] == Role.CATEGORY:
             values, name = document.sheet.frame.iloc[samples, at], document.column_name(at)
-            masks = {
-                f"{shortened(name)}: {shortened(str(value), 24)}": values.isin([value]).to_numpy()
+            groups = [
+                (f"{shortened(name)}: {shortened(str(value), 24)}", values.isin([value]).to_numpy())
                 for value in values.value_counts().index[:_MOST_CATEGORIES]
-            }
-            others = ~np.any([np.zeros(len(values), bool), *masks.values()], axis=0)
-            return {**masks, "Other or missing": others}
+            ]
+            others = ~np.any([np.zeros(len(values), bool), *(mask for _, mask in groups)], axis=0)
+            return [*groups, ("Other or missing", others)]
         filled = filled_cells(result.status)
         has_fills = np.asarray(filled.any(axis=0 if self.of_series else 1))[samples]
-        return {"No fills": ~has_fills, "With fills": has_fills}
-
-
-_MOST_CURVES, _MOST_POINTS = 20, 60_000
-_MOST_NAMES, _LONGEST_NAME = 3, 13
-_EXPLANATION = (
-    "The unit’s code vector, and what its members reported, in standard deviations (SD) from each "
-    "column’s mean. Click the unit again for its next member."
-)
+        return [("No fills", ~has_fills), ("With fills", has_fills)]
 
 
 def draw_unit(plot: Plot, side: MapSide, unit: int, result: Completion) -> None:

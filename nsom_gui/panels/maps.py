@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 from PySide6.QtGui import QResizeEvent
 
+from nsom_engine.report.wording import column_nouns, map_words, row_nouns
 from nsom_engine.support.arrays import Halves
 from nsom_engine.support.progress import Update
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, button, column, row
-from nsom_gui.common.words import column_nouns, map_words, row_nouns
 from nsom_gui.document.document import FILLING, Document
-from nsom_gui.panels.map_views import FilmControls, MapSide, draw_unit
+from nsom_gui.panels.map_views import MapSide, ReplayControls, draw_unit
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import NO_LINE, Style
@@ -33,7 +33,7 @@ _WIDTH_FOR_THREE_PLOTS = 1100
 class MapsPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.selection_changed)
-        self.view, self.film = Choices(_VIEWS), FilmControls()
+        self.view, self.film = Choices(_VIEWS), ReplayControls()
         self.view.changed.connect(self.refresh)
         self.film.moved.connect(self.refresh)
         self.series_plot, self.unit_plot, self.date_plot = Plot(), Plot(), Plot()
@@ -55,7 +55,7 @@ class MapsPanel(Panel):
         whole = column(row(self.view, STRETCH, self.both), margins=MARGINS)
         whole.addLayout(plots, 1)
         whole.addWidget(self.film)
-        self.hold(whole)
+        self.set_content(whole)
 
     def draw(self) -> None:
         evidence, survey = self.document.evidence, self.document.survey

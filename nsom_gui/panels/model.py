@@ -23,6 +23,10 @@ from nsom_gui.plots.ranking import draw_comparison, draw_share_curves
 if TYPE_CHECKING:
     from nsom_engine.reading import Sheet
     from nsom_engine.usefulness import Comparison, ShareCurves
+_BASELINE = "mean"
+_TICKED_AT_FIRST = (_BASELINE, "kmeans", "gmm")
+_NARROWEST_CHOICE = 80
+_MEASURES = {False: "Error of the fills", True: "Error of the model"}
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,6 @@ def hide_more_and_more(question: Question, progress: Progress) -> ShareCurves:
 
     frame = question.sheet.frame
     return by_share_hidden(frame, question.methods, question.settings, progress, question.target)
-
-
-_BASELINE = "mean"
-_TICKED_AT_FIRST = (_BASELINE, "kmeans", "gmm")
-_NARROWEST_CHOICE = 80
-_MEASURES = {False: "Error of the fills", True: "Error of the model"}
 
 
 @dataclass(eq=False)
@@ -113,7 +111,9 @@ class ModelPanel(Panel):
         choices = label("Predict"), self.target, self.methods
         compare, hide = self.buttons.values()
         controls = row(*choices, compare, STRETCH, self.cancel, STRETCH, self.measure, hide)
-        self.hold(column(controls, shared_row({self.bars: 1, self.curves: 1}), margins=MARGINS))
+        self.set_content(
+            column(controls, shared_row({self.bars: 1, self.curves: 1}), margins=MARGINS)
+        )
 
     def _method_menu(self) -> QMenu:
         menu = QMenu(self)

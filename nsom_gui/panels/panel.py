@@ -4,6 +4,8 @@ from PySide6.QtCore import Qt, QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QStackedLayout, QWidget
 
+from nsom_engine.report.wording import fills_legend
+from nsom_engine.results.summary import column_verdict
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import framed, label, row, with_look
@@ -35,8 +37,7 @@ class Panel(QFrame):
     def draw(self) -> None:
         raise NotImplementedError
 
-    def hold(self, layout: QLayout) -> None:
-        """Set the panel's contents."""
+    def set_content(self, layout: QLayout) -> None:
         self._pages.setCurrentIndex(self._pages.addWidget(framed(layout)))
 
     def say(self, message: str) -> None:
@@ -73,3 +74,17 @@ def shared_row(shares: dict[QWidget, int]) -> QHBoxLayout:
     for widget, share in shares.items():
         line.addWidget(widget, share)
     return line
+
+
+def verdict_on(document: Document, column: int) -> str:
+    """How well the column tested; empty if it was not."""
+    result = document.completion
+    return "" if result is None else column_verdict(result, column, document.unit(column).write)
+
+
+def fills_name(document: Document) -> str:
+    """For a legend."""
+    if document.is_out_of_date:
+        return "Filled (out of date)"
+    result = document.completion
+    return fills_legend(result is not None and result.draw_seed is not None)

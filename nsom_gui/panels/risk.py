@@ -8,6 +8,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from nsom_engine.data.survey import Survey
+from nsom_engine.report.wording import CORRELATION_PLOTS, RISK_MEASURES, RiskMeasure
 from nsom_engine.results.completion import Completion
 from nsom_engine.risk import Risk, risk_of
 from nsom_engine.support.arrays import Floats
@@ -25,16 +26,7 @@ _VIEWS = {
     "figures": ("Each series", "Return, volatility, drawdown and autocorrelation."),
     "correlations": ("Correlations", "The correlation matrix of the returns, before and after."),
 }
-MEASURES = {
-    "annual_return": ("Return a year", "The annualised compound return", "z.1%"),
-    "volatility": ("Volatility", "The annualised standard deviation of returns", "z.1%"),
-    "drawdown": ("Worst fall", "The maximum drawdown, from a peak to a trough", "z.1%"),
-    "autocorrelation": ("Persistence", "The autocorrelation of returns, at a lag of one", "z.2f"),
-}
-MATRICES = (
-    ("Correlations as reported", "Each pair is measured on the dates on which both reported."),
-    ("Correlations after filling", "Each pair is measured on its reported and filled dates."),
-)
+_SHARE = RiskMeasure("Share", "The share of the series’ values that are fills", ".0%")
 
 
 class RiskPanel(Panel):
@@ -60,7 +52,9 @@ class RiskPanel(Panel):
         self._views = QStackedWidget()
         self._views.addWidget(self.table)
         self._views.addWidget(framed(shared_row({self.before: 1, self.after: 1})))
-        self.hold(column(row(self.view, self.remark, spacing=10), self._views, margins=MARGINS))
+        self.set_content(
+            column(row(self.view, self.remark, spacing=10), self._views, margins=MARGINS)
+        )
 
     def draw(self) -> None:
         document, result = self.document, self.document.completion
@@ -89,7 +83,7 @@ class RiskPanel(Panel):
             self.table.show_figures("Return and risk", "", figures)
             self._follow_selection()
             return
-        self.after.say(MATRICES[1][0], "Fill the gaps to compare.")
+        self.after.say(CORRELATION_PLOTS[1][0], "Fill the gaps to compare.")
         for place, risk in enumerate(risks):
             self._draw_matrix(place, risk, names)
         self._follow_selection()
@@ -104,7 +98,7 @@ class RiskPanel(Panel):
 
     def _draw_matrix(self, place: int, risk: Risk, names: list[str]) -> None:
         plot, derived = (self.before, self.after)[place], self._matrices[place]
-        title, explanation = MATRICES[place]
+        title, explanation = CORRELATION_PLOTS[place]
         if (matrix := derived.ask(risk, risk.correlations)) is not None:
             draw_correlations(plot, title, explanation, matrix, names)
         else:
@@ -164,19 +158,16 @@ def _corrections(result: Completion | None, columns: list[int]) -> list[Figures]
 
 
 def _figures(names: list[str], before: Risk, after: Risk | None = None) -> list[Figures]:
-    def of(caption: str, tip: str, values: Floats, form: str) -> Figures:
-        def write(at: int) -> str:
-            return format(values[at], form) if np.isfinite(values[at]) else "–"
-
-        return Figures(caption, tip, values, write)
+    def of(measure: RiskMeasure, values: Floats, which: str, tip: str = "") -> Figures:
+        caption, tip = f"{measure.caption}\n{which}", f"{measure.tip}{tip}."
+        return Figures(caption, tip, values, lambda at: measure.text(values[at]))
 
     figures = [Figures.of("Series", "", names)]
     if after is not None:
-        tip = "The share of the series’ values that are fills."
-        figures.append(of("Share\nfilled", tip, after.share_filled, ".0%"))
-    for name, (caption, tip, form) in MEASURES.items():
-        reported = f"{tip}, from the reported cells alone."
-        figures.append(of(f"{caption}\nreported", reported, getattr(before, name), form))
+        figures.append(of(_SHARE, after.share_filled, "filled"))
+    for name, measure in RISK_MEASURES.items():
+        reported = getattr(before, name)
+        figures.append(of(measure, reported, "reported", ", from the reported cells alone"))
         if after is not None:
-            figures.append(of(f"{caption}\nwith fills", f"{tip}.", getattr(after, name), form))
+            figures.append(of(measure, getattr(after, name), "with fills"))
     return figures

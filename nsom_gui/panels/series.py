@@ -7,34 +7,35 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
+from nsom_engine.report.plot_data import span_of
+from nsom_engine.report.traces import (
+    Trace,
+    growth,
+    monthly_estimates,
+    rebasing,
+    row_places,
+    trace_of,
+)
+from nsom_engine.report.wording import AXIS_NAMES, map_names, row_nouns
 from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats
 from nsom_engine.support.wording import listed
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, Dropdown, column, row, with_tip
-from nsom_gui.common.words import GROWING, map_names, row_nouns
+from nsom_gui.common.words import GROWING
 from nsom_gui.document.document import Document
-from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows
+from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows, fills_name, verdict_on
 from nsom_gui.panels.registry import suitable_panels
-from nsom_gui.panels.traces import (
-    Trace,
-    draw_reconstructions,
-    growth,
-    monthly_estimates,
-    nearest_peers,
-    rebasing,
-    row_places,
-    trace_of,
-)
-from nsom_gui.panels.verdicts import column_verdict, fills_name
-from nsom_gui.plots.plot import Plot, span_of
+from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.series import (
     draw_chosen_rows,
     draw_fills,
     draw_hand_set,
     draw_intervals,
+    draw_reconstructions,
     draw_reported,
+    nearest_peers,
 )
 from nsom_gui.plots.style import DASHED, NO_LINE, Style, rejected_style
 
@@ -51,7 +52,6 @@ _OVERLAYS = {
         "The series near this one on the series map that move most like it.",
     ),
 }
-AXIS_NAMES = {Quantity.RETURN: "Return", Quantity.LEVEL: "NAV or price", Quantity.COUNT: "Count"}
 _HOW_TO_USE = "Select several columns to compare them. Scroll to zoom, and double-click to see all."
 _PEERS = 3
 
@@ -83,7 +83,7 @@ class SeriesPanel(Panel):
         document.sheet_changed.connect(self._show_all)
         document.survey_changed.connect(self._show_all)
         controls = row(self.chooser, self.view, STRETCH, *self.overlays.values(), spacing=10)
-        self.hold(column(controls, self.plot, margins=MARGINS))
+        self.set_content(column(controls, self.plot, margins=MARGINS))
 
     def draw(self) -> None:
         document, survey = self.document, self.document.survey
@@ -150,7 +150,7 @@ class SeriesPanel(Panel):
         if any((each.is_reported & np.isnan(each.values)).any() for each in self._traces.values()):
             self.plot.remark("The path stops at the first gap that is not filled.")
         elif len(shown) == 1 and document.current is not None:
-            self.plot.remark(column_verdict(document, shown[0]))
+            self.plot.remark(verdict_on(document, shown[0]))
 
     def _draw_traces(self) -> Iterator[Floats]:
         document, colours, plot = self.document, theme().colours, self.plot
@@ -197,7 +197,9 @@ class SeriesPanel(Panel):
                 draw_fills(self.plot, peer.x, peer.values, peer.is_filled, faint, "", is_joined)
                 yield peer.values
         as_viewed = partial(self._as_viewed, column=column)
-        yield from draw_reconstructions(self.plot, document, column, trace, wanted, as_viewed)
+        yield from draw_reconstructions(
+            self.plot, document.survey, evidence, column, trace, wanted, as_viewed
+        )
 
     def _unique_name(self, column: int) -> str:
         name = shortened(self.document.column_name(column), 30)

@@ -3,14 +3,19 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QToolButton, QWidget
 
+from nsom_engine import captions
+from nsom_engine.captions import EFFORT, LAYOUT, METHOD, PAST_ONLY, QUANTITIES
 from nsom_engine.data.status import Status
 from nsom_engine.registry import METHODS
+from nsom_engine.report.wording import column_nouns
+from nsom_engine.results.summary import blank_lines
 from nsom_engine.support.wording import counted, listed
 from nsom_gui.common.progress_strip import ProgressStrip
 from nsom_gui.common.widgets import (
     STRETCH,
+    Choices,
     Dropdown,
     Form,
     button,
@@ -18,27 +23,100 @@ from nsom_gui.common.widgets import (
     emphasised,
     framed,
     label,
+    row,
     scrolling,
     with_look,
     with_tip,
 )
-from nsom_gui.common.words import EFFORTS, GROWING, LAYOUTS, QUANTITIES, column_nouns
+from nsom_gui.common.words import GROWING
 from nsom_gui.document.document import Document
-from nsom_gui.panels.advanced import AdvancedSettings, differs_from_defaults
-from nsom_gui.panels.cluster_fields import ClusterCount
 from nsom_gui.panels.column_settings import ColumnSettings
-from nsom_gui.panels.gaps_to_fill import GapsToFill, KindOfFill
+from nsom_gui.panels.settings_form import AdvancedSettings, ClusterCount, differs_from_defaults
 
-_LAYOUT_TIP = (
-    "A panel has one row for each date, so a series has a history, a start and an end. "
-    "In a table, the order of the rows means nothing."
-)
-_PAST_ONLY_TIP = (
-    "Point in time, for backtests: each fill uses nothing after its own date. It is less "
-    "accurate, and the earliest dates stay blank."
+_STATUSES = {
+    "late": (Status.FILLED_LATE, Status.BLANK_LATE),
+    "edges": (
+        Status.FILLED_BEFORE_START,
+        Status.FILLED_AFTER_END,
+        Status.BLANK_BEFORE_START,
+        Status.BLANK_AFTER_END,
+        Status.BLANK_SILENT,
+    ),
+    "holidays": (Status.FILLED_HOLIDAY, Status.BLANK_HOLIDAY),
+}
+_CHOSEN_HERE = {status for statuses in _STATUSES.values() for status in statuses}
+_ADVICE = (
+    "Use the best estimate for single cells, and keep risk realistic to measure volatility or "
+    "correlation."
 )
 _WIDTH_IN_DIGITS = 37
 _SECTION_GAP = 10
+
+
+class GapsToFill(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._inner = with_look(QCheckBox(), "fixed")
+        self._inner.setChecked(True)
+        self._inner.setEnabled(False)
+        with_tip(self._inner, "These are always filled.")
+        self.boxes = {kind: QCheckBox() for kind in _STATUSES}
+        self.figures = {kind: label() for kind in ("inner", *_STATUSES)}
+        self.others = label(look="muted", wrap=True)
+        grid = QGridLayout()
+        grid.setSpacing(7)
+        grid.setColumnStretch(0, 1)
+        for place, (kind, box) in enumerate({"inner": self._inner, **self.boxes}.items()):
+            grid.addWidget(box, place, 0)
+            grid.addWidget(self.figures[kind], place, 1, Qt.AlignmentFlag.AlignRight)
+        self.setLayout(column(grid, self.others, spacing=4))
+
+        change = document.change
+        self.boxes["late"].clicked.connect(lambda on: change(edges="late" if on else "none"))
+        self.boxes["edges"].clicked.connect(lambda on: change(edges="all" if on else "late"))
+        self.boxes["holidays"].clicked.connect(lambda on: change(holidays=on))
+        for signal in (document.sheet_changed, document.survey_changed, document.settings_changed):
+            signal.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        if not self._document.has_sheet:
+            return
+        survey, settings = self._document.survey, self._document.settings
+        self._inner.setText("Inside a series" if survey.index.has_time else "Empty cells")
+        inner = sum(
+            survey.counts.get(each, 0) for each in (Status.FILLED, Status.FILLED_DISTRUSTED)
+        )
+        self.figures["inner"].setText(f"{inner:,}")
+        for widget in (self._inner, self.figures["inner"]):
+            widget.setVisible(inner > 0 or not settings.past_only)
+        ticked, fields = captions.gap_kinds_filled(settings), captions.gap_kinds(settings.past_only)
+        for kind, box in self.boxes.items():
+            count = sum(survey.counts.get(status, 0) for status in _STATUSES[kind])
+            with_tip(box, fields[kind].tip).setText(fields[kind].caption)
+            box.setChecked(ticked[kind])
+            self.figures[kind].setText(f"{count:,}")
+            for widget in (box, self.figures[kind]):
+                widget.setVisible(survey.index.has_time and (count > 0 or kind != "holidays"))
+        rest = {status: n for status, n in survey.counts.items() if status not in _CHOSEN_HERE}
+        self.others.setText("\n".join(blank_lines(rest)))
+        self.others.setVisible(bool(self.others.text()))
+
+
+class KindOfFill(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._results = document.results
+        self.choice = Choices(captions.FILL_KINDS)
+        self.choice.changed.connect(lambda: self._results.keep_risk(self.choice.value == "risk"))
+        self.advice = label(_ADVICE, "muted", wrap=True)
+        self.setLayout(column(row(self.choice, STRETCH), self.advice, spacing=4))
+        self._results.changed.connect(self._refresh)
+        self._results.draws.busy_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        self.choice.show_value("risk" if self._results.keeps_risk else "best")
+        self.advice.setText("Drawing the fills…" if self._results.is_waiting else _ADVICE)
 
 
 class SetupPanel(QWidget):
@@ -88,20 +166,20 @@ class SetupPanel(QWidget):
 
     def _method_form(self) -> Form:
         change = self._document.change
-        self.method = Dropdown("Method")
+        self.method = Dropdown(METHOD.caption)
         self.method.chosen.connect(self._on_method)
         self.method_line = label(look="muted", wrap=True)
-        self.effort = Dropdown("Effort", EFFORTS)
+        self.effort = Dropdown(EFFORT.caption, EFFORT.choices)
         self.effort.chosen.connect(lambda effort: change(effort=effort))
-        self.layout_choice = Dropdown("Rows")
+        self.layout_choice = Dropdown(LAYOUT.caption)
         self.layout_choice.chosen.connect(lambda layout: change(layout=layout))
         self._form = Form()
-        self._form.add("Method", "", self.method)
+        self._form.add(METHOD.caption, METHOD.tip, self.method)
         self._form.addRow(self.method_line)
-        self._form.add("Effort", "How long the method works on the sheet.", self.effort)
+        self._form.add(EFFORT.caption, EFFORT.tip, self.effort)
         self.clusters = ClusterCount(self._document, self._form)
-        self._form.add("Rows", _LAYOUT_TIP, self.layout_choice)
-        self.past_only = QCheckBox("Past only (no look-ahead)")
+        self._form.add(LAYOUT.caption, LAYOUT.tip, self.layout_choice)
+        self.past_only = QCheckBox(f"{PAST_ONLY.caption} (no look-ahead)")
         self.past_only.clicked.connect(lambda on: change(past_only=on))
         self._form.addRow(self.past_only)
         return self._form
@@ -129,7 +207,7 @@ class SetupPanel(QWidget):
         self.past_only.setChecked(settings.past_only)
         self.past_only.setEnabled(method.past_home is not None)
         others = f"This is for {listed(each.title for each in of_the_past.values())}."
-        with_tip(self.past_only, _PAST_ONLY_TIP if method.past_home else others)
+        with_tip(self.past_only, PAST_ONLY.tip if method.past_home else others)
 
     def _unfold(self, is_open: bool) -> None:
         arrows = Qt.ArrowType
@@ -148,10 +226,10 @@ class SetupPanel(QWidget):
             return
         self._describe_sheet()
         self._show_method()
-        guess = LAYOUTS["panel" if document.survey.index.has_time else "table"]
+        guess = LAYOUT.choices["panel" if document.survey.index.has_time else "table"]
         is_guessed = settings.layout == document.opened.settings.layout == "auto"
         self.layout_choice.offer(
-            {"auto": f"{guess} (guess)" if is_guessed else "Automatic", **LAYOUTS}
+            {"auto": f"{guess} (guess)" if is_guessed else "Automatic", **LAYOUT.choices}
         )
         self.layout_choice.show_value(settings.layout)
         is_changed = differs_from_defaults(settings)

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QStackedWidget
 
 from nsom_engine.imputation.cautions import TOO_LITTLE_TO_VALIDATE
 from nsom_engine.reading.units import Unit
+from nsom_engine.report.plot_data import hidden_cells
+from nsom_engine.report.wording import column_nouns, map_names, row_nouns
 from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Evidence, MapErrors, Ranking
 from nsom_engine.results.summary import gain_text
 from nsom_engine.support.arrays import Floats, Integers
@@ -16,15 +18,25 @@ from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.tables import Figures, FigureTable
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, column, framed, label, row
-from nsom_gui.common.words import column_nouns, map_names, row_nouns
 from nsom_gui.document.document import Document
-from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows, shared_row
-from nsom_gui.panels.verdicts import column_verdict
-from nsom_gui.plots.clusters import nearest_point
-from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.ranking import draw_estimates, draw_ranking, draw_weights, hidden_cells
-from nsom_gui.plots.search import draw_curves, draw_surface
+from nsom_gui.panels.panel import MARGINS, Panel, chosen_rows, shared_row, verdict_on
+from nsom_gui.plots.model_selection import draw_curves, draw_surface
+from nsom_gui.plots.plot import Plot, nearest_point
+from nsom_gui.plots.ranking import draw_estimates, draw_ranking, draw_weights
 from nsom_gui.plots.style import NO_LINE, Style
+
+_VIEWS = {
+    "ranking": ("Overall", "Every method’s error on known cells that were hidden from it."),
+    "series": ("Each series", "The same test, column by column."),
+    "sizes": ("Map sizes", "Monte Carlo validation of the two grid sizes."),
+    "maps": ("Map errors", "Learning, validation and test errors: the paper’s table 1."),
+}
+_ABOUT_MAP_ERRORS = (
+    "Each figure is a mean squared error divided by the column’s variance: 0 is perfect, and "
+    "filling with the column’s mean scores about 1.\n\n"
+    "Learning is measured on the cells that a map was trained on, and validation on the hidden "
+    "cells that chose its size. The test error is the one to trust, since its cells chose nothing."
+)
 
 
 def series_figures(document: Document, ranking: Ranking, columns: Integers) -> list[Figures]:
@@ -48,7 +60,7 @@ def series_figures(document: Document, ranking: Ranking, columns: Integers) -> l
             f"It is judged only on {FEWEST_TO_JUDGE} hidden cells or more."
         )
         figures.append(Figures("Against mean", tip, gains, lambda at: _gain(gains[at])))
-    in_order = {score.title: score for score in (ranking.used, ranking.mean, *ranking.scores)}
+    in_order = {id(score): score for score in (ranking.used, ranking.mean, *ranking.scores)}
     for score in in_order.values():
         errors = score.column_errors[columns]
         tip = f"The typical error of {score.title} on those cells, in the column’s own unit."
@@ -145,20 +157,6 @@ class HiddenCellsPlot(Plot):
             self._document.select((column,), row)
 
 
-_VIEWS = {
-    "ranking": ("Overall", "Every method’s error on known cells that were hidden from it."),
-    "series": ("Each series", "The same test, column by column."),
-    "sizes": ("Map sizes", "Monte Carlo validation of the two grid sizes."),
-    "maps": ("Map errors", "Learning, validation and test errors: the paper’s table 1."),
-}
-_ABOUT_MAP_ERRORS = (
-    "Each figure is a mean squared error divided by the column’s variance: 0 is perfect, and "
-    "filling with the column’s mean scores about 1.\n\n"
-    "Learning is measured on the cells that a map was trained on, and validation on the hidden "
-    "cells that chose its size. The test error is the one to trust, since its cells chose nothing."
-)
-
-
 class ValidationPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.search_changed)
@@ -185,7 +183,7 @@ class ValidationPanel(Panel):
             shared_row({self.map_errors: 1, about_map_errors: 1}),
         ):
             self._views.addWidget(framed(page))
-        self.hold(column(row(self.view, STRETCH), self._views, margins=MARGINS))
+        self.set_content(column(row(self.view, STRETCH), self._views, margins=MARGINS))
 
     def draw(self) -> None:
         document = self.document
@@ -238,7 +236,7 @@ class ValidationPanel(Panel):
         self.by_series.follow(self._listed.tolist(), document.selection.columns)
         name = "" if chosen is None else shortened(document.column_name(chosen))
         if chosen is None or chosen not in self._listed:
-            verdict = "" if chosen is None else column_verdict(document, chosen)
+            verdict = "" if chosen is None else verdict_on(document, chosen)
             untested = "None of this column’s cells was hidden for the test"
             self.series_estimates.say(name, f"{verdict or untested}.")
             return

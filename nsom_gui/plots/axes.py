@@ -8,12 +8,19 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
+from nsom_engine.report.plot_data import tick_labels
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.theme import theme
 
 _NICE_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
-_MOST_DECIMALS = 7
-_LARGEST_WRITTEN_OUT = 1e12
+_KEY = Qt.Key
+_STEPS: dict[int, tuple[int, int]] = {
+    _KEY.Key_Left: (-1, 0),
+    _KEY.Key_Right: (1, 0),
+    _KEY.Key_Up: (0, 1),
+    _KEY.Key_Down: (0, -1),
+}
+_ZOOMS: dict[int, int] = {_KEY.Key_Plus: 1, _KEY.Key_Equal: 1, _KEY.Key_Minus: -1, _KEY.Key_0: 0}
 
 
 class Axis(pg.DateAxisItem):  # type: ignore[misc]
@@ -39,7 +46,7 @@ class Axis(pg.DateAxisItem):  # type: ignore[misc]
         for spacing in (step * smallest for step in _NICE_STEPS):
             room = 1.9 * metrics.height()
             if self.orientation == "bottom":
-                widest = max(map(metrics.horizontalAdvance, _labels([low, high], spacing)))
+                widest = max(map(metrics.horizontalAdvance, tick_labels([low, high], spacing)))
                 room = widest + 1.2 * metrics.height()
             if spacing / span * size >= room:
                 break
@@ -48,24 +55,7 @@ class Axis(pg.DateAxisItem):  # type: ignore[misc]
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> Any:
         if self.shows_dates:
             return super().tickStrings(values, scale, spacing)
-        return _labels(values, spacing)
-
-
-def _labels(values: list[float], spacing: float) -> list[str]:
-    decimals = max(0, -floor(log10(spacing) + 1e-9))
-    if decimals > _MOST_DECIMALS or max(map(abs, values), default=0) >= _LARGEST_WRITTEN_OUT:
-        return [f"{value:.4g}" for value in values]
-    return [f"{value:z,.{decimals}f}" for value in values]
-
-
-_KEY = Qt.Key
-_STEPS: dict[int, tuple[int, int]] = {
-    _KEY.Key_Left: (-1, 0),
-    _KEY.Key_Right: (1, 0),
-    _KEY.Key_Up: (0, 1),
-    _KEY.Key_Down: (0, -1),
-}
-_ZOOMS: dict[int, int] = {_KEY.Key_Plus: 1, _KEY.Key_Equal: 1, _KEY.Key_Minus: -1, _KEY.Key_0: 0}
+        return tick_labels(values, spacing)
 
 
 class TooltipKeeper(QObject):

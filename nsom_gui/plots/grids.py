@@ -8,11 +8,17 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
+from nsom_engine.report.plot_data import average_correlation
 from nsom_engine.support.arrays import Floats
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.plots.plot import Plot, thinned
 from nsom_gui.plots.style import NO_LINE, Style
+
+_MOST_NAMED, _MOST_MARKED = 12, 8
+_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_MOST_WITH_FIGURES = 8
+_SHARE_FOR_MATRIX = 0.6
 
 
 def frame_rows(plot: Plot, rows: Iterable[int], width: int, name: str) -> None:
@@ -39,12 +45,6 @@ def _reversed(colours: Any) -> Any:
     return pg.ColorMap(colours.pos, colours.getColors()[::-1])
 
 
-_MOST_NAMED, _MOST_MARKED = 12, 8
-_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
-_MOST_WITH_FIGURES = 8
-_SHARE_FOR_MATRIX = 0.6
-
-
 def draw_correlations(
     plot: Plot, title: str, explanation: str, matrix: Floats, names: Sequence[str]
 ) -> None:
@@ -59,9 +59,7 @@ def draw_correlations(
     numbers = range(step, count + 1, step)
     plot.name_ticks("bottom", numbers, [each - 1 for each in numbers])
     sample = thinned(matrix)
-    pairs = sample[np.triu_indices(len(sample), 1)]
-    if np.isfinite(pairs).any():
-        plot.remark(f"Average {'about ' * (len(sample) < count)}{np.nanmean(pairs):z.2f}")
+    plot.remark(average_correlation(sample, len(sample) < count))
     if is_small:
         room = int(_SHARE_FOR_MATRIX * plot.width() / count)
         elide, side = plot.fontMetrics().elidedText, Qt.TextElideMode.ElideRight

@@ -4,13 +4,14 @@ from math import isqrt
 
 import numpy as np
 
+from nsom_engine.report.plot_data import span_of
+from nsom_engine.report.wording import MapWords
 from nsom_engine.results.evidence import MapEvidence
 from nsom_engine.som.nesting import hits, u_matrix, unit_means
 from nsom_engine.support.arrays import Floats, Halves, Mask, Singles
 from nsom_gui.common.theme import theme
-from nsom_gui.common.words import MapWords
 from nsom_gui.plots.grids import diverging_colours, sequential_colours
-from nsom_gui.plots.plot import Plot, span_of
+from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import NO_LINE, Style, group_style
 
 _MOST_POINTS_IN_ALL_CURVES = 12_000
@@ -52,7 +53,9 @@ def draw_members(plot: Plot, map_: MapEvidence, words: MapWords) -> None:
     _name_clear_units(plot, grid, "Empty")
 
 
-def draw_dots(plot: Plot, map_: MapEvidence, words: MapWords, groups: dict[str, Mask]) -> None:
+def draw_dots(
+    plot: Plot, map_: MapEvidence, words: MapWords, groups: list[tuple[str, Mask]]
+) -> None:
     """`groups` sorts the map's samples, for their colours."""
     explanation = (
         f"The {words.members} are scattered within their units, so that they can be seen. "
@@ -62,7 +65,7 @@ def draw_dots(plot: Plot, map_: MapEvidence, words: MapWords, groups: dict[str, 
     rows, columns = np.divmod(map_.best_units, map_.side)
     across, up = np.random.default_rng(0).uniform(-0.38, 0.38, (2, len(rows)))
     _rule_units(plot, map_.side)
-    for place, (name, members) in enumerate(groups.items()):
+    for place, (name, members) in enumerate(groups):
         shown = members & (map_.best_units >= 0)
         plot.draw(
             (columns + across)[shown], (rows + up)[shown], group_style(place, len(rows)), name

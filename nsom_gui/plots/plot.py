@@ -26,6 +26,7 @@ from nsom_gui.plots.style import NO_LINE, SOLID, Legend, Style
 # Qt takes seconds to draw a long line that is wide, dashed or smoothed.
 _MOST_POINTS_DRAWN_FINELY = 1500
 _MOST_TICKS = 10
+_REACH_OF_POINTER = 0.04
 _MOST_CELLS_ALONG = 700
 
 
@@ -273,8 +274,8 @@ def thinned(grid: Floats) -> Floats:
     return grid[down // 2 :: down, across // 2 :: across]
 
 
-def span_of(values: Floats) -> tuple[float, float]:
-    """The range of the finite values, widened if it would be empty."""
-    known = values[np.isfinite(values)]
-    low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
-    return (low, high) if high > low else (low, low + (abs(low) or 1))
+def nearest_point(plot: Plot, points: Floats, x: float, y: float) -> int | None:
+    """None if no point is near on the screen."""
+    spans = np.ptp(plot.view.viewRange(), axis=1)
+    distances = np.nan_to_num(np.hypot(*((points - (x, y)) / spans).T), nan=np.inf)
+    return int(distances.argmin()) if distances.min(initial=1) < _REACH_OF_POINTER else None

@@ -10,24 +10,34 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyqtgraph as pg
 
-from nsom_engine.data.survey import Survey
 from nsom_engine.reading.units import Unit
+from nsom_engine.report.plot_data import SCALED, ranked_errors, span_of
+from nsom_engine.report.wording import method_use
 from nsom_engine.results.evidence import MemberWeight, Ranking
 from nsom_engine.results.summary import error_text, plain_number
 from nsom_engine.support.arrays import Floats
-from nsom_engine.support.scaling import Scaling
 from nsom_engine.support.wording import counted
 from nsom_gui.common.theme import theme
-from nsom_gui.plots.plot import Plot, span_of
+from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import DASHED, NO_LINE, SOLID, Style, group_style
 
 if TYPE_CHECKING:
     from nsom_engine.usefulness import Comparison, ShareCurves
 
+__all__ = [
+    "SCALED",
+    "draw_comparison",
+    "draw_estimates",
+    "draw_ranking",
+    "draw_share_curves",
+    "draw_weights",
+]
 
 _ROOM_FOR_FIGURES = 1.45
 _PADDING, _LEAST_SHARE_FOR_BARS = 10, 0.4
 _FEWEST_PLACES = 3
+_MOST_MEMBERS = 13
+_FEW_POINTS, _MOST_POINTS = 60, 20_000
 
 
 @dataclass(frozen=True)
@@ -74,31 +84,24 @@ def draw_bars(plot: Plot, bars: Sequence[Bar]) -> None:
     plot.describe = lambda _, y: tips.get(round(y), "")
 
 
-SCALED = Unit("SD")
-_MOST_MEMBERS = 13
-_FEW_POINTS, _MOST_POINTS = 60, 20_000
-_MOST_ROWS_FOR_SPREAD = 2000
-
-
 def draw_ranking(plot: Plot, ranking: Ranking, unit: Unit) -> None:
     colours, cells = theme().colours, counted(len(ranking.truth), "known cell")
     explanation = f"Each method estimated {cells} that were hidden from it. Shorter is better. "
     explanation += "The typical error is the root mean square"
     explanation += "." if ranking.one_unit else ", in standard deviations (SD) of each column."
-    axis = (unit if ranking.one_unit else SCALED).name_axis("Typical error")
-    axis += "" if unit.sign or not ranking.one_unit else " (sheet’s unit)"
+    axis, errors = ranked_errors(ranking, unit)
     plot.begin("The methods, best first", axis, "", explanation)
     others = colours.tint(colours.muted, 0.5).name()
     bars = [
         Bar(
             score.title,
-            unit.scale * score.error if ranking.one_unit else score.scaled_error,
+            error,
             error_text(ranking, score, unit.write_in_column),
             colours.blue if score is ranking.used else others,
-            "Used for the fills" if score is ranking.used else "For comparison",
+            method_use(score is ranking.used),
             f"{score.title}: {error_text(ranking, score, unit.write_in_column)}",
         )
-        for score in ranking.scores
+        for score, error in zip(ranking.scores, errors, strict=True)
     ]
     draw_bars(plot, bars)
 
@@ -124,17 +127,6 @@ def draw_weights(plot: Plot, weights: Sequence[MemberWeight]) -> None:
         for member in members
     ]
     draw_bars(plot, bars)
-
-
-def hidden_cells(ranking: Ranking, survey: Survey, unit: Unit) -> tuple[Unit, Floats, Floats]:
-    """The truth and the estimates in `unit`, or in standard deviations if the columns' differ."""
-    truth, estimates = ranking.truth, ranking.used.estimates
-    if ranking.one_unit:
-        return unit, truth, estimates
-    values = survey.values[:: len(survey.values) // _MOST_ROWS_FOR_SPREAD + 1]
-    scaling = Scaling.of(values).for_columns(ranking.columns)
-    truth, estimates = ((each - scaling.centre) / scaling.spread for each in (truth, estimates))
-    return SCALED, truth, estimates
 
 
 def draw_estimates(
@@ -195,7 +187,7 @@ def draw_comparison(plot: Plot, title: str, comparison: Comparison) -> None:
     line = Style(colours.red, DASHED)
     plot.rule((float(baseline.mean()), 0), 90, line).setZValue(1)
     plot.legend.add("Mean fill", line)
-    helps = any(bar.colour == colours.blue for bar in bars)
+    helps = any(_is_clearly_below(each, baseline) for each in scores)
     plot.remark("Yes: shorter is better" if helps else "No more than a mean fill does")
 
 

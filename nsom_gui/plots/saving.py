@@ -36,6 +36,10 @@ from nsom_gui.plots.style import Legend
 
 _MOST_POINTS_JOINED = 300
 _FEWEST_PIXELS_ACROSS = 900
+_PIXELS_TO_A_POINT = 3
+_MARGIN = 8
+_LONGEST_NAME = 60
+_KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
 
 
 class FinePainter(QPainter):
@@ -112,12 +116,6 @@ def _listed(kind: type, shapes: Any, count: int | None) -> list[Any]:
     return [kind(*each) for each in np.frombuffer(memory).reshape(-1, 4).tolist()]
 
 
-_PIXELS_TO_A_POINT = 3
-_MARGIN = 8
-_LONGEST_NAME = 60
-_KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
-
-
 class PlotSaver(QObject):
     folder: Path | None = None
     """That of the file last opened or saved."""
@@ -168,12 +166,12 @@ class PlotSaver(QObject):
         choose_place(self._widget.window(), "Save the plot", path, kinds, self.save)
 
 
-def as_image(widget: QWidget, margin: int = _MARGIN) -> QImage:
+def as_image(widget: QWidget) -> QImage:
     """Sharp enough to print."""
-    size = (widget.rect().adjusted(0, 0, 2 * margin, 2 * margin)).size()
+    size = (widget.rect().adjusted(0, 0, 2 * _MARGIN, 2 * _MARGIN)).size()
     image = QImage(size * _PIXELS_TO_A_POINT, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(_PIXELS_TO_A_POINT)
-    _paint(widget, FinePainter(image), margin)
+    _paint(widget, FinePainter(image))
     image.setDevicePixelRatio(1)
     # So that a document into which it is pasted shows it at the size that it has on the screen.
     image.setDotsPerMeterX(image.dotsPerMeterX() * _PIXELS_TO_A_POINT)
@@ -197,16 +195,16 @@ def as_svg(widget: QWidget, title: str) -> bytes:
     drawing.setViewBox(area)
     drawing.setTitle(title)
     drawing.setDescription("A plot from NSOM")
-    _paint(widget, SvgPainter(drawing), _MARGIN)
+    _paint(widget, SvgPainter(drawing))
     return bytes(buffer.data().data())
 
 
-def _paint(widget: QWidget, painter: QPainter, margin: int) -> None:
+def _paint(widget: QWidget, painter: QPainter) -> None:
     with painter:
-        whole = widget.rect().adjusted(0, 0, 2 * margin, 2 * margin)
+        whole = widget.rect().adjusted(0, 0, 2 * _MARGIN, 2 * _MARGIN)
         painter.fillRect(whole, theme().colours.base)
         for part in _parts(widget):
-            corner = part.mapTo(widget, QPoint()) + QPoint(margin, margin)
+            corner = part.mapTo(widget, QPoint()) + QPoint(_MARGIN, _MARGIN)
             if isinstance(part, QGraphicsView):
                 _paint_scene(part, painter, corner)
             elif isinstance(part, Legend):

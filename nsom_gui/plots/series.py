@@ -1,16 +1,25 @@
-"""A series over time: reported values solid, and fills marked."""
+"""A series over time: reported values solid, fills marked, and what its peers and maps say."""
 
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from nsom_engine.data.survey import Survey
+from nsom_engine.report.traces import Trace, isolated, steps_around
+from nsom_engine.report.wording import map_names
+from nsom_engine.results.evidence import Evidence, MapEvidence
+from nsom_engine.results.reconstructing import reconstruct_column
+from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats, Mask
 from nsom_gui.common.theme import theme
 from nsom_gui.plots.dense import Uprights
 from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.style import DASHED, NO_LINE, Style, hand_set_style
+from nsom_gui.plots.style import DASH_DOTTED, DASHED, DOTTED, NO_LINE, SOLID, Style, hand_set_style
 
 _MOST_POINTS_WITH_LARGE_MARKS = 400
+_PEER_CANDIDATES = 24
+_FEWEST_SHARED_ROWS = 3
 
 
 def draw_reported(
@@ -22,7 +31,7 @@ def draw_reported(
         return
     known = np.isfinite(y)
     plot.draw(x, y, line, name)
-    alone = known & ~_beside(known)
+    alone = isolated(known)
     is_sparse = len(x) <= _MOST_POINTS_WITH_LARGE_MARKS and np.array_equal(alone, known)
     plot.draw(x[alone], y[alone], replace(dots, size=7) if is_sparse else dots)
 
@@ -74,18 +83,72 @@ def draw_intervals(
 
 
 def _join(plot: Plot, x: Floats, y: Floats, is_filled: Mask, line: Style) -> None:
-    # Each step into or out of a fill, and never one between two reported values.
-    steps = np.flatnonzero(is_filled[:-1] | is_filled[1:])
-    ends = np.column_stack([steps, steps + 1, steps + 1])
-    heights = y[ends]
-    heights[:, 2] = np.nan
-    plot.draw(
-        x[ends].ravel(),
-        heights.ravel(),
-        replace(line, line=DASHED, symbol=None, width=min(line.width, 1.3)),
-    )
+    dashed = replace(line, line=DASHED, symbol=None, width=min(line.width, 1.3))
+    plot.draw(*steps_around(x, y, is_filled), dashed)
 
 
-def _beside(mask: Mask) -> Mask:
-    padded = np.pad(mask, 1)
-    return padded[:-2] | padded[2:]
+def nearest_peers(survey: Survey, map_: MapEvidence, column: int, count: int) -> list[int]:
+    """Of the series that lie nearest on the series map, those that move most like this one."""
+    own = np.flatnonzero(map_.samples == column)
+    if not own.size or map_.best_units[own[0]] < 0:
+        return []
+    units = np.column_stack(np.divmod(map_.best_units, map_.side))
+    steps = np.abs(units - units[own[0]]).max(axis=1)
+    others = np.flatnonzero((map_.samples != column) & (map_.best_units >= 0))
+    near = map_.samples[others[np.argsort(steps[others], kind="stable")][:_PEER_CANDIDATES]]
+    moves = _moves(survey, column)
+    return sorted(near.tolist(), key=lambda peer: -_likeness(moves, _moves(survey, peer)))[:count]
+
+
+def _moves(survey: Survey, column: int) -> Floats:
+    values: Floats = survey.values[survey.index.order, column]
+    is_level = survey.quantities[column] == Quantity.LEVEL
+    return np.diff(values, prepend=np.nan) if is_level else values
+
+
+def _likeness(ours: Floats, theirs: Floats) -> float:
+    both = np.isfinite(ours) & np.isfinite(theirs)
+    if both.sum() < _FEWEST_SHARED_ROWS:
+        return -1.0
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(np.corrcoef(ours[both], theirs[both])[0, 1], nan=-1))
+
+
+def draw_reconstructions(
+    plot: Plot,
+    survey: Survey,
+    evidence: Evidence,
+    column: int,
+    trace: Trace,
+    wanted: Collection[str],
+    as_viewed: Callable[[Floats], Floats],
+) -> Iterator[Floats]:
+    """Yields the heights of each curve that it draws."""
+    colours, is_joined = theme().colours, survey.index.has_time
+    if not wanted or (made := reconstruct_column(evidence, column, len(survey.status))) is None:
+        return
+    alive = np.isfinite(trace.values)
+    weights = made.l_weight[trace.rows[trace.is_filled if trace.is_filled.any() else alive]]
+    share = float(np.nanmean(weights)) if np.isfinite(weights).any() else 0.5
+    by_series, by_dates = map(str.capitalize, map_names(survey))
+    for key, name, style in (
+        (
+            "l_som",
+            f"{by_series}, {share:.0%} of the two",
+            Style(colours.purple, DASH_DOTTED, "s"),
+        ),
+        (
+            "x_som",
+            f"{by_dates}, {1 - share:.0%} of the two",
+            Style(colours.green, DOTTED, "t1"),
+        ),
+        ("nested", "Both blended", Style(colours.text, SOLID, "x")),
+    ):
+        if key in wanted:
+            estimates = np.where(alive, getattr(made, key)[trace.rows], np.nan)
+            heights = as_viewed(estimates)
+            style = replace(style, symbol=None) if is_joined else replace(style, line=NO_LINE)
+            width = 1 if key == "nested" else 1.5
+            style = replace(style, width=width, size=5, is_behind=True)
+            plot.draw(trace.x, heights, style, name)
+            yield heights

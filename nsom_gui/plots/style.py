@@ -22,6 +22,8 @@ NO_LINE = Qt.PenStyle.NoPen
 # No diamond, which means a fill.
 _GROUP_SYMBOLS = ("o", "s", "t1", "x", "t", "+", "p")
 _MOST_LARGE_DOTS, _MOST_MIDDLING_DOTS = 400, 2000
+_GAP = 14
+_SAMPLE_GAP = 5
 
 
 @dataclass(frozen=True)
@@ -92,10 +94,6 @@ def rejected_style() -> Style:
 def _sharp(width: float) -> float:
     """A plot's pens count the screen's own pixels, which are half the size at 200%."""
     return width * QGuiApplication.primaryScreen().devicePixelRatio()
-
-
-_GAP = 14
-_SAMPLE_GAP = 5
 
 
 class Legend(QWidget):

@@ -1,1 +1,1 @@
-"""The report on a result, as a PDF or as one HTML file."""
+"""Saves the engine's report from the window, and lays it out as a PDF."""

@@ -1,4 +1,4 @@
-"""Lays the report out on numbered pages. Each public method is one short step.
+"""Lays the report out on numbered pages, in short steps on the window's thread.
 
 Qt's own paging parts a heading from its text, and cuts through the rows of a table.
 """
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, Qt
 from PySide6.QtGui import (
@@ -18,21 +19,49 @@ from PySide6.QtGui import (
     QTextDocument,
     QTextTable,
 )
+from PySide6.QtSvg import QSvgRenderer
 
 from nsom_engine import __version__
+from nsom_engine.report.blocks import WIDTH, Block, FigureRow, Heading, Paragraph, Report, Table
+from nsom_engine.report.html import STYLE, html_of
+from nsom_engine.support.progress import Progress
 from nsom_gui.common.plain_text import one_line
 from nsom_gui.common.theme import LIGHT
-from nsom_gui.report.markup import STYLE, WIDTH
+
+if TYPE_CHECKING:
+    from nsom_gui.report.reporter import MainThreadInvoker
 
 _ROOM_ABOVE = {0: 7, 1: 0, 2: 22, 3: 12}
 """By the level of heading."""
 _ABOVE_A_CELLS_TEXT = 3
 _TALLEST_KEPT_WHOLE = 200
+_ROOM_ABOVE_FIGURES = 12
+_PIXELS_TO_AN_INCH = 96
+_TOP, _BOTTOM, _FOOTER = 60, 72, 50
+_ROOM_FOR_PAGE_NUMBER = 120
+
+
+def render_pdf(invoker: "MainThreadInvoker", report: Report, progress: Progress) -> bytes:
+    """For a worker to call."""
+    progress.begin("Laying out the pages", until=1)
+    pages = invoker.call(partial(PdfPages, report.title), progress)
+    try:
+        for block in report.blocks:
+            invoker.call(partial(pages.add, block), progress)
+        steps = invoker.call(pages.paint_steps, progress)
+        for step in steps:
+            invoker.call(step, progress)
+            progress.advance(1 / len(steps))
+        return invoker.call(pages.close, progress)
+    finally:
+        invoker.post(pages.close)
 
 
 @dataclass(frozen=True)
 class Strip:
-    text: QTextDocument
+    """A part of a block that no page break may cut."""
+
+    content: QTextDocument | FigureRow
     top: float
     bottom: float
     room_above: float = 0
@@ -49,7 +78,11 @@ Page = list[tuple[float, Strip]]
 """Each strip, with how far down it is."""
 
 
-def strips_of(part: str, font: QFont, follows_heading: bool) -> list[Strip]:
+def strips_of(block: Block, font: QFont, follows_heading: bool) -> list[Strip]:
+    if isinstance(block, FigureRow):
+        return [Strip(block, 0, max(each.height for each in block.figures), _ROOM_ABOVE_FIGURES)]
+    if not (markup := html_of(block)):
+        return []
     text = QTextDocument()
     text.setDefaultFont(font)
     text.setUseDesignMetrics(True)
@@ -57,12 +90,12 @@ def strips_of(part: str, font: QFont, follows_heading: bool) -> list[Strip]:
     text.setIndentWidth(20)
     text.setDefaultStyleSheet(STYLE)
     text.setTextWidth(WIDTH)
-    text.setHtml(f"<body>{part}</body>")
-    level = text.begin().blockFormat().headingLevel()
+    text.setHtml(f"<body>{markup}</body>")
+    level = block.level if isinstance(block, Heading) else 0
     spans = list(pairwise(_edges(text)))
     is_short = spans[-1][1] - spans[0][0] <= _TALLEST_KEPT_WHOLE
-    introduces = level > 0 or (follows_heading and part.startswith("<p>"))
-    header = Strip(text, *spans[0]) if "<thead>" in part else None
+    introduces = level > 0 or (follows_heading and isinstance(block, Paragraph) and not block.look)
+    header = Strip(text, *spans[0]) if isinstance(block, Table) else None
     last = len(spans) - 1
     return [
         Strip(
@@ -77,7 +110,7 @@ def strips_of(part: str, font: QFont, follows_heading: bool) -> list[Strip]:
     ]
 
 
-def dealt(strips: Iterable[Strip], height: float) -> list[Page]:
+def paginate(strips: Iterable[Strip], height: float) -> list[Page]:
     pages: list[Page] = [[]]
     down = 0.0
     for group in _kept_together(strips):
@@ -96,7 +129,7 @@ def dealt(strips: Iterable[Strip], height: float) -> list[Page]:
 
 def _place(strip: Strip, down: float, page: Page) -> None:
     """Strips that were neighbours are joined again, and so painted at once."""
-    if page and page[-1][1].text is strip.text and page[-1][1].bottom == strip.top:
+    if page and page[-1][1].content is strip.content and page[-1][1].bottom == strip.top:
         down, above = page.pop()
         strip = replace(above, bottom=strip.bottom)
     page.append((down, strip))
@@ -126,12 +159,7 @@ def _edges(text: QTextDocument) -> list[float]:
     return [*(area.top() for area in areas), areas[-1].bottom()]
 
 
-_PIXELS_TO_AN_INCH = 96
-_TOP, _BOTTOM, _FOOTER = 60, 72, 50
-_ROOM_FOR_PAGE_NUMBER = 120
-
-
-class Pages:
+class PdfPages:
     """For the window's thread alone. `close` must be called, whatever happens."""
 
     def __init__(self, title: str) -> None:
@@ -153,15 +181,15 @@ class Pages:
         self._strips: list[Strip] = []
         self._follows_heading = False
 
-    def add(self, part: str) -> None:
-        if part.startswith("<h2") and self._strips:
+    def add(self, block: Block) -> None:
+        if isinstance(block, Heading) and block.level == 2 and self._strips:
             self._strips[-1] = replace(self._strips[-1], holds_next=False)
-        self._strips += strips_of(part, self._font, self._follows_heading)
-        self._follows_heading = part.startswith("<h")
+        self._strips += strips_of(block, self._font, self._follows_heading)
+        self._follows_heading = isinstance(block, Heading)
 
-    def painting(self) -> list[Callable[[], None]]:
+    def paint_steps(self) -> list[Callable[[], None]]:
         """The steps that paint what was added."""
-        pages = dealt(self._strips, self._height)
+        pages = paginate(self._strips, self._height)
         steps: list[Callable[[], None]] = []
         for number, page in enumerate(pages, 1):
             steps.append(self._turn_page)
@@ -185,14 +213,25 @@ class Pages:
             painter.translate((self._writer.width() - WIDTH) / 2, 0)
 
     def _paint_strip(self, strip: Strip, down: float) -> None:
+        if isinstance(strip.content, FigureRow):
+            self._paint_figures(strip.content, down)
+            return
         painter, area = self._painter, QRectF(0, strip.top, WIDTH, strip.height)
         context = QAbstractTextDocumentLayout.PaintContext()
         context.clip = area.adjusted(0, 1, 0, -1)  # or the neighbours' text would be there, unseen
         painter.save()
         painter.translate(0, down - strip.top)
         painter.setClipRect(area)
-        strip.text.documentLayout().draw(painter, context)
+        strip.content.documentLayout().draw(painter, context)
         painter.restore()
+
+    def _paint_figures(self, row: FigureRow, down: float) -> None:
+        left = 0
+        self._painter.setFont(self._font)
+        for each in row.figures:
+            area = QRectF(left, down, each.width, each.height)
+            QSvgRenderer(each.svg.encode()).render(self._painter, area)
+            left += each.width
 
     def _paint_footer(self, number: str) -> None:
         painter, font = self._painter, QFont(self._font)

@@ -1,25 +1,62 @@
 """The command that saves a report. Light to import: the rest loads when it is first used."""
 
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from functools import partial
-from importlib import import_module
 from pathlib import Path
+from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from nsom_engine import report
 from nsom_engine.reading.file_names import stem_of
 from nsom_engine.support.progress import Progress
 from nsom_gui.common.loading import load_libraries
 from nsom_gui.common.messages import choose_place
 from nsom_gui.common.preferences import Preferences
 from nsom_gui.document.document import EXPORTING, Document
-from nsom_gui.report.main_thread import Errands
 
 _KINDS = {".pdf": "PDF document", ".html": "Web page, in one file"}
 _ABOUT = "Save what was missing, what was done and how well it tested, as a PDF or a web page."
-_MAP_MEASURES = "nsom_engine.som.nesting"
+_MODULES = ("nsom_engine.imputation.pipeline", "nsom_engine.report.writer")
 _FAILED = "The report could not be saved"
+
+T = TypeVar("T")
+_SECONDS_BETWEEN_CHECKS = 0.02
+
+
+class MainThreadInvoker(QObject):
+    """Lets a worker have short pieces of its work done on the window's thread."""
+
+    _sent = Signal(object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._sent.connect(self._run, Qt.ConnectionType.QueuedConnection)
+
+    def call(self, step: Callable[[], T], progress: Progress) -> T:
+        """For the worker to call. A cancel ends the wait, so the window may wait for the worker."""
+        future: Future[T] = Future()
+        self._sent.emit(step, future)
+        try:
+            while not wait([future], _SECONDS_BETWEEN_CHECKS).done:
+                progress.check()
+        finally:
+            future.cancel()
+        return future.result()
+
+    def post(self, step: Callable[[], object]) -> None:
+        """For tidying up: it is done later, even after a cancel."""
+        self._sent.emit(step, Future())
+
+    def _run(self, step: Callable[[], Any], future: Future[Any]) -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(step())
+            except Exception as error:
+                future.set_exception(error)
 
 
 class Reporter(QObject):
@@ -29,7 +66,7 @@ class Reporter(QObject):
     def __init__(self, window: QWidget, document: Document, preferences: Preferences) -> None:
         super().__init__(window)
         self._window, self._document, self._preferences = window, document, preferences
-        self._errands = Errands(self)
+        self._invoker = MainThreadInvoker(self)
         self.action = QAction("Save a repor&t…", self)
         self.action.setIconText("Report")
         self.action.setShortcut(QKeySequence("Ctrl+R"))
@@ -40,19 +77,18 @@ class Reporter(QObject):
 
     def save(self, path: Path) -> None:
         """A PDF, unless the name ends in .html."""
-        from nsom_gui.report.subject import Subject
+        from nsom_gui.report.pdf import render_pdf  # it uses Qt, so no worker may import it
 
         document = self._document
         if not self._can_report:
             return
         self._preferences.remember("report", path.suffix.lower())
-        subject, errands = Subject.of(document), self._errands
+        project = document.project
+        render = None if path.suffix.lower() == ".html" else partial(render_pdf, self._invoker)
 
         def work(progress: Progress) -> Path:
-            load_libraries(progress, _MAP_MEASURES)
-            # It uses Qt, so it is imported on the window's thread.
-            making = errands.run(partial(import_module, "nsom_gui.report.making"), progress)
-            making.write_report(subject, path, errands, progress)
+            load_libraries(progress, *_MODULES)
+            report.write_report(project, path, progress, render)
             return path
 
         document.tasks.start(

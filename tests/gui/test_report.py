@@ -1,18 +1,20 @@
 import hashlib
 import re
-from base64 import b64decode
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from lxml import html
-from PySide6.QtGui import QFont, QImage
+from PySide6.QtGui import QFont, QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
 
 from nsom_engine import __version__
+from nsom_engine.projects import open_project
+from nsom_engine.report import build_report, write_report
+from nsom_engine.report.blocks import FigureRow, Heading, Table
 from nsom_gui.common.theme import DARK, theme
 from nsom_gui.plots.plot import Plot
-from nsom_gui.report import markup
-from nsom_gui.report.pdf import dealt, strips_of
+from nsom_gui.report.pdf import paginate, strips_of
 from tests.gui import sheets
 from tests.gui.test_panels import fill_with_maps
 
@@ -64,14 +66,8 @@ def test_a_web_page_fetches_nothing_keeps_names_as_text_and_is_light_in_the_dark
     assert not page.xpath("//script | //link | //b | //*[@href]")
     assert MARKUP in {row[0] for row in rows_of(page)}
     assert {"The maps", "Risk before and after"} <= {each.text for each in page.iter("h2")}
-    images = page.xpath("//*[@src]")
-    assert len(images) >= 10
-    for each in images:
-        picture = QImage.fromData(b64decode(each.get("src").removeprefix("data:image/png;base64,")))
-        assert each.get("alt") and picture.width() >= 3 * int(each.get("width"))
-        grey = picture.convertToFormat(QImage.Format.Format_Grayscale8)
-        title = np.frombuffer(grey.constBits(), np.uint8)[: 70 * grey.bytesPerLine()]
-        assert np.median(title) == 255 and np.mean(title < 60) > 0.002
+    assert len(page.xpath("//svg")) >= 10 and MARKUP in page.xpath("//svg//text/text()")
+    assert not page.xpath("//*[@src]") and DARK.text not in html.tostring(page, encoding="unicode")
     assert theme().colours is DARK
     assert (user.document.selection, user.window.findChildren(Plot)) == (selection, plots)
 
@@ -152,17 +148,47 @@ def test_a_cancelled_report_leaves_the_earlier_file(user, stage):
 
 @pytest.mark.parametrize("height", range(260, 400, 20))
 def test_pages_part_no_row_strand_no_heading_and_repeat_a_table_s_header(qapp, height):
-    table = markup.table(("Name", "Figure"), [("word " * 40, "1"), *[("Alder", "2")] * 12])
-    parts = [markup.heading("Title"), table] * 4
+    table = Table(("Name", "Figure"), [("word " * 40, "1"), *[("Alder", "2")] * 12])
+    parts = [Heading("Title"), table] * 4
     strips = [strip for part in parts for strip in strips_of(part, QFont(), False)]
     edges = {edge for strip in strips for edge in (strip.top, strip.bottom)}
-    pages = dealt(strips, height)
+    pages = paginate(strips, height)
     assert len(strips) == 4 * (1 + 14) and len(pages) > 3
     for page in pages:
         (_, first), (down, last) = page[0], page[-1]
-        assert down + last.height <= height and last.text.toPlainText() != "Title"
-        assert first.top == min(each.top for each in strips if each.text is first.text)
+        assert down + last.height <= height and last.content.toPlainText() != "Title"
+        assert first.top == min(each.top for each in strips if each.content is first.content)
         assert all({strip.top, strip.bottom} <= edges for _, strip in page)
     shown = sum(strip.height for page in pages for _, strip in page)
-    repeated = sum(page[0][1].text is before[-1][1].text for before, page in pairwise(pages))
+    repeated = sum(page[0][1].content is before[-1][1].content for before, page in pairwise(pages))
     assert shown == pytest.approx(sum(each.height for each in strips) + repeated * strips[1].height)
+
+
+def test_the_window_s_web_page_is_the_engine_s(user):
+    user.open(sheets.with_typing_error())
+    user.document.results.keep_risk(True)
+    user.fill("K-means")
+    user.document.correct({(3, 0): 0.0777})
+    web_report(user)
+    write_report(open_project(user.save_project()), user.folder / "engine.html")
+    ours, theirs = (
+        re.sub(r"Made by .*|<!-- NSOM.*", "", (user.folder / name).read_text(encoding="utf-8"))
+        for name in ("report.html", "engine.html")
+    )
+    assert ours == theirs and "7.77%" in ours and "a random draw" in ours
+
+
+def test_qt_draws_every_figure_with_its_title_and_its_picture(user):
+    fill_with_maps(user, sheets.funds([MARKUP, *sheets.NAMES[1:]]))
+    blocks = build_report(user.document.project).blocks
+    figures = [each for row in blocks if isinstance(row, FigureRow) for each in row.figures]
+    assert len(figures) >= 10
+    for each in figures:
+        picture = QImage(each.width, each.height, QImage.Format.Format_RGBA8888)
+        picture.fill("white")
+        with QPainter(picture) as painter:
+            QSvgRenderer(each.svg.encode()).render(painter)
+        pixels = np.frombuffer(picture.constBits(), np.uint8).reshape(each.height, each.width, 4)
+        is_inked = (pixels != 255).any(axis=2)
+        assert is_inked[:16].mean() > 0.01
+        assert is_inked[40:-60].mean() > (0.4 if "<image" in each.svg else 0.02), each.title

@@ -1,16 +1,16 @@
-"""The search for map sizes: the paper's figure 2, and the error of every pair of sizes."""
+"""The searches for the maps' sizes (the paper's figure 2) and for the number of clusters."""
 
 import numpy as np
 
-from nsom_engine.results.evidence import SizeSearch
-from nsom_engine.support.arrays import Floats
+from nsom_engine.report.plot_data import chosen_place, counts_tried, span_of, surface_levels
+from nsom_engine.report.wording import SEARCH_ERROR
+from nsom_engine.results.evidence import ClusterEvidence, SizeSearch
 from nsom_engine.support.wording import counted
 from nsom_gui.common.theme import theme
 from nsom_gui.plots.grids import sequential_colours
-from nsom_gui.plots.plot import Plot, span_of
+from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import DASHED, DOTTED, NO_LINE, SOLID, Style
 
-_ERROR = "Error (÷ variance)"
 _DIGITS_ALONG = 20
 
 
@@ -20,7 +20,7 @@ def draw_curves(plot: Plot, search: SizeSearch, names: tuple[str, str]) -> None:
     plot.begin(
         "Error for each size of map",
         "Side of the map (units)",
-        _ERROR,
+        SEARCH_ERROR,
         f"Monte Carlo validation over {counted(search.folds, 'fold')}: the mean squared error on "
         "hidden cells, divided by each column’s variance. Lower is better, and the column mean "
         "scores about 1. "
@@ -28,15 +28,15 @@ def draw_curves(plot: Plot, search: SizeSearch, names: tuple[str, str]) -> None:
     )
     blended = np.fmin.reduce(search.surface, axis=1)
     l_name, x_name = f"{by_series.capitalize()} (L-SOM)", f"{by_dates.capitalize()} (X-SOM)"
-    curves = {
-        l_name: (search.l_sides, search.l_errors, colours.purple, DASHED, "s"),
-        x_name: (search.x_sides, search.x_errors, colours.green, DOTTED, "t1"),
-        "Both": (search.l_sides, blended, colours.blue, SOLID, "o"),
-    }
-    for name, (sides, errors, colour, line, symbol) in curves.items():
+    curves = (
+        (l_name, search.l_sides, search.l_errors, colours.purple, DASHED, "s"),
+        (x_name, search.x_sides, search.x_errors, colours.green, DOTTED, "t1"),
+        ("Both", search.l_sides, blended, colours.blue, SOLID, "o"),
+    )
+    for name, sides, errors, colour, line, symbol in curves:
         tried = np.isfinite(errors)
         plot.draw(sides[tried], errors[tried], Style(colour, line, symbol, size=6), name)
-    if (chosen := _chosen_place(search)) is not None:
+    if (chosen := chosen_place(search)) is not None:
         star = Style(colours.text, NO_LINE, "star", size=15)
         plot.draw([search.l_sides[chosen[0]]], [search.surface[chosen]], star, "Chosen")
 
@@ -44,13 +44,13 @@ def draw_curves(plot: Plot, search: SizeSearch, names: tuple[str, str]) -> None:
     named = _far_enough_apart(every_side.tolist())
     plot.name_ticks("bottom", named, named)
     plot.view.setXRange(every_side[0] - 0.5, every_side[-1] + 0.5, padding=0)
-    plot.view.setYRange(*span_of(np.concatenate([c[1] for c in curves.values()])), padding=0.1)
+    plot.view.setYRange(*span_of(np.concatenate([c[2] for c in curves])), padding=0.1)
 
     def describe(x: float, _: float) -> str:
         side = every_side[np.abs(every_side - x).argmin()]
         lines = [
             f"{name}: {error:.3f}"
-            for name, (sides, errors, *_) in curves.items()
+            for name, sides, errors, *_ in curves
             for error in errors[(sides == side) & np.isfinite(errors)]
         ]
         return "\n".join((f"{side} × {side} units", *lines))
@@ -68,10 +68,10 @@ def draw_surface(plot: Plot, search: SizeSearch, names: tuple[str, str]) -> None
         "Lighter is better.",
     )
     colour_map = sequential_colours(light_is_low=True)
-    plot.draw_grid(search.surface.T, colour_map, _ERROR, _levels(search.surface))
+    plot.draw_grid(search.surface.T, colour_map, SEARCH_ERROR, surface_levels(search.surface))
     plot.name_ticks("bottom", search.l_sides.tolist())
     plot.name_ticks("left", search.x_sides.tolist())
-    if search.chosen and (chosen := _chosen_place(search)) is not None:
+    if search.chosen and (chosen := chosen_place(search)) is not None:
         ink = theme().colours.text
         plot.outline_cell(chosen[1], chosen[0], ink)
         name = "Chosen: {0} {2} × {2}, {1} {3} × {3}".format(*names, *search.chosen)
@@ -95,19 +95,28 @@ def _far_enough_apart(sides: list[int]) -> list[int]:
     return named
 
 
-def _levels(surface: Floats) -> tuple[float, float]:
-    """The few worst sizes would otherwise take most of the colours."""
-    low, high = span_of(surface)
-    tried = surface[np.isfinite(surface)]
-    usual = float(np.quantile(tried, 0.9)) if tried.size else high
-    return low, usual if usual > low else high
+def draw_counts(plot: Plot, clusters: ClusterEvidence) -> None:
+    title, search = "The score for each number of clusters", clusters.search
+    if search is None:
+        fixed = counted(len(clusters.profiles), "cluster")
+        plot.say(title, f"There was no search: this result has {fixed}.")
+        return
+    colours, (counts, scores) = theme().colours, counts_tried(search)
+    plot.begin(title, "Number of clusters", search.measure, "Lower is better.")
+    plot.remark("Lower is better")
+    plot.draw(counts, scores, Style(colours.blue, SOLID, "o", size=6), "Tried")
+    is_chosen, star = counts == search.chosen, Style(colours.text, NO_LINE, "star", size=17)
+    plot.draw(counts[is_chosen], scores[is_chosen], star, f"Chosen: {search.chosen}")
+    ticks = [[(each, str(each)) for each in counts.tolist()], []]
+    plot.item.getAxis("bottom").setTicks(ticks)
+    left, right = span_of(search.counts.astype(float))
+    plot.view.setXRange(left - 0.5, right + 0.5, padding=0)
+    plot.view.setYRange(*span_of(scores), padding=0.1)
 
+    def describe(x: float, _: float) -> str:
+        if not counts.size:
+            return ""
+        at = np.abs(counts - x).argmin()
+        return f"{counted(int(counts[at]), 'cluster')}: {scores[at]:,.6g}"
 
-def _chosen_place(search: SizeSearch) -> tuple[int, int] | None:
-    if search.chosen is None:
-        return None
-    l_side, x_side = search.chosen
-    return (
-        int(np.abs(search.l_sides - l_side).argmin()),
-        int(np.abs(search.x_sides - x_side).argmin()),
-    )
+    plot.describe = describe

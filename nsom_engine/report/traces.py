@@ -1,7 +1,6 @@
-"""One column as the Series panel draws it, with its fills and what the two maps make of it."""
+"""One column over time, as it is plotted: its reported values, its fills and their ranges."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from numbers import Real
 
 import numpy as np
@@ -14,18 +13,8 @@ from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.reading import Sheet
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.corrections import Corrections
-from nsom_engine.results.evidence import MapEvidence
-from nsom_engine.results.reconstructing import reconstruct_column
 from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats, Integers, Mask
-from nsom_gui.common.theme import theme
-from nsom_gui.common.words import map_names
-from nsom_gui.document.document import Document
-from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.style import DASH_DOTTED, DOTTED, NO_LINE, SOLID, Style
-
-_PEER_CANDIDATES = 24
-_FEWEST_SHARED_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -49,6 +38,15 @@ class Trace:
     @property
     def reported(self) -> Floats:
         return np.where(self.is_reported, self.values, np.nan)
+
+    def most_filled(self, length: int) -> "Trace":
+        """The run of `length` rows that has the most fills."""
+        if len(self.x) <= length:
+            return self
+        counts = np.convolve(self.is_filled, np.ones(length), "valid")
+        fullest = np.flatnonzero(counts == counts.max())
+        start = int(fullest[len(fullest) // 2])
+        return Trace(*(getattr(self, each.name)[start : start + length] for each in fields(self)))
 
 
 def row_places(survey: Survey) -> Floats:
@@ -143,73 +141,16 @@ def rebasing(levels: Floats) -> float:
     return 100 / float(known[0]) if known.size and known[0] else np.nan
 
 
-def nearest_peers(survey: Survey, map_: MapEvidence, column: int, count: int) -> list[int]:
-    """Of the series that lie nearest on the series map, those that move most like this one."""
-    own = np.flatnonzero(map_.samples == column)
-    if not own.size or map_.best_units[own[0]] < 0:
-        return []
-    units = np.column_stack(np.divmod(map_.best_units, map_.side))
-    steps = np.abs(units - units[own[0]]).max(axis=1)
-    others = np.flatnonzero((map_.samples != column) & (map_.best_units >= 0))
-    near = map_.samples[others[np.argsort(steps[others], kind="stable")][:_PEER_CANDIDATES]]
-    moves = _moves(survey, column)
-    return sorted(near.tolist(), key=lambda peer: -_likeness(moves, _moves(survey, peer)))[:count]
+def steps_around(x: Floats, y: Floats, is_filled: Mask) -> tuple[Floats, Floats]:
+    """A broken line: each step into or out of a fill, and none between two reported values."""
+    steps = np.flatnonzero(is_filled[:-1] | is_filled[1:])
+    ends = np.column_stack([steps, steps + 1, steps + 1])
+    heights = y[ends]
+    heights[:, 2] = np.nan
+    return x[ends].ravel(), heights.ravel()
 
 
-def _moves(survey: Survey, column: int) -> Floats:
-    values: Floats = survey.values[survey.index.order, column]
-    is_level = survey.quantities[column] == Quantity.LEVEL
-    return np.diff(values, prepend=np.nan) if is_level else values
-
-
-def _likeness(ours: Floats, theirs: Floats) -> float:
-    both = np.isfinite(ours) & np.isfinite(theirs)
-    if both.sum() < _FEWEST_SHARED_ROWS:
-        return -1.0
-    with np.errstate(all="ignore"):
-        return float(np.nan_to_num(np.corrcoef(ours[both], theirs[both])[0, 1], nan=-1))
-
-
-def draw_reconstructions(
-    plot: Plot,
-    document: Document,
-    column: int,
-    trace: Trace,
-    wanted: Collection[str],
-    as_viewed: Callable[[Floats], Floats],
-) -> Iterator[Floats]:
-    """Yields the heights of each curve that it draws."""
-    evidence, colours, is_joined = (
-        document.evidence,
-        theme().colours,
-        document.survey.index.has_time,
-    )
-    if evidence is None or not wanted:
-        return
-    if (made := reconstruct_column(evidence, column, len(document.sheet.frame))) is None:
-        return
-    alive = np.isfinite(trace.values)
-    weights = made.l_weight[trace.rows[trace.is_filled if trace.is_filled.any() else alive]]
-    share = float(np.nanmean(weights)) if np.isfinite(weights).any() else 0.5
-    by_series, by_dates = map(str.capitalize, map_names(document.survey))
-    for key, name, style in (
-        (
-            "l_som",
-            f"{by_series}, {share:.0%} of the two",
-            Style(colours.purple, DASH_DOTTED, "s"),
-        ),
-        (
-            "x_som",
-            f"{by_dates}, {1 - share:.0%} of the two",
-            Style(colours.green, DOTTED, "t1"),
-        ),
-        ("nested", "Both blended", Style(colours.text, SOLID, "x")),
-    ):
-        if key in wanted:
-            estimates = np.where(alive, getattr(made, key)[trace.rows], np.nan)
-            heights = as_viewed(estimates)
-            style = replace(style, symbol=None) if is_joined else replace(style, line=NO_LINE)
-            width = 1 if key == "nested" else 1.5
-            style = replace(style, width=width, size=5, is_behind=True)
-            plot.draw(trace.x, heights, style, name)
-            yield heights
+def isolated(known: Mask) -> Mask:
+    """The points that a line would not show, since they have no neighbour."""
+    padded = np.pad(known, 1)
+    return known & ~(padded[:-2] | padded[2:])
