@@ -10,12 +10,13 @@ import numpy as np
 
 from nsom_engine.data.columns import plain_value
 from nsom_engine.data.status import Status
+from nsom_engine.models.correlation import correlations_with
 from nsom_engine.registry import METHODS
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import Evidence
 from nsom_engine.results.reconstructing import reconstruct_column
 from nsom_engine.settings import Quantity
-from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.arrays import Integers
 from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.scaling import Scaling
@@ -87,7 +88,7 @@ class Surroundings:
         others, known = self._standard[cells].astype(float), self._known[cells]
         target = self._standard[self._targets, self._column].astype(float)
         shared = known.sum(axis=0)
-        correlations = _correlations(target, others, known.astype(float))
+        correlations = np.nan_to_num(correlations_with(target, np.where(known, others, np.nan)))
         # A strong correlation over a handful of rows is weak evidence.
         strength = np.abs(correlations) * np.sqrt(shared) * (shared >= _FEWEST_SHARED_ROWS)
         best = np.argsort(-strength, kind="stable")[:_CANDIDATES]
@@ -134,18 +135,6 @@ def _places_near(completion: Completion, place: int) -> Integers:
     count = min(max(_MOST_CELLS // width, _FEWEST_ROWS), end)
     first = int(np.clip(place - count // 2, 0, end - count))
     return np.arange(first, first + count)
-
-
-def _correlations(target: Floats, others: Floats, known: Floats) -> Floats:
-    """Over the rows that each of `others` has; it is 0 in the rest."""
-    count = known.sum(axis=0).clip(1)
-    sums, other_sums = target @ known, others.sum(axis=0)
-    products = target @ others - sums * other_sums / count
-    variation = (target**2 @ known - sums**2 / count) * (
-        (others**2).sum(axis=0) - other_sums**2 / count
-    )
-    correlations: Floats = np.where(variation > 1e-9, products / np.sqrt(variation.clip(1e-9)), 0)
-    return correlations.clip(-1, 1)
 
 
 @dataclass(frozen=True)
@@ -233,17 +222,17 @@ def _map_votes(completion: Completion, row: int, column: int) -> MapVotes | None
 
 
 def _votes(evidence: Evidence, row: int, column: int) -> tuple[Vote, ...]:
-    if (ballot := evidence.ballot) is None:
+    if (predictions := evidence.predictions) is None:
         return ()
-    places = np.flatnonzero((ballot.rows == row) & (ballot.columns == column))
+    places = np.flatnonzero((predictions.rows == row) & (predictions.columns == column))
     if not places.size:
         return ()
-    scaling = ballot.scaling.for_columns(np.array([column]))
-    estimates = scaling.restore(ballot.estimates[places[0]])
-    weights = ballot.weights[ballot.sets[places[0]]]
-    descriptions = {member.title: member.description for member in evidence.weights}
+    scaling = predictions.scaling.for_columns(np.array([column]))
+    estimates = scaling.restore(predictions.estimates[places[0]])
+    weights = predictions.weights[predictions.sets[places[0]]]
+    by_id = {member.id: member for member in evidence.weights}
     votes = (
-        Vote(title, descriptions[title], float(estimate), float(weight))
-        for title, estimate, weight in zip(ballot.titles, estimates, weights, strict=True)
+        Vote(by_id[member].title, by_id[member].description, float(estimate), float(weight))
+        for member, estimate, weight in zip(predictions.members, estimates, weights, strict=True)
     )
     return tuple(sorted(votes, key=lambda vote: -vote.weight))

@@ -6,15 +6,12 @@ from typing import Protocol
 
 import numpy as np
 
+from nsom_engine.data.gaps import Cells
 from nsom_engine.data.row_index import RowIndex
-from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import Evidence
 from nsom_engine.settings import Quantity, Settings
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.threads import Context
-
-Cells = tuple[Integers, Integers]
-"""The rows and the columns of some cells, ready to index with."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +30,12 @@ class Job:
     """The frame position of each column. A category has a yes/no column for each value but one."""
     indicators: Mask
     """Those yes/no columns. Hide a category's all together, or none of them."""
+    keeps_model: bool = False
+    """Whether the estimate's `model` will be used on other rows."""
 
     @property
-    def title(self) -> str:
-        return METHODS[self.settings.method].title
+    def method(self) -> str:
+        return self.settings.method
 
     @cached_property
     def gaps(self) -> Cells:
@@ -45,8 +44,8 @@ class Job:
         return rows, columns
 
     @cached_property
-    def paths(self) -> Mask:
-        """The columns in which each value builds on the one before."""
+    def levels(self) -> Mask:
+        """The level columns, in which each value builds on the one before."""
         return self.holding(Quantity.LEVEL) & self.index.has_time
 
     @cached_property
@@ -68,9 +67,9 @@ class Trial:
 
     cells: Cells
     estimates: dict[str, Floats]
-    """By the method's title, in the sheet's units."""
-    hints: Floats | None = None
-    """As `hints_for` gives, from a method that knows more of its errors than that does."""
+    """By the id of the method or rival, in the sheet's units."""
+    error_features: Floats | None = None
+    """As `error_features_for` gives, from a method that knows more of its errors."""
 
 
 class RowModel(Protocol):
@@ -82,7 +81,7 @@ class RowModel(Protocol):
 
 @dataclass(frozen=True)
 class Estimate:
-    """Positions here are the job's; `placing` moves them to the frame's."""
+    """Positions here are the job's; `FramePositions` moves them to the frame's."""
 
     fills: Floats
     """For the job's `gaps`, in the sheet's units."""
@@ -90,15 +89,5 @@ class Estimate:
     evidence: Evidence = field(default_factory=Evidence)
     notes: tuple[str, ...] = ()
     model: RowModel | None = None
-    hints: Floats | None = None
+    error_features: Floats | None = None
     """Like the trial's, for the same cells."""
-
-
-def without(values: Floats, cells: Cells) -> Floats:
-    visible = values.copy()
-    visible[cells] = np.nan
-    return visible
-
-
-def every_cell(shape: tuple[int, ...]) -> Cells:
-    return np.arange(shape[0])[:, None], np.arange(shape[1])[None, :]

@@ -1,4 +1,4 @@
-"""The registry. A method is one module with a `fill` function, and one line here."""
+"""The methods, by id. A method is one module with a `fill` function, and one line here."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,13 @@ class Method:
     title: str
     description: str
     home: str
-    """Where its `fill(job) -> Estimate` function is, as `module:function` in this package."""
+    """Where its `fill(job) -> Estimate` function is, as `module:function` in `methods`."""
     has_maps: bool = False
     has_effort: bool = False
     has_clusters: bool = False
     uses_other_columns: bool = True
     fills_new_rows: bool = False
-    """Whether its `Estimate` of a table has a `model`."""
+    """Whether its `Estimate` has a `model` for a job that `keeps_model`."""
     past_home: str | None = None
     """Like `home`, for a panel filled from the past only. None if it cannot be."""
 
@@ -77,3 +77,10 @@ METHODS = {
     ),
 }
 DEFAULT_METHOD = "auto"
+
+RIVALS = {"last-value": "Last value"}
+"""By id, the titles of simple fills that a ranking may hold but a user cannot choose."""
+
+
+def title_of(method_or_rival: str) -> str:
+    return RIVALS.get(method_or_rival) or METHODS[method_or_rival].title

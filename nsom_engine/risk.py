@@ -16,6 +16,12 @@ from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.support.progress import Progress
 
+_USUAL_TRADING_DAYS = 252
+_LONGEST_CLOSURE_DAYS = 11
+_PERIOD_TOLERANCE = 0.3
+_MONTHS_IN_QUARTER = 3
+_LARGEST_WITH_A_MEANING = 1e9
+
 
 def returns_and_navs(survey: Survey) -> tuple[Mask, Mask]:
     usable = survey.index.has_time & ~np.isnan(survey.values).all(axis=0)
@@ -25,9 +31,6 @@ def returns_and_navs(survey: Survey) -> tuple[Mask, Mask]:
 
 _TRADING_DAYS = {6: 302, 7: 365}
 """In a year, by the days in a week on which there are reports."""
-_USUAL_TRADING_DAYS = 252
-_LONGEST_CLOSURE_DAYS = 11
-_PERIOD_TOLERANCE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +114,10 @@ class History:
         """A return over k periods has k times the mean and k times the variance of one."""
         if len(self.returns) < 2:
             return np.nan
-        surprises = self.returns - self.spans * (self.returns.sum() / self.spans.sum())
+        deviations = self.returns - self.spans * (self.returns.sum() / self.spans.sum())
         # Squares of very large or very small numbers leave the range of a float.
-        root = np.hypot.reduce(surprises / np.sqrt(self.spans))
-        return float(root * np.sqrt(self.per_year / (len(surprises) - 1)))
+        root = np.hypot.reduce(deviations / np.sqrt(self.spans))
+        return float(root * np.sqrt(self.per_year / (len(deviations) - 1)))
 
     def drawdown(self) -> float:
         """Within unbroken stretches: to join two would be to take the blanks between as zeros."""
@@ -138,10 +141,6 @@ class History:
 
     def _growth(self) -> Floats:
         return np.log(np.maximum(1 + self.returns, np.finfo(float).tiny))
-
-
-_MONTHS_IN_QUARTER = 3
-_LARGEST_WITH_A_MEANING = 1e9
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from nsom_engine.data.columns import Categories, numbers_in
 from nsom_engine.data.dataset import Dataset
-from nsom_engine.data.outliers import wild_cells
+from nsom_engine.data.outliers import outlier_cells
 from nsom_engine.data.survey import survey
 from nsom_engine.imputation.fitting import fit
 from nsom_engine.imputation.pipeline import complete
@@ -23,6 +23,10 @@ from nsom_engine.validation.masks import KEPT_PER_COLUMN, can_validate
 
 BASELINE = "mean"
 _MOST_ROWS = 30_000
+
+_FOLDS = 5
+SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
+_FOLDS_PER_SHARE = 3
 
 
 class Quiet(Progress):
@@ -48,7 +52,7 @@ def titles_of(methods: Sequence[str]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Study:
+class Experiment:
     frame: pd.DataFrame
     """Oldest first if it has dates, and only a sample if it is long."""
     settings: Settings
@@ -58,7 +62,7 @@ class Study:
     target: int | None
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, settings: Settings, target: int | None) -> "Study":
+    def of(cls, frame: pd.DataFrame, settings: Settings, target: int | None) -> "Experiment":
         """With a target, only the rows in which it is known."""
         if frame.empty:
             raise SettingsError("The table is empty, so there is nothing to compare.")
@@ -79,9 +83,9 @@ class Study:
             random = np.random.default_rng(settings.seed)
             rows = rows[np.sort(random.choice(len(rows), _MOST_ROWS, replace=False))]
         if settings.distrusted:
-            doubted = np.zeros(frame.shape, bool)
-            doubted[tuple(np.transpose(list(settings.distrusted)))] = True
-            frame = frame.mask(doubted)
+            distrusted = np.zeros(frame.shape, bool)
+            distrusted[tuple(np.transpose(list(settings.distrusted)))] = True
+            frame = frame.mask(distrusted)
         fixed = replace(settings, roles=dict(enumerate(surveyed.roles)), distrusted=frozenset())
         return cls(frame.iloc[rows], fixed, surveyed.index.has_time, surveyed.categories, target)
 
@@ -108,9 +112,6 @@ class Study:
         return replace(self.settings, method=method, clusters=clusters, roles=roles)
 
 
-_FOLDS = 5
-
-
 @dataclass(frozen=True)
 class Comparison:
     measure: str
@@ -133,39 +134,45 @@ def compare(
     """In each fold, a method learns from the training rows alone and without the target."""
     progress, methods = progress or Progress(), with_baseline(methods)
     progress.begin("Comparing the methods", until=1)
-    study = Study.of(frame, settings, target)
-    contest = Contest(study, methods, _FOLDS)
-    if not study.frame.iloc[:, study.columns(Role.NUMBER, Role.CATEGORY)].isna().any(axis=None):
+    experiment = Experiment.of(frame, settings, target)
+    validation = CrossValidation(experiment, methods, _FOLDS)
+    if (
+        not experiment.frame.iloc[:, experiment.columns(Role.NUMBER, Role.CATEGORY)]
+        .isna()
+        .any(axis=None)
+    ):
         raise SettingsError(
             "No cell is missing outside the target, so filling changes nothing. "
             "To see what gaps would cost, measure the error against the share hidden."
         )
-    scores = contest.scores(study.frame, progress, 1)
+    scores = validation.scores(experiment.frame, progress, 1)
     name = str(frame.columns[target])
-    return Comparison(contest.measure, name, titles_of(methods), scores, methods.index(BASELINE))
+    return Comparison(validation.measure, name, titles_of(methods), scores, methods.index(BASELINE))
 
 
-class Contest:
+class CrossValidation:
     """The same folds and the same trees for every method."""
 
-    def __init__(self, study: Study, methods: Sequence[str], folds: int) -> None:
+    def __init__(self, experiment: Experiment, methods: Sequence[str], folds: int) -> None:
         for method in methods:
             if not METHODS[method].fills_new_rows:
                 able = ", ".join(name for name, each in METHODS.items() if each.fills_new_rows)
                 raise SettingsError(
                     f"{method} cannot fill the rows that a model is tested on. Choose from {able}."
                 )
-        self._study, self._methods = study, methods
-        self._features = study.columns(Role.NUMBER, Role.USED, Role.CATEGORY)
+        self._study, self._methods = experiment, methods
+        self._features = experiment.columns(Role.NUMBER, Role.USED, Role.CATEGORY)
         if not self._features.size:
             raise SettingsError("There is no column of numbers or categories besides the target.")
-        answers = study.numbers(study.frame, np.array([study.target]))[:, 0]
-        self._target = Target.of(answers, study.target in study.categories, study.in_time)
-        self._splits = self._target.splits(folds, np.random.default_rng(study.settings.seed))
+        answers = experiment.numbers(experiment.frame, np.array([experiment.target]))[:, 0]
+        self._target = Target.of(
+            answers, experiment.target in experiment.categories, experiment.in_time
+        )
+        self._splits = self._target.splits(folds, np.random.default_rng(experiment.settings.seed))
         self.measure = self._target.measure
 
     def scores(self, frame: pd.DataFrame, progress: Progress, share: float) -> Floats:
-        """Methods × folds, for the study's frame or a copy with more gaps."""
+        """Methods × folds, for the experiment's frame or a copy with more gaps."""
         scores = np.empty((len(self._methods), len(self._splits)))
         for place, fold in np.ndindex(scores.shape):
             training, test = self._splits[fold]
@@ -175,10 +182,6 @@ class Contest:
             scores[place, fold] = self._target.score(features, training, test, progress)
             progress.advance(share / scores.size)
         return scores
-
-
-SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
-_FOLDS_PER_SHARE = 3
 
 
 @dataclass(frozen=True)
@@ -210,46 +213,46 @@ def by_share_hidden(
         raise SettingsError(f"Each share must be above 0 and below 1; they are {shares!r}.")
     progress, methods = progress or Progress(), with_baseline(methods)
     progress.begin("Hiding more and more cells", until=1)
-    study = Study.of(frame, settings, target)
-    chosen = _columns_to_hide(study, columns)
-    truth = study.numbers(study.frame, chosen)
+    experiment = Experiment.of(frame, settings, target)
+    chosen = _columns_to_hide(experiment, columns)
+    truth = experiment.numbers(experiment.frame, chosen)
     if not can_validate(~np.isnan(truth)):
         raise SettingsError("There are too few known numbers to hide some of them.")
-    truth[wild_cells(truth, np.zeros(len(chosen), bool))] = np.nan
-    contest = None if target is None else Contest(study, methods, _FOLDS_PER_SHARE)
+    truth[outlier_cells(truth, np.zeros(len(chosen), bool))] = np.nan
+    validation = None if target is None else CrossValidation(experiment, methods, _FOLDS_PER_SHARE)
     known, random = ~np.isnan(truth), np.random.default_rng(settings.seed)
     # One order of hiding, so that each share hides all that the one before did.
     turns = np.where(known, random.random(truth.shape), 2).argsort(axis=0).argsort(axis=0)
     counts, errors = known.sum(axis=0), np.empty((len(methods), len(shares)))
     for step, share in enumerate(shares):
-        hidden = np.zeros(study.frame.shape, bool)
+        hidden = np.zeros(experiment.frame.shape, bool)
         hidden[:, chosen] = turns < np.minimum(np.ceil(share * counts), counts - KEPT_PER_COLUMN)
-        gappy = _blanked(study.frame, hidden)
-        if contest:
-            errors[:, step] = contest.scores(gappy, progress, 1 / len(shares)).mean(axis=1)
+        gappy = _blanked(experiment.frame, hidden)
+        if validation:
+            errors[:, step] = validation.scores(gappy, progress, 1 / len(shares)).mean(axis=1)
             continue
         for place, method in enumerate(methods):
-            every_gap = replace(study.settings_for(method), edges="all", holidays=True)
-            estimates = study.numbers(
+            every_gap = replace(experiment.settings_for(method), edges="all", holidays=True)
+            estimates = experiment.numbers(
                 complete(Dataset.of(gappy), every_gap, Quiet(progress)).estimate, chosen
             )
             misses = (estimates - truth) / Scaling.of(truth).spread
             errors[place, step] = np.nanmean(misses[hidden[:, chosen]] ** 2)
             progress.advance(1 / errors.size)
-    measure = contest.measure if contest else "Squared error on hidden cells"
+    measure = validation.measure if validation else "Squared error on hidden cells"
     return ShareCurves(measure, np.array(shares), titles_of(methods), errors)
 
 
-def _columns_to_hide(study: Study, columns: Sequence[int] | None) -> Integers:
-    numbers = study.columns(Role.NUMBER)
+def _columns_to_hide(experiment: Experiment, columns: Sequence[int] | None) -> Integers:
+    numbers = experiment.columns(Role.NUMBER)
     if columns is not None:
         if not set(columns) <= set(numbers.tolist()):
             raise SettingsError("Hide cells only in columns of numbers, and not in the target.")
         return np.unique(np.array(columns, np.intp))
-    if study.settings.clusters.basis != "complete-columns":
+    if experiment.settings.clusters.basis != "complete-columns":
         return numbers
     # The complete columns must stay so, or there would be nothing to cluster on.
-    has_gaps = study.frame.iloc[:, numbers].isna().any().to_numpy()
+    has_gaps = experiment.frame.iloc[:, numbers].isna().any().to_numpy()
     return numbers[has_gaps] if has_gaps.any() else numbers[: len(numbers) // 2]
 
 

@@ -5,11 +5,11 @@ import pandas as pd
 from nsom_engine.checks.cells import (
     impossible_navs,
     nav_spikes,
+    outlying_values,
     scattered_zeros,
     stale_runs,
-    wild_values,
 )
-from nsom_engine.checks.finding import Finding, Kind, Show, Subject
+from nsom_engine.checks.finding import CheckedSheet, Finding, Kind, Show
 from nsom_engine.checks.series import columns_in_another_unit, percents_within_series, twin_groups
 from nsom_engine.data.survey import Survey
 from nsom_engine.support.progress import Progress
@@ -19,7 +19,7 @@ _CHECKS = (
     impossible_navs,
     nav_spikes,
     percents_within_series,
-    wild_values,
+    outlying_values,
     columns_in_another_unit,
     stale_runs,
     scattered_zeros,
@@ -35,10 +35,10 @@ def things_to_check(
     """Most serious first: by kind, then by the number of cells."""
     progress = progress or Progress()
     progress.begin("Looking for things to check", until=1)
-    subject = Subject.of(frame, survey, show)
+    checked = CheckedSheet.of(frame, survey, show)
     findings: list[Finding] = []
-    for check in _CHECKS if subject.measured.any() else ():
-        findings.extend(check(subject))
+    for check in _CHECKS if checked.measured.any() else ():
+        findings.extend(check(checked))
         progress.advance(1 / len(_CHECKS))
     kinds = list(Kind)
     return tuple(sorted(findings, key=lambda found: (kinds.index(found.kind), -len(found.rows))))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nsom_engine.checks.finding import Finding, Kind, Subject
+from nsom_engine.checks.finding import CheckedSheet, Finding, Kind
 from nsom_engine.data.domain import guess_quantities
-from nsom_engine.data.outliers import wild_cells
+from nsom_engine.data.outliers import outlier_cells
 from nsom_engine.data.row_index import DAILY
 from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats, Integers, Mask
@@ -19,43 +19,51 @@ _TIMES_LARGE_STEP, _LARGE_SHARE = 15, 0.9
 _MOST_IMPOSSIBLE = 0.2
 _LONGEST_SPIKE = 3
 
+_SHORTEST_RUN = 3
+_FEWEST_OTHERS = 6
+_MOST_REPEATS = 0.35
+"""A series that repeats itself more often than this moves in steps by nature."""
+_CHANCE = 0.01
+_LEAST_LOSSES = 0.1
+_LEAST_ZEROS, _TIMES_COMMONEST = 0.05, 4
 
-def wild_values(subject: Subject) -> Iterator[Finding]:
+
+def outlying_values(checked: CheckedSheet) -> Iterator[Finding]:
     """The values that filling sets aside."""
-    columns = np.flatnonzero(subject.measured)
-    values = subject.values if subject.measured.all() else subject.values[:, columns]
-    wild = wild_cells(values, subject.navs[columns])
-    for place in np.flatnonzero(wild.any(axis=0)):
-        rows = np.flatnonzero(wild[:, place])
-        yield _mistyped(subject, rows, int(columns[place]), "far outside its usual range")
+    columns = np.flatnonzero(checked.measured)
+    values = checked.values if checked.measured.all() else checked.values[:, columns]
+    outliers = outlier_cells(values, checked.navs[columns])
+    for place in np.flatnonzero(outliers.any(axis=0)):
+        rows = np.flatnonzero(outliers[:, place])
+        yield _mistyped(checked, rows, int(columns[place]), "far outside its usual range")
 
 
-def nav_spikes(subject: Subject) -> Iterator[Finding]:
+def nav_spikes(checked: CheckedSheet) -> Iterator[Finding]:
     """A NAV that leaps and comes back. One that stays is a split or a crash."""
-    for column in np.flatnonzero(subject.navs).tolist():
-        rows, navs = subject.series(column)
+    for column in np.flatnonzero(checked.navs).tolist():
+        rows, navs = checked.series(column)
         rows, navs = rows[navs > 0], navs[navs > 0]
         if len(rows) >= _FEWEST_NAVS and (spikes := _spikes(np.diff(np.log(navs)))).any():
-            yield _mistyped(subject, rows[spikes], column, "far from the values next to it")
+            yield _mistyped(checked, rows[spikes], column, "far from the values next to it")
 
 
-def impossible_navs(subject: Subject) -> Iterator[Finding]:
+def impossible_navs(checked: CheckedSheet) -> Iterator[Finding]:
     """Zeros and negative numbers in what would otherwise be taken for a NAV."""
-    impossible, known = (subject.values <= 0).sum(axis=0), (~np.isnan(subject.values)).sum(axis=0)
+    impossible, known = (checked.values <= 0).sum(axis=0), (~np.isnan(checked.values)).sum(axis=0)
     few = (impossible > 0) & (impossible <= _MOST_IMPOSSIBLE * known)
-    for column in np.flatnonzero(few & subject.measured & subject.survey.index.has_time).tolist():
-        rows, values = subject.series(column)
+    for column in np.flatnonzero(few & checked.measured & checked.survey.index.has_time).tolist():
+        rows, values = checked.series(column)
         if not _is_nav(values[values > 0]):
             continue
-        subject.navs[column], subject.returns[column] = True, False
+        checked.navs[column], checked.returns[column] = True, False
         if (negative := rows[values < 0]).size:
-            yield _mistyped(subject, negative, column, "below zero where the rest are well above")
+            yield _mistyped(checked, negative, column, "below zero where the rest are well above")
         if (zeros := rows[values == 0]).size:
             text = (
-                f"{subject.names[column]} is 0 {subject.at(zeros)}, though it is otherwise "
+                f"{checked.names[column]} is 0 {checked.at(zeros)}, though it is otherwise "
                 "well above zero: the 0 may stand for a blank."
             )
-            yield subject.claim(Kind.ZEROS, text, zeros, column)
+            yield checked.claim(Kind.ZEROS, text, zeros, column)
 
 
 def _is_nav(values: Floats) -> bool:
@@ -88,57 +96,48 @@ def _spikes(steps: Floats) -> Mask:
     return spikes
 
 
-def _mistyped(subject: Subject, rows: Integers, column: int, why: str) -> Finding:
-    name, where = subject.names[column], subject.at(rows)
+def _mistyped(checked: CheckedSheet, rows: Integers, column: int, why: str) -> Finding:
+    name, where = checked.names[column], checked.at(rows)
     if len(rows) == 1:
-        what = f"is {subject.figure(subject.values[rows[0], column], column)} {where}, {why}: it"
+        what = f"is {checked.figure(checked.values[rows[0], column], column)} {where}, {why}: it"
     else:
         what = f"has {counted(len(rows), 'value')} {where}, each {why}: they"
-    return subject.claim(Kind.TYPING_ERROR, f"{name} {what} may be mistyped.", rows, column)
+    return checked.claim(Kind.TYPING_ERROR, f"{name} {what} may be mistyped.", rows, column)
 
 
-_SHORTEST_RUN = 3
-_FEWEST_OTHERS = 6
-_MOST_REPEATS = 0.35
-"""A series that repeats itself more often than this moves in steps by nature."""
-_CHANCE = 0.01
-_LEAST_LOSSES = 0.1
-_LEAST_ZEROS, _TIMES_COMMONEST = 0.05, 4
-
-
-def stale_runs(subject: Subject) -> Iterator[Finding]:
-    for column in np.flatnonzero(subject.returns | subject.navs).tolist():
-        rows, values = subject.series(column)
-        if subject.returns[column] and not _rises_and_falls(values):
+def stale_runs(checked: CheckedSheet) -> Iterator[Finding]:
+    for column in np.flatnonzero(checked.returns | checked.navs).tolist():
+        rows, values = checked.series(column)
+        if checked.returns[column] and not _rises_and_falls(values):
             continue
         for start, length in zip(*_unlikely_runs(values), strict=True):
-            run, name = rows[start : start + length], subject.names[column]
-            when = f"{length:,} times in a row, {subject.between(run[0], run[-1])}"
+            run, name = rows[start : start + length], checked.names[column]
+            when = f"{length:,} times in a row, {checked.between(run[0], run[-1])}"
             if values[start] == 0:
                 text = f"{name} is exactly 0, {when}: the zeros may stand for blanks."
-                yield subject.claim(Kind.ZEROS, text, run, column)
+                yield checked.claim(Kind.ZEROS, text, run, column)
             else:
-                figure = subject.figure(values[start], column)
+                figure = checked.figure(values[start], column)
                 text = f"{name} is {figure}, {when}: the repeats may be stale."
-                yield subject.claim(Kind.STALE, text, run[1:], column)
+                yield checked.claim(Kind.STALE, text, run[1:], column)
 
 
-def scattered_zeros(subject: Subject) -> Iterator[Finding]:
+def scattered_zeros(checked: CheckedSheet) -> Iterator[Finding]:
     """Far more zeros than rounding explains. From one day to the next, a price often stands."""
-    if subject.survey.index.frequency == DAILY:
+    if checked.survey.index.frequency == DAILY:
         return
-    for column in np.flatnonzero(subject.returns).tolist():
-        rows, values = subject.series(column)
+    for column in np.flatnonzero(checked.returns).tolist():
+        rows, values = checked.series(column)
         zeros = rows[values == 0]
         if len(zeros) < _LEAST_ZEROS * len(rows) or not _rises_and_falls(values):
             continue
         _, counts = np.unique(values[values != 0], return_counts=True)
         if len(zeros) >= _TIMES_COMMONEST * counts.max():
             text = (
-                f"{subject.names[column]} has {counted(len(zeros), 'return')} of exactly 0, "
-                f"{subject.at(zeros)}: the zeros may stand for blanks."
+                f"{checked.names[column]} has {counted(len(zeros), 'return')} of exactly 0, "
+                f"{checked.at(zeros)}: the zeros may stand for blanks."
             )
-            yield subject.claim(Kind.ZEROS, text, zeros, column)
+            yield checked.claim(Kind.ZEROS, text, zeros, column)
 
 
 def _rises_and_falls(returns: Floats) -> bool:

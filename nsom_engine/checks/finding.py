@@ -45,7 +45,7 @@ Show = Callable[[float, int], str]
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class CheckedSheet:
     """Columns are the frame's; rows are oldest first."""
 
     survey: Survey
@@ -59,7 +59,7 @@ class Subject:
     show: Show | None
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, survey: Survey, show: Show | None) -> "Subject":
+    def of(cls, frame: pd.DataFrame, survey: Survey, show: Show | None) -> "CheckedSheet":
         values = survey.values.T.take(survey.index.order, axis=1).T
         whole = np.isin(survey.quantities, (Quantity.COUNT, Quantity.YES_NO))
         measured = ~whole & ~np.isnan(values).all(axis=0)

@@ -22,6 +22,8 @@ _LARGEST_SMOOTH_RETURN = 0.012
 _SMALLEST_NAV_AMONG_RETURNS = 0.95
 _MOST_ROWS = 2000
 
+_LEAST_SHARE_OF_A_LEVEL = 0.01
+
 
 def guess_quantities(values: Floats, has_time: bool) -> list[Quantity]:
     """`values` has NaN for gaps and, in a panel, is oldest first.
@@ -97,9 +99,6 @@ def _movement(present: Floats) -> tuple[float, float]:
     steps = steps.clip(-reach, reach)
     strides = np.convolve(steps, np.ones(_STRIDE), "valid")
     return float(sizes[len(sizes) // 2]), float(np.mean(strides**2) / np.mean(steps**2) / _STRIDE)
-
-
-_LEAST_SHARE_OF_A_LEVEL = 0.01
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Decides which blanks of a panel are to be filled, and names the reason for each.
 
-Such a figure may be a whole quarter's return, which filling around it would count twice.
+It also finds series that report every third month. Such a figure may be a whole quarter's return,
+which filling around it would count twice.
 """
 
 import numpy as np
@@ -9,10 +10,17 @@ from nsom_engine.data.status import Status
 from nsom_engine.settings import Edges
 from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 
+Cells = tuple[Integers, Integers]
+"""The rows and the columns of some cells, ready to index with."""
+
 LATE_PERIODS = 3
 # Three months, with room for month ends that fall on the last working day.
 LATE_DAYS = 97
 SHORTEST_HISTORY = 6
+
+_FEWEST_QUARTERS = 2
+_FALSE_ALARMS = 0.001
+_QUARTERS_SO_FAR = 4
 
 
 def classify_panel(
@@ -75,11 +83,6 @@ def _periods(days: Floats | None, holidays: Mask) -> Integers:
     return np.cumsum(new_period)
 
 
-_FEWEST_QUARTERS = 2
-_FALSE_ALARMS = 0.001
-_QUARTERS_SO_FAR = 4
-
-
 def quarterly_stretches(known: Mask, months: Integers, candidates: Mask) -> Mask:
     """The cells, reported or not, of each stretch too regular to be chance. Oldest row first."""
     stretches = np.zeros(known.shape, bool)
@@ -114,3 +117,13 @@ def quarterly_so_far(known: Mask, months: Integers) -> Mask:
         runs = np.convolve(is_quarter, np.ones(_QUARTERS_SO_FAR))[: len(rows)] == _QUARTERS_SO_FAR
         stretches[:, j] = np.append(False, runs)[np.searchsorted(rows, np.arange(len(known)))]
     return stretches
+
+
+def without(values: Floats, cells: Cells) -> Floats:
+    visible = values.copy()
+    visible[cells] = np.nan
+    return visible
+
+
+def every_cell(shape: tuple[int, ...]) -> Cells:
+    return np.arange(shape[0])[:, None], np.arange(shape[1])[None, :]

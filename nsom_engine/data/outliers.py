@@ -17,12 +17,12 @@ _TIMES_ALONE, _TIMES_IN_COMPANY = 10, 100
 _TIMES_ITS_NEIGHBOURS = 30
 
 
-def wild_cells(values: Floats, levels: Mask, progress: Progress | None = None) -> Mask:
+def outlier_cells(values: Floats, levels: Mask, progress: Progress | None = None) -> Mask:
     """`levels` marks the columns that are judged against the rows on either side."""
     progress = progress or Progress()
     medians, large = by_columns(partial(_medians_and_large_deviations, progress), values)
     large[levels] = np.nan
-    wild = np.zeros(values.shape, bool)
+    outliers = np.zeros(values.shape, bool)
     for part in blocks(*values.shape):
         progress.check()
         with np.errstate(over="ignore"):
@@ -30,34 +30,36 @@ def wild_cells(values: Floats, levels: Mask, progress: Progress | None = None) -
         for row in np.flatnonzero((ratios > _TIMES_ALONE).any(axis=1)):
             others = np.sort(np.append(ratios[row][~np.isnan(ratios[row])], 0))[:-1]
             nearest, usual = np.maximum((others[-1], np.median(others)), 1)
-            wild[part][row] = ratios[row] > min(_TIMES_ALONE * nearest, _TIMES_IN_COMPANY * usual)
+            outliers[part][row] = ratios[row] > min(
+                _TIMES_ALONE * nearest, _TIMES_IN_COMPANY * usual
+            )
     for j in np.flatnonzero(levels):
         rows = np.flatnonzero(values[:, j] > 0)
         if len(rows) >= _FEWEST_VALUES:
             logs = np.log(values[rows, j])
             around = sliding_window_view(np.pad(logs, 2, "reflect"), 5)
             spikes = np.abs(logs - np.sort(around)[:, 2])
-            wild[rows, j] = spikes > np.log(_TIMES_ITS_NEIGHBOURS)
-    return wild
+            outliers[rows, j] = spikes > np.log(_TIMES_ITS_NEIGHBOURS)
+    return outliers
 
 
-def tamed(values: Floats, levels: Mask) -> Floats:
-    """With NaN for the wild cells. If there are none, `values` itself."""
-    wild = wild_cells(values, levels)
-    return np.where(wild, np.nan, values) if wild.any() else values
+def mask_outliers(values: Floats, levels: Mask) -> Floats:
+    """With NaN for the outliers. If there are none, `values` itself."""
+    outliers = outlier_cells(values, levels)
+    return np.where(outliers, np.nan, values) if outliers.any() else values
 
 
 @contextmanager
-def wild_set_aside(
+def outliers_masked(
     values: Floats, levels: Mask, progress: Progress | None = None
 ) -> Iterator[None]:
-    """Like `tamed`, but in place and for a while, which spares a copy of a large sheet."""
-    wild = wild_cells(values, levels, progress)
-    reported, values[wild] = values[wild], np.nan
+    """Like `mask_outliers`, but in place and for a while, which spares a copy of a large sheet."""
+    outliers = outlier_cells(values, levels, progress)
+    reported, values[outliers] = values[outliers], np.nan
     try:
         yield
     finally:
-        values[wild] = reported
+        values[outliers] = reported
 
 
 def _medians_and_large_deviations(progress: Progress, values: Floats) -> Floats:

@@ -22,6 +22,9 @@ _PER_CELL, _PER_FILL, _PER_VOTE = 14, 130, 130
 _PER_CELL_FROM_PAST, _PER_CELL_ON_MAPS = 110, 40
 _PER_LEARNING_CELL, _MOST_LEARNING_CELLS, _MOST_LEARNING_ROWS = 220, 3_500_000, 8000
 
+TOO_LITTLE_TO_VALIDATE = "There is too little data to test the fills on known cells."
+_SPARSE = 0.9
+
 
 def bytes_for_run(surveyed: Survey, settings: Settings) -> int:
     width = sum(role in NUMERIC_ROLES for role in surveyed.roles)
@@ -39,10 +42,6 @@ def bytes_for_run(surveyed: Survey, settings: Settings) -> int:
 
 def require_memory_for_run(surveyed: Survey, settings: Settings) -> None:
     require_memory(bytes_for_run(surveyed, settings), "Filling this sheet", ADVICE)
-
-
-TOO_LITTLE_TO_VALIDATE = "There is too little data to test the fills on known cells."
-_SPARSE = 0.9
 
 
 def notes_on(

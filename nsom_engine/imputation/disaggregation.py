@@ -1,20 +1,26 @@
-"""Splits a return that covers a quarter into three months that compound to it."""
+"""Temporal disaggregation: splits a quarter's return into three months that compound to it.
+
+The cumulative sum of log(1 + return) is a level that is known at each quarter's end. `PanelModel`
+fills it beside its peers, and the months are the differences.
+"""
 
 import numpy as np
 import pandas as pd
 
 from nsom_engine.data.encoding import Coding
-from nsom_engine.data.outliers import wild_cells
+from nsom_engine.data.outliers import outlier_cells
 from nsom_engine.data.row_index import MONTHLY
 from nsom_engine.data.survey import Survey
-from nsom_engine.methods.auto.regressions import SharedFit
+from nsom_engine.models.correlation import correlations_with
 from nsom_engine.models.covariance import sparse
+from nsom_engine.models.panel import PanelModel
 from nsom_engine.settings import Quantity, Settings
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.threads import Context
 
 _MOST_PEERS = 40
+_PENALTY, _ROUNDS = 0.01, 60
 _LEAST_GROWTH = 1e-9
 
 
@@ -63,24 +69,24 @@ def _split(
     even[quarters] = logs[:, None] / 3
     # Row 0 stands before the sheet's first month. It is shifted below zero to stay a plain sum.
     total, pinned = np.append(0, even.cumsum()), np.concatenate((ends + 1, ends - 2))
-    path = np.full(len(total), np.nan)
-    path[pinned] = total[pinned] - total.max() - 1
+    level = np.full(len(total), np.nan)
+    level[pinned] = total[pinned] - total.max() - 1
 
     cells = surveyed.cells(settings.covers)
     coding = Coding.of(cells, surveyed.categories)
     peers = coding.encode(cells)
-    paths = np.array([q == Quantity.LEVEL for q in coding.quantities(surveyed.filled_as)], bool)
-    peers[wild_cells(peers, paths)] = np.nan
-    chosen = _likest(peers, paths, quarters, logs)
-    values = np.column_stack((path, np.vstack((np.full(len(chosen), np.nan), peers[:, chosen]))))
-    paths = np.append(True, paths[chosen])
-    fit = SharedFit(values, paths, paths, context.branch("quarters", column))
+    levels = np.array([q == Quantity.LEVEL for q in coding.quantities(surveyed.filled_as)], bool)
+    peers[outlier_cells(peers, levels)] = np.nan
+    chosen = _most_similar(peers, levels, quarters, logs)
+    values = np.column_stack((level, np.vstack((np.full(len(chosen), np.nan), peers[:, chosen]))))
+    levels = np.append(True, levels[chosen])
+    fit = PanelModel(values, levels, levels, context.branch("quarters", column))
     # With two months in three unknown, strong shrinkage would feed on itself round after round.
-    chain = fit.improved(fit.chain, sparse(0.01, fading=0), 60)
-    fills = chain.fills
+    model = fit.fit_em(fit.model, sparse(_PENALTY, fading=0), _ROUNDS)
+    fills = model.fills
     if seed is not None:
-        fills = fills + chain.drawn(context.branch("draw", seed, column).random())[0]
-    returns[quarters] = np.expm1(np.diff(fit.view.restore(fills)[:, 0]))[quarters]
+        fills = fills + model.drawn(context.branch("draw", seed, column).random())[0]
+    returns[quarters] = np.expm1(np.diff(fit.transform.restore(fills)[:, 0]))[quarters]
     return returns
 
 
@@ -93,9 +99,7 @@ def _quarter_ends(growth: Floats, column: int, surveyed: Survey) -> Integers:
     return ends[is_whole]
 
 
-def _likest(peers: Floats, paths: Mask, quarters: Integers, logs: Floats) -> Integers:
-    moves = np.where(paths, np.diff(peers, axis=0, prepend=np.nan), peers)
-    by_quarter = pd.DataFrame(moves[quarters].sum(axis=1))
-    with np.errstate(all="ignore"):
-        likeness = by_quarter.assign(own=logs).corr(min_periods=3)["own"].to_numpy()[:-1]
-    return np.argsort(-np.abs(np.nan_to_num(likeness)), kind="stable")[:_MOST_PEERS]
+def _most_similar(peers: Floats, levels: Mask, quarters: Integers, logs: Floats) -> Integers:
+    moves = np.where(levels, np.diff(peers, axis=0, prepend=np.nan), peers)
+    similarity = correlations_with(logs, moves[quarters].sum(axis=1))
+    return np.argsort(-np.abs(np.nan_to_num(similarity)), kind="stable")[:_MOST_PEERS]

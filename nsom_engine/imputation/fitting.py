@@ -9,10 +9,9 @@ from nsom_engine.data.columns import Categories, numbers_in
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.domain import Limits
 from nsom_engine.data.encoding import Coding
-from nsom_engine.data.outliers import tamed
+from nsom_engine.data.outliers import mask_outliers
 from nsom_engine.data.survey import Places, survey
-from nsom_engine.imputation.estimating import job_for
-from nsom_engine.imputation.pipeline import prepare_method
+from nsom_engine.imputation.pipeline import prepare_method, scheme_for
 from nsom_engine.job import Job, RowModel
 from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import Ranking
@@ -24,7 +23,7 @@ from nsom_engine.support.progress import Progress
 from nsom_engine.support.threads import running
 from nsom_engine.validation.ranking import rank
 
-_WILD_RANGES = 10
+_OUTLIER_RANGES = 10
 _FEWEST_TO_SPARE_ONE = 10
 
 
@@ -35,7 +34,7 @@ class Fitted:
     categories: dict[int, Categories]
     coding: Coding
     limits: Limits
-    believable: tuple[Floats, Floats]
+    plausible: tuple[Floats, Floats]
     """Outside these ends a value is kept, but not used to fill its row."""
     model: RowModel | None
     ranking: Ranking | None
@@ -56,7 +55,7 @@ class Fitted:
             read = self.categories[j].codes if j in self.categories else numbers_in
             cells[:, j] = read(frame.iloc[:, j])
         values = self.coding.encode(cells)
-        values[(values < self.believable[0]) | (values > self.believable[1])] = np.nan
+        values[(values < self.plausible[0]) | (values > self.plausible[1])] = np.nan
         filled = frame.isna().to_numpy(dtype=bool) & self.fillable
         rows = np.flatnonzero(filled.any(axis=1) & np.isnan(values).any(axis=1))
         if self.model and rows.size:
@@ -73,29 +72,23 @@ def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = Non
         able = ", ".join(name for name, method in METHODS.items() if method.fills_new_rows)
         raise SettingsError(f"{settings.method} cannot fill rows that it has not seen. Use {able}.")
     settings, progress = replace(settings, layout="table"), progress or Progress()
-    method, surveyed = (
-        prepare_method(settings.method, progress),
-        survey(Dataset.of(frame), settings),
-    )
-    cells = surveyed.cells(settings.covers)
-    coding = Coding.of(cells, surveyed.categories)
-    with running(settings.seed, settings.threads, progress) as context:
-        job, model, ranking = job_for(surveyed, cells, coding, settings, context), None, None
+    method, model, ranking = prepare_method(settings.method, progress), None, None
+    surveyed = survey(Dataset.of(frame), settings, progress)
+    with scheme_for(surveyed, settings, progress) as scheme:
+        job, coding = scheme.job, scheme.coding
         if coding.sources.size:
             estimate = method(gappy := _with_a_gap_in_each_column(job))
             model, ranking = estimate.model, rank(gappy, estimate.trial) if estimate.trial else None
-    tame = tamed(job.values, job.paths)
-    lowest, highest = np.nanmin(tame, axis=0), np.nanmax(tame, axis=0)
-    margin = _WILD_RANGES * (highest - lowest)
+    masked = mask_outliers(job.values, job.levels)
+    lowest, highest = np.nanmin(masked, axis=0), np.nanmax(masked, axis=0)
+    margin = _OUTLIER_RANGES * (highest - lowest)
     has_role = np.array([role in (Role.NUMBER, Role.CATEGORY) for role in surveyed.roles], bool)
     return Fitted(
         settings,
         has_role & ~np.isnan(coding.lowest),
         surveyed.categories,
         coding,
-        Limits.of(
-            surveyed.values, surveyed.filled_as, settings.bounds, surveyed.dataset.whole_types
-        ),
+        scheme.limits,
         (lowest - margin, highest + margin),
         model,
         ranking,
@@ -114,4 +107,4 @@ def _with_a_gap_in_each_column(job: Job) -> Job:
             values[random.choice(spare), own] = np.nan
     if not np.isnan(values).any(axis=0).all():
         values = np.vstack((values, np.full(values.shape[1], np.nan)))
-    return replace(job, values=values, wanted=np.isnan(values))
+    return replace(job, values=values, wanted=np.isnan(values), keeps_model=True)

@@ -1,27 +1,39 @@
-"""One run, from a frame to its completion. The window and the command line both come here."""
+"""The one pipeline, from a frame to its completion. The window and the command line come here.
+
+    survey → scheme (encode, run the method, size its errors) → fills → completion
+
+`fitting` takes the same steps as far as the method, and keeps its model in place of its fills.
+"""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.survey import Survey, survey
-from nsom_engine.imputation.cautions import ADVICE, notes_on, require_memory_for_run
+from nsom_engine.imputation.cautions import (
+    ADVICE,
+    TOO_LITTLE_TO_VALIDATE,
+    notes_on,
+    require_memory_for_run,
+)
 from nsom_engine.imputation.disaggregation import monthly_columns
-from nsom_engine.imputation.estimating import draw_from, fills_from
-from nsom_engine.imputation.past_only import draw_from_past, fills_from_past
+from nsom_engine.imputation.past_only import PastOnly
+from nsom_engine.imputation.scheme import Draw, Scheme
+from nsom_engine.imputation.whole_sheet import WholeSheet
 from nsom_engine.registry import DEFAULT_METHOD, METHODS
 from nsom_engine.results.completion import Completion, Drawn
-from nsom_engine.results.fills import Draw, Fills
+from nsom_engine.results.fills import Fills
 from nsom_engine.results.restoring import with_fills
 from nsom_engine.settings import Edges, Settings
-from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.arrays import Mask
 from nsom_engine.support.compiling import compile_kernels
-from nsom_engine.support.errors import require_whole
 from nsom_engine.support.memory import explained_if_exhausted
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.threads import running
@@ -49,14 +61,36 @@ def complete(dataset: Dataset, settings: Settings, progress: Progress | None = N
     progress.begin("Finding the gaps", until=0)
     surveyed = survey(dataset, settings, progress)
     require_memory_for_run(surveyed, settings)
-    with running(settings.seed, settings.threads, progress) as context:
-        make = fills_from_past if settings.past_only else fills_from
-        fills = make(method, surveyed, surveyed.dataset.whole_types, settings, context)
+    with scheme_for(surveyed, settings, progress) as scheme:
+        fills, context = _fills(scheme, method), scheme.context
+        del scheme  # its copy of the sheet is no longer needed
         added = monthly_columns(frame, surveyed, settings, context)
     progress.check()
     notes = (*fills.notes, *notes_on(frame, surveyed, fills.evidence, settings))
     fills = replace(fills, notes=notes)
     return assembled(surveyed, settings, fills, added, time.perf_counter() - started)
+
+
+@contextmanager
+def scheme_for(surveyed: Survey, settings: Settings, progress: Progress) -> Iterator[Scheme]:
+    """With the run's seed and threads."""
+    with running(settings.seed, settings.threads, progress) as context:
+        yield (PastOnly if settings.past_only else WholeSheet)(surveyed, settings, context)
+
+
+def _fills(scheme: Scheme, method: Callable[..., Any]) -> Fills:
+    if (made := scheme.run(method)) is None:
+        constants, rounded = scheme.best(None)
+        return Fills(constants, rounded, rounded, rounded)
+    (estimate, spread), progress = made, scheme.context.progress
+    progress.check()
+    evidence = scheme.evidence(estimate)
+    estimates, rounded = scheme.best(spread)
+    progress.check()
+    lower, upper = scheme.interval(spread, tail=(1 - scheme.settings.coverage) / 2)
+    ends = np.minimum(lower, rounded), np.maximum(upper, rounded)
+    notes = estimate.notes if estimate.trial else (*estimate.notes, TOO_LITTLE_TO_VALIDATE)
+    return Fills(estimates, rounded, *ends, spread, evidence, notes, scheme.chances(spread))
 
 
 def assembled(
@@ -68,43 +102,36 @@ def assembled(
     own_draw: Drawn | None = None,
 ) -> Completion:
     """From a run that has just ended, or from one that was stored."""
-    frame, prepared = surveyed.dataset.frame, list[Draw]()
-    kept = {settings.seed: own_draw} if own_draw else {}
-
-    def completed(values: Floats) -> pd.DataFrame:
-        return with_fills(frame, values, surveyed.filled, surveyed.categories)
-
-    def draw(seed: int, progress: Progress) -> tuple[pd.DataFrame, dict[int, pd.Series]]:
-        require_whole("seed", seed, 0)
-        values, monthly = kept.get(seed) or new_draw(seed, progress)
-        if seed == settings.seed:
-            kept[seed] = values, monthly
-        return completed(values), monthly
-
-    def new_draw(seed: int, progress: Progress) -> Drawn:
-        compile_kernels(progress)
-        with running(settings.seed, settings.threads, progress) as context:
-            if fills.spread and not prepared:
-                prepare = draw_from_past if settings.past_only else draw_from
-                prepared.append(
-                    prepare(fills.spread, surveyed, surveyed.dataset.whole_types, settings, context)
-                )
-            values = prepared[0](context.branch("draw", seed)) if prepared else fills.rounded
-            return values, monthly_columns(frame, surveyed, settings, context, seed)
-
-    result = completed(fills.rounded)
+    frame = with_fills(surveyed.dataset.frame, fills.rounded, surveyed.filled, surveyed.categories)
+    sampler, kept = _Sampler(), {settings.seed: own_draw} if own_draw else {}
     return Completion(
-        result, added, surveyed.status, surveyed, settings, seconds, fills, draw, kept
+        frame, added, surveyed.status, surveyed, settings, seconds, fills, sampler, kept
     )
+
+
+class _Sampler:
+    """Keeps what the first draw prepared for the later ones."""
+
+    def __init__(self) -> None:
+        self._draw: Draw | None = None
+
+    def draw(self, result: Completion, seed: int, progress: Progress) -> Drawn:
+        surveyed, settings, fills = result.survey, result.settings, result.fills
+        compile_kernels(progress)
+        with scheme_for(surveyed, settings, progress) as scheme:
+            self._draw, context = self._draw or draw_from(fills, scheme), scheme.context
+            values = self._draw(context.branch("draw", seed))
+            return values, monthly_columns(result.given, surveyed, settings, context, seed)
+
+
+def draw_from(fills: Fills, scheme: Scheme) -> Draw:
+    return scheme.sampler(fills.spread) if fills.spread else lambda _: fills.rounded
 
 
 def prepare_method(name: str, progress: Progress, past_only: bool = False) -> Callable[..., Any]:
     """Import a method and compile its kernels. Call it early to spare the first run the wait."""
     method = METHODS[name]
-    module, function = (method.past_home if past_only and method.past_home else method.home).split(
-        ":"
-    )
-    home = import_module(f"nsom_engine.methods.{module}")
-    fill: Callable[..., Any] = getattr(home, function)
+    home = method.past_home if past_only and method.past_home else method.home
+    fill: Callable[..., Any] = resolve_name(f"nsom_engine.methods.{home}")
     compile_kernels(progress)
     return fill

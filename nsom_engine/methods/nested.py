@@ -2,24 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import ceil
+from functools import partial
+from math import ceil, sqrt
 
 import numpy as np
 
-from nsom_engine.job import Cells, Estimate, Job, Trial, every_cell, without
-from nsom_engine.methods.final_maps import (
-    MapDefaults,
-    map_evidence,
-    read_pair,
-    robust_pair,
-    unvalidated_sides,
-)
+from nsom_engine.data.gaps import Cells, every_cell, without
+from nsom_engine.job import Estimate, Job, Trial
 from nsom_engine.registry import METHODS
-from nsom_engine.results.evidence import MapErrors, SizeSearch
-from nsom_engine.results.reconstructing import Reconstruction
-from nsom_engine.som.pair import Axis, Trainer
+from nsom_engine.results.evidence import Evidence, MapErrors, MapEvidence, SizeSearch
+from nsom_engine.results.reconstructing import Reconstruction, reconstruct
+from nsom_engine.settings import Algorithm, MapSettings
+from nsom_engine.som.robust import Axis, Bootstrap, RobustMap, Trainer
 from nsom_engine.som.training import Map, project
-from nsom_engine.support.arrays import Floats
+from nsom_engine.support.arrays import Floats, Singles
 from nsom_engine.support.scaling import Scaling
 from nsom_engine.support.threads import Context
 from nsom_engine.validation.masks import can_validate, held_out_cells, hide_at_random, share_of
@@ -32,15 +28,83 @@ from nsom_engine.validation.size_search import (
     sides_to_try,
 )
 
-DEFAULTS = MapDefaults("online", epochs=10, resamples=20, candidates=10)
-# A large sheet's maps differ little from one start to the next.
-_MOST_CELLS_IN_FULL, _IF_LARGE = 1_000_000, replace(DEFAULTS, resamples=8, candidates=4)
 PAPER_FOLDS = 20
 # The paper's 20 folds of 120 × 120. A larger sheet hides as many cells in fewer folds.
 _CELLS_IN_ALL_FOLDS = PAPER_FOLDS * 120 * 120
 _MOST_ROWS_SEARCHED, _MOST_CELLS_READ = 3000, 1_000_000
 
 SideChoice = Callable[[SizeSearch], dict[Axis, int]]
+
+
+@dataclass(frozen=True)
+class MapDefaults:
+    """A method's own values for the settings that the user left open."""
+
+    algorithm: Algorithm
+    epochs: int
+    resamples: int
+    candidates: int
+
+    def trainer(self, maps: MapSettings) -> Trainer:
+        bootstrap = Bootstrap(
+            maps.resamples or self.resamples, maps.candidates or self.candidates, maps.dropped_share
+        )
+        return Trainer(
+            maps.algorithm or self.algorithm,
+            maps.epochs or self.epochs,
+            bootstrap if maps.robust else None,
+            epochs_are_fixed=maps.epochs is not None,
+        )
+
+
+def unvalidated_sides(maps: MapSettings, shape: tuple[int, ...]) -> dict[Axis, int]:
+    """About one unit for each sample, for a sheet too small to choose on."""
+    return {
+        axis: int(np.clip(ceil(sqrt(axis.count(shape))), sides[0], sides[-1]))
+        for axis, sides in sides_to_try(maps, shape).items()
+    }
+
+
+def robust_pair(
+    standard: Singles, sides: dict[Axis, int], trainer: Trainer, context: Context, share: float
+) -> dict[Axis, RobustMap]:
+    units = sum(side * side for side in sides.values())
+    return {
+        axis: trainer.robust(
+            axis.samples(standard),
+            side,
+            context.branch(axis.name),
+            share * side * side / units,
+            partial(context.progress.show_map, axis.name),
+        )
+        for axis, side in sides.items()
+    }
+
+
+def read_pair(pair: dict[Axis, RobustMap], scaling: Scaling, cells: Cells) -> Reconstruction:
+    return reconstruct(pair[Axis.L].chosen, pair[Axis.X].chosen, scaling, *cells)
+
+
+def map_evidence(pair: dict[Axis, RobustMap], scaling: Scaling) -> Evidence:
+    def describe(robust: RobustMap) -> MapEvidence:
+        map_ = robust.chosen
+        return MapEvidence(
+            map_.side,
+            map_.codebook.astype(np.float32, copy=False),
+            np.arange(len(map_.best_units)),
+            np.arange(map_.codebook.shape[1]),
+            map_.best_units,
+            map_.distances,
+            robust.stability,
+            robust.snapshots,
+        )
+
+    return Evidence(describe(pair[Axis.L]), describe(pair[Axis.X]), scaling)
+
+
+DEFAULTS = MapDefaults("online", epochs=10, resamples=20, candidates=10)
+# A large sheet's maps differ little from one start to the next.
+_MOST_CELLS_IN_FULL, _IF_LARGE = 1_000_000, replace(DEFAULTS, resamples=8, candidates=4)
 
 
 @dataclass(frozen=True)
@@ -143,6 +207,6 @@ def _test(
         squares = ((made - job.values[cells]) / fold.scaling.spread[cells[1]]) ** 2
         learning_error, test_error = squares[tested:].mean(), squares[:tested].mean()
         title = METHODS[method].title
-        estimates[title] = made[:tested]
+        estimates[method] = made[:tested]
         errors.append(MapErrors(title, tuple(sides), learning_error, validation.min(), test_error))
     return Trial(test, estimates), tuple(errors)

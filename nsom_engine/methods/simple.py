@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.job import Cells, Estimate, Job
+from nsom_engine.data.gaps import Cells
+from nsom_engine.job import Estimate, Job
 from nsom_engine.support.arrays import Floats
 from nsom_engine.support.scaling import column_means
 from nsom_engine.support.threads import Context
 from nsom_engine.validation.masks import trial_of
-from nsom_engine.validation.ranking import by_line
+from nsom_engine.validation.ranking import interpolated_cells
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def fill_with_mean(job: Job) -> Estimate:
 
 def fill_with_line(job: Job) -> Estimate:
     def line(values: Floats, cells: Cells) -> Floats:
-        return by_line(values, job.index.time, cells)
+        return interpolated_cells(values, job.index.time, cells)
 
     job.context.progress.begin("Filling", until=1)
     return Estimate(line(job.values, job.gaps), trial_of(job, line))

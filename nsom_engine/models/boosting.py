@@ -1,4 +1,8 @@
-"""Scores gradient-boosted trees on rows that they did not learn from."""
+"""Cross-validated gradient-boosted trees (scikit-learn's), as a score of a table's usefulness.
+
+log loss = −mean log((n p + 1 / K) / (n + 1))    p of the true class, of K; n training rows
+squared error = mean (prediction − answer)²      of log(1 + answer) if it has a long tail
+"""
 
 from dataclasses import dataclass
 from functools import cache

@@ -1,6 +1,13 @@
-"""Conditional means and covariances of the gaps, from a precision matrix.
+"""Gaussian conditioning in information form: the E-step of `state_space`.
 
-A row with m gaps among N columns costs m³, not N³.
+With the innovations e[t] = x[t] − phi * x[t − 1] − mean, of precision w[t] P[t], and
+F = diag(phi), the precision Q of all the gaps is block tridiagonal. At the gaps' rows and columns:
+
+    Q[t, t] = w[t] P[t] + w[t + 1] F P[t + 1] F        Q[t − 1, t] = −w[t] F P[t]
+    steps = inverse(Q) gradient                        variances = diagonal(inverse(Q))
+
+Block elimination forward and substitution back solve it, as a Kalman smoother would. A row with m
+gaps among N columns costs m³, not N³.
 """
 
 import numpy as np
@@ -13,7 +20,8 @@ from nsom_engine.support.compiling import helper, kernel
 def _invert(matrix: Floats) -> None:
     """Invert a positive definite matrix in place, two pivots at a time.
 
-    For the small matrices met here, LAPACK's overhead would exceed the work.
+    For the small matrices met here, LAPACK's overhead would exceed the work. The inverters of
+    `student_mixture` and `full_gaussians` are speed variants of this one, kept apart on purpose.
     """
     size = len(matrix)
     upper, lower = np.empty(size), np.empty(size)
@@ -102,35 +110,34 @@ def _block(memory: Floats, at: Integers, t: int, rows: int, columns: int) -> Flo
 @kernel(
     "f8[:, ::1], f8[:, :, ::1], intp[::1], f8[::1], f8[::1], intp[::1], intp[::1],f8[:, :, ::1]"
 )
-def condition_chain(
-    pressure: Floats,
+def condition_gaps(
+    gradient: Floats,
     precisions: Floats,
     eras: Integers,
     weights: Floats,
-    carry: Floats,
+    phi: Floats,
     starts: Integers,
     gaps: Integers,
-    uncertainty: Floats,
+    conditional_cov: Floats,
 ) -> tuple[Floats, Floats]:
     """Condition all the gaps of a panel at once, where each row may depend on the one before.
 
-    Row t's shock `x[t] - carry * x[t - 1]` is Gaussian with precision `weights[t] *
-    precisions[eras[t]]`. Row t lacks the columns `gaps[starts[t]:starts[t + 1]]`. The gaps' joint
-    precision is then block tridiagonal, and is solved exactly by one pass each way.
+    Row t has the precision `weights[t] * precisions[eras[t]]`, and lacks the columns
+    `gaps[starts[t]:starts[t + 1]]`.
 
-    `pressure` (rows × columns) is the gradient of the log likelihood at the present fills. Gives
+    `gradient` (rows × columns) is the gradient of the log likelihood at the present fills. Gives
     the step from those fills to the conditional means, and their variances. Adds the weighted
-    shocks' conditional covariance to the symmetric part of `uncertainty` (eras × columns ×
-    columns).
+    innovations' conditional covariance to the symmetric part of `conditional_cov` (eras ×
+    columns × columns).
     """
-    count, ones = len(pressure), np.ones(len(carry))
+    count, ones = len(gradient), np.ones(len(phi))
     own_at, link_at = np.zeros(count + 1, np.intp), np.zeros(count + 1, np.intp)
     linked = np.zeros(count + 1, np.bool_)  # whether row t's gaps are tied to those of row t - 1
     for t in range(count):
         size = starts[t + 1] - starts[t]
         before = gaps[starts[max(t - 1, 0)] : starts[t]]
         for a in before:
-            linked[t] |= size > 0 and carry[a] != 0
+            linked[t] |= size > 0 and phi[a] != 0
         own_at[t + 1] = own_at[t] + size * size
         link_at[t + 1] = link_at[t] + linked[t] * len(before) * size
     owns, links, steps = np.empty(own_at[-1]), np.empty(link_at[-1]), np.empty(len(gaps))
@@ -141,13 +148,13 @@ def condition_chain(
         own[:] = 0
         _gather(own, weights[t], precisions[eras[t]], ones, here, ones, here)
         if t + 1 < count:
-            _gather(own, weights[t + 1], precisions[eras[t + 1]], carry, here, carry, here)
+            _gather(own, weights[t + 1], precisions[eras[t + 1]], phi, here, phi, here)
         for i, a in enumerate(here):
-            step[i] = pressure[t, a]
+            step[i] = gradient[t, a]
         if linked[t]:
             before = gaps[starts[t - 1] : starts[t]]
             coupling = np.zeros((len(before), len(here)))
-            _gather(coupling, weights[t], precisions[eras[t]], carry, before, ones, here)
+            _gather(coupling, weights[t], precisions[eras[t]], phi, before, ones, here)
             link = _block(links, link_at, t, len(before), len(here))
             np.dot(_block(owns, own_at, t - 1, len(before), len(before)), coupling, link)
             _add(own, -1.0, np.dot(coupling.T, link))
@@ -167,12 +174,14 @@ def condition_chain(
             _add_product(step, link, steps[starts[t + 1] : starts[t + 2]])
             cross = np.dot(link, _block(owns, own_at, t + 1, len(after), len(after)))
             _add(own, 1.0, np.dot(cross, link.T))
-            _scatter(uncertainty[eras[t + 1]], -2 * weights[t + 1], cross, carry, here, ones, after)
+            _scatter(
+                conditional_cov[eras[t + 1]], -2 * weights[t + 1], cross, phi, here, ones, after
+            )
         for i in range(len(here)):
             variances[starts[t] + i] = own[i, i]
-        _scatter(uncertainty[eras[t]], weights[t], own, ones, here, ones, here)
+        _scatter(conditional_cov[eras[t]], weights[t], own, ones, here, ones, here)
         if t + 1 < count:
-            _scatter(uncertainty[eras[t + 1]], weights[t + 1], own, carry, here, carry, here)
+            _scatter(conditional_cov[eras[t + 1]], weights[t + 1], own, phi, here, phi, here)
     return steps, variances
 
 
@@ -187,7 +196,7 @@ def _living(alive: Mask) -> Integers:
 
 @kernel("f8[:, :, ::1], intp[::1], b1[:, ::1]")
 def marginal_precisions(covariances: Floats, eras: Integers, alive: Mask) -> Floats:
-    """For stretch s, the inverse of `covariances[eras[s]]` on the columns `alive[s]`; else 0."""
+    """For segment s, the inverse of `covariances[eras[s]]` on the columns `alive[s]`; else 0."""
     count, width = alive.shape
     precisions, ones = np.zeros((count, width, width)), np.ones(width)
     for s in range(count):
@@ -200,29 +209,37 @@ def marginal_precisions(covariances: Floats, eras: Integers, alive: Mask) -> Flo
 
 
 @kernel("f8[:, :, ::1], f8[:, :, ::1], f8[::1], intp[::1], b1[:, ::1], f8[:, :, ::1]")
-def explained_doubt(
-    precisions: Floats, doubts: Floats, counts: Floats, eras: Integers, alive: Mask, totals: Floats
+def add_explained_covariance(
+    precisions: Floats,
+    conditional_covs: Floats,
+    counts: Floats,
+    eras: Integers,
+    alive: Mask,
+    totals: Floats,
 ) -> None:
-    """Add `n M − M U M` to each stretch's era, from its count n, precision M and doubt U."""
-    ones, in_doubt = np.ones(alive.shape[1]), np.empty(alive.shape[1], np.bool_)
+    """Add `n M − M U M` to each segment's era, from its count n, precision M and covariance U."""
+    ones, is_uncertain = np.ones(alive.shape[1]), np.empty(alive.shape[1], np.bool_)
     for s in range(len(alive)):
         for j in range(len(ones)):
-            in_doubt[j] = alive[s, j] and doubts[s, j, j] != 0
-        here, gappy = _living(alive[s]), _living(in_doubt)
+            is_uncertain[j] = alive[s, j] and conditional_covs[s, j, j] != 0
+        here, gappy = _living(alive[s]), _living(is_uncertain)
         _add(totals[eras[s]], counts[s], precisions[s])
         if len(gappy):
-            links, doubt = np.zeros((len(gappy), len(here))), np.zeros((len(gappy), len(gappy)))
+            links, conditional_cov = (
+                np.zeros((len(gappy), len(here))),
+                np.zeros((len(gappy), len(gappy))),
+            )
             _gather(links, 1.0, precisions[s], ones, gappy, ones, here)
-            _gather(doubt, 1.0, doubts[s], ones, gappy, ones, gappy)
-            unexplained = np.dot(links.T, np.dot(doubt, links))
+            _gather(conditional_cov, 1.0, conditional_covs[s], ones, gappy, ones, gappy)
+            unexplained = np.dot(links.T, np.dot(conditional_cov, links))
             _scatter(totals[eras[s]], -1.0, unexplained, ones, here, ones, here)
 
 
 @kernel("f8[:, ::1], b1[:, ::1], f8[::1]")
-def carried_on(changes: Floats, cells: Mask, carry: Floats) -> Floats:
-    """`x[t] = changes[t] + carry * x[t - 1]` in `cells`, and 0 in the others and in row 0."""
+def ar_recursion(changes: Floats, cells: Mask, phi: Floats) -> Floats:
+    """`x[t] = changes[t] + phi * x[t - 1]` in `cells`, and 0 in the others and in row 0."""
     totals = np.zeros(changes.shape)
     for t in range(1, len(changes)):
-        for j in range(len(carry)):
-            totals[t, j] = cells[t, j] * (changes[t, j] + carry[j] * totals[t - 1, j])
+        for j in range(len(phi)):
+            totals[t, j] = cells[t, j] * (changes[t, j] + phi[j] * totals[t - 1, j])
     return totals

@@ -1,17 +1,33 @@
-"""Ways to steady a correlation matrix that comes from few rows.
+"""Shrinkage estimators of a correlation matrix R that comes from few rows.
 
-`closeness` is how near each pair of series lies on the L-SOM, from 0 to 1.
+Products are element by element, but for those written with @. With s the `strength`:
+
+    toward_identity   (1 − s) R + s I
+    beside_a_factor   F + D @ shrink_rest(U) @ D, where F = 0.9 l l' is from R's first principal
+                      component l, D² = I − diag(F), and U is the correlation matrix of R − F
+    toward_peers      beside a factor, U (1 − s + s (U + closeness) / 2)
+    pooled            M @ R @ M', where a row of M gives the share s to the most similar series
+    sparse            the graphical lasso of R (1 − fading + fading R²): the inverse of the P that
+                      maximises log det P − trace(R @ P) − Σ penalty |P[i, j]|, over i ≠ j
+
+`beside_a_factor` shrinks its result, and `sparse` its input, by a further 0.01 toward the identity.
+`closeness` is how near each pair of series lies on the L-SOM, from 0 to 1. A fixed, small amount of
+work is enough for the lasso, because EM comes back to it with a warm start.
 """
 
 import numpy as np
 
-from nsom_engine.models.graphical_lasso import graphical_lasso
 from nsom_engine.models.state_space import Shrinkage
 from nsom_engine.support.arrays import Floats
+from nsom_engine.support.compiling import kernel
 
 _FACTOR_SHARE = 0.9
 _RIDGE = 0.01
-_SWEEPS = 3
+_LEAST_SIMILARITY = 0.5
+_POWER_ITERATIONS = 8
+_LASSO_SWEEPS = 3
+
+_LASSO_PASSES = 5
 
 
 def toward_identity(strength: float) -> Shrinkage:
@@ -58,7 +74,7 @@ def sparse(penalty: float | Floats, fading: float) -> Shrinkage:
         if not slopes:
             slopes.append(np.zeros(correlation.shape))
         penalties = np.full(correlation.shape, penalty)
-        return graphical_lasso(toward_identity(_RIDGE)(faded), penalties, slopes[0], _SWEEPS)
+        return graphical_lasso(toward_identity(_RIDGE)(faded), penalties, slopes[0], _LASSO_SWEEPS)
 
     return shrink
 
@@ -69,12 +85,12 @@ def pooled(strength: float, then: Shrinkage) -> Shrinkage:
     def shrink(correlation: Floats) -> Floats:
         shared = correlation.copy()
         np.fill_diagonal(shared, 0)
-        likeness = shared.clip(0)
-        likeness /= likeness.max(axis=1, keepdims=True) + 1e-9
-        likeness = np.where(likeness > 0.5, likeness, 0)
+        similarity = shared.clip(0)
+        similarity /= similarity.max(axis=1, keepdims=True) + 1e-9
+        similarity = np.where(similarity > _LEAST_SIMILARITY, similarity, 0)
         for _ in range(4):  # the sixteenth power
-            likeness *= likeness
-        mixing = strength * likeness / (likeness.sum(axis=1, keepdims=True) + 1e-9)
+            similarity *= similarity
+        mixing = strength * similarity / (similarity.sum(axis=1, keepdims=True) + 1e-9)
         np.fill_diagonal(mixing, 1 - strength)
         # A series' own noise is not passed on to its peers.
         np.fill_diagonal(shared, np.abs(shared).max(axis=1))
@@ -88,9 +104,49 @@ def pooled(strength: float, then: Shrinkage) -> Shrinkage:
 def _first_component(correlation: Floats) -> Floats:
     """By power iteration, from the series most like the others."""
     vector: Floats = correlation[np.einsum("ij,ij->i", correlation, correlation).argmax()]
-    for _ in range(8):
+    for _ in range(_POWER_ITERATIONS):
         vector = correlation @ (vector / np.sqrt(vector @ vector))
     product = correlation @ vector
     # Scaled so that what it leaves is a covariance matrix even if the iteration is unfinished.
     loadings: Floats = product / np.sqrt(vector @ product)
     return loadings
+
+
+@kernel("f8[:, ::1], f8[:, ::1], f8[:, ::1], intp")
+def graphical_lasso(correlation: Floats, penalties: Floats, slopes: Floats, sweeps: int) -> Floats:
+    """Block coordinate descent (Friedman, Hastie and Tibshirani, 2008). All are N × N.
+
+    Row j of `slopes` is column j's lasso regression on the others, and is improved in place.
+    """
+    size = len(correlation)
+    estimate, fitted = correlation.copy(), np.empty(size)
+    for _ in range(sweeps):
+        for j in range(size):
+            slope = slopes[j]
+            for i in range(size):
+                fitted[i] = 0
+            for k in range(size):
+                if slope[k] != 0:
+                    weight = slope[k]
+                    for i in range(size):
+                        fitted[i] += weight * estimate[k, i]
+            for _ in range(_LASSO_PASSES):
+                for k in range(size):
+                    partial_residual = correlation[j, k] - fitted[k] + slope[k]
+                    change = (
+                        np.sign(partial_residual)
+                        * max(abs(partial_residual) - penalties[j, k], 0.0)
+                        - slope[k]
+                    )
+                    if change != 0 and k != j:
+                        slope[k] += change
+                        for i in range(size):
+                            fitted[i] += change * estimate[k, i]
+            # An unfinished regression may explain more than there is, which no matrix allows.
+            explained = 0.0
+            for k in range(size):
+                explained += slope[k] * fitted[k]
+            for k in range(size if explained < 1 else 0):
+                if k != j:
+                    estimate[j, k] = estimate[k, j] = fitted[k]
+    return estimate

@@ -1,5 +1,11 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006) on up to sixteen features.
 
+A node of n rows draws a uniform threshold for a share of the features, and keeps the one with most
+
+    gain = (Σ (target − node's mean))² / (m (n − m))      over the m rows above the threshold
+
+which lowers the squared error most. A leaf predicts its rows' mean, and a forest its trees' mean.
+
 A row is one set of lanes, so a node tries all its features in one pass. That, and 8 bytes for a
 node, is why they are not scikit-learn's, which took most of a table's time and memory.
 """

@@ -1,11 +1,17 @@
-"""Looks along each column, from a gap to the values on either side of it."""
+"""Linear interpolation along each column, distances to known cells, and autocorrelation.
+
+With a and b the known times on either side of t, and for a centred x:
+
+    x(t) = x(a) + (x(b) − x(a)) (t − a) / (b − a)
+    autocorrelation = Σ x[t] x[t − 1] / √(Σ x[t]² Σ x[t − 1]²)
+"""
 
 import numpy as np
 
 from nsom_engine.support.arrays import Floats, Integers, Mask
 
 
-def straight_lines(values: Floats, known: Mask, times: Floats | None = None) -> Floats:
+def interpolate_columns(values: Floats, known: Mask, times: Floats | None = None) -> Floats:
     """Joins each column's known cells; past an end, the nearest one's value."""
     times = np.arange(len(values), dtype=float) if times is None else times
     lines = np.zeros(values.shape, order="F")
@@ -34,7 +40,7 @@ def rows_to_known(known: Mask, cells: tuple[Integers, Integers]) -> tuple[Intege
     return before + length * (before > rows), after + length * (rows + after >= length)
 
 
-def persistence(standard: Floats, known: Mask) -> Floats:
+def autocorrelation(standard: Floats, known: Mask) -> Floats:
     """Each centred column's correlation with itself one row earlier, where both are known."""
     both = known[1:] & known[:-1]
     now, before = np.where(both, standard[1:], 0), np.where(both, standard[:-1], 0)

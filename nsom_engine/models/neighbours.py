@@ -1,10 +1,17 @@
-"""Fills a row from the rows most like it."""
+"""K nearest neighbours, weighted by inverse distance: fills a row from the rows most like it.
+
+    distance = Σ (x[j] − y[j])²               over the known cells j of the row x
+    weight = (distance + 0.001)^(−1.5)        for the 30 nearest candidates y
+    fill[j] = Σ weight y[j] / Σ weight        over those that have column j
+
+Where y lacks a cell, the term is 0.3. If none of the 30 has column j, the fallback serves.
+"""
 
 import numpy as np
 
 from nsom_engine.support.arrays import Floats, Integers, Singles
 
-_NEIGHBOURS = 30
+_NEIGHBOURS, _POWER, _NEAREST = 30, 1.5, 1e-3
 _UNKNOWN_DIFFERENCE = 0.3
 """The squared difference assumed where a candidate lacks a value that the row has."""
 _ROWS_AT_ONCE, _IN_GROUP = 128, 12
@@ -28,7 +35,7 @@ class Neighbours:
         known, filled = ~np.isnan(standard), np.nan_to_num(standard)
         distances = np.hstack((filled * filled, -2 * filled, known), dtype=np.float32) @ self._terms
         nearest = _least(distances, min(_NEIGHBOURS, distances.shape[1]))
-        weights = (np.take_along_axis(distances, nearest, axis=1).clip(0) + 1e-3) ** -1.5
+        weights = (np.take_along_axis(distances, nearest, axis=1).clip(0) + _NEAREST) ** -_POWER
         rows, columns = np.nonzero(~known)
         cells = nearest[rows], columns[:, None]
         weights = weights[rows] * self._known[cells]

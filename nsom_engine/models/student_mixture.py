@@ -1,6 +1,18 @@
 """A mixture of Student-t or Gaussian components, fitted by EM to rows with gaps.
 
-Components are the last axis of every array, so that one instruction serves several of them.
+Component k has a size n[k], a mean m[k] and a scale matrix S[k], whose inverse is P[k]. For a row x
+with p observed cells o, gaps g, and d[k] the squared Mahalanobis distance of x[o], the E-step is
+
+    memberships[k] ∝ n[k] det(S[k][o, o])^(−1/2) (1 + d[k] / dof)^(−(dof + p) / 2)
+    variances = inverse(P[k][g, g]),  fills = m[k][g] − variances P[k][g, o] (x[o] − m[k][o])
+    weight[k] = memberships[k] (dof + p) / (dof + d[k])
+
+The M-step takes m[k] as the weighted mean of the completed rows, scatter[k] as their weighted
+scatter plus Σ memberships[k] variances, and with the prior's `prior_rows` b:
+
+    S[k] = (scatter[k] + b Σ scatter / Σ n) / (n[k] + b) + least_variance I
+
+Components are the last axis of the kernels' arrays, so that one instruction serves several.
 """
 
 from dataclasses import dataclass
@@ -14,10 +26,16 @@ from nsom_engine.support.progress import Progress
 
 _NEGLIGIBLE = 1e-4
 
+_TEMPERING = 0.7
+
 
 @helper
-def _invert_blocks(precisions: Floats, here: Integers, blocks: Floats, volumes: Floats) -> None:
-    """The covariances of the columns `here`, given the rest, and their log determinants."""
+def _invert_blocks(precisions: Floats, here: Integers, blocks: Floats, log_dets: Floats) -> None:
+    """The covariances of the columns `here`, given the rest, and their log determinants.
+
+    A speed variant of the inverters in `conditioning` and `full_gaussians`, kept apart on purpose:
+    it takes all components at once.
+    """
     size, count = len(here), precisions.shape[2]
     factors, pivots = np.empty(count), np.empty(count)
     for i in range(size):
@@ -25,11 +43,11 @@ def _invert_blocks(precisions: Floats, here: Integers, blocks: Floats, volumes: 
             for k in range(count):
                 blocks[i, j, k] = precisions[here[i], here[j], k]
     for k in range(count):
-        volumes[k] = 0
+        log_dets[k] = 0
     for p in range(size):
         for k in range(count):
             pivots[k] = 1 / blocks[p, p, k]
-            volumes[k] += np.log(pivots[k])
+            log_dets[k] += np.log(pivots[k])
             blocks[p, p, k] = 1
         for j in range(size):
             for k in range(count):
@@ -45,7 +63,7 @@ def _invert_blocks(precisions: Floats, here: Integers, blocks: Floats, volumes: 
 
 
 @helper
-def _soften(scores: Floats) -> float:
+def _softmax(scores: Floats) -> float:
     """Turn log weights into shares in place, and give the logarithm of their sum."""
     best, total = -np.inf, 0.0
     for score in scores:
@@ -68,8 +86,8 @@ def expect(
     gaps: Integers,
     means: Floats,
     precisions: Floats,
-    log_heights: Floats,
-    freedom: float,
+    log_factors: Floats,
+    dof: float,
     moments: Floats,
     left_out: Floats,
 ) -> tuple[Floats, Floats, Floats, Floats]:
@@ -83,11 +101,11 @@ def expect(
     + 1) gains the lower triangle of the weighted products of `[row, 1]`. `left_out` (rows ×
     columns) gets each observed cell's estimate from the rest of its row.
     """
-    (length, width), count = values.shape, len(log_heights)
+    (length, width), count = values.shape, len(log_factors)
     densities, memberships = np.empty(length), np.empty((length, count))
     fills, variances = np.empty((len(gaps), count)), np.empty((len(gaps), count))
-    offsets, pulls = np.empty((width, count)), np.empty((width, count))
-    blocks, volumes = np.empty((width, width, count)), np.empty(count)
+    offsets, information = np.empty((width, count)), np.empty((width, count))
+    blocks, log_dets = np.empty((width, width, count)), np.empty(count)
     distances, own, shares = np.empty(count), np.empty(count), np.empty(count)
     row = np.ones(width + 1)
     for n in range(length):
@@ -97,7 +115,7 @@ def expect(
         for i in range(size):
             is_new = is_new or here[i] != gaps[first - size + i]
         if is_new:
-            _invert_blocks(precisions, here, blocks, volumes)
+            _invert_blocks(precisions, here, blocks, log_dets)
 
         for a in range(width):
             for k in range(count):
@@ -106,28 +124,28 @@ def expect(
             distances[k] = 0
         for a in range(width):
             for k in range(count):
-                pulls[a, k] = 0
+                information[a, k] = 0
             for b in range(width):
                 for k in range(count):
-                    pulls[a, k] += precisions[a, b, k] * offsets[b, k]
+                    information[a, k] += precisions[a, b, k] * offsets[b, k]
             for k in range(count):
-                distances[k] += pulls[a, k] * offsets[a, k]
+                distances[k] += information[a, k] * offsets[a, k]
         for i, a in enumerate(here):
             for j, b in enumerate(here):
                 for k in range(count):
-                    offsets[a, k] -= blocks[i, j, k] * pulls[b, k]
+                    offsets[a, k] -= blocks[i, j, k] * information[b, k]
             for k in range(count):
-                distances[k] += pulls[a, k] * offsets[a, k]
+                distances[k] += information[a, k] * offsets[a, k]
                 fills[first + i, k] = means[a, k] + offsets[a, k]
                 variances[first + i, k] = blocks[i, i, k]
         for k in range(count):
-            falloff = (freedom + known) * np.log(1 + distances[k] / freedom)
-            memberships[n, k] = log_heights[k] + (volumes[k] - falloff) / 2
-        densities[n] = _soften(memberships[n])
+            penalty = (dof + known) * np.log(1 + distances[k] / dof)
+            memberships[n, k] = log_factors[k] + (log_dets[k] - penalty) / 2
+        densities[n] = _softmax(memberships[n])
 
         for k in range(len(moments)):
             if memberships[n, k] > _NEGLIGIBLE:
-                weight = memberships[n, k] * (freedom + known) / (freedom + distances[k])
+                weight = memberships[n, k] * (dof + known) / (dof + distances[k])
                 for a in range(width):
                     row[a] = means[a, k] + offsets[a, k]
                 for a in range(width + 1):
@@ -144,28 +162,27 @@ def expect(
                 own[k] = precisions[a, a, k]
             for i, b in enumerate(here):
                 for k in range(count):
-                    pulls[a, k] += precisions[a, b, k] * offsets[b, k]
+                    information[a, k] += precisions[a, b, k] * offsets[b, k]
                 for j, c in enumerate(here):
                     for k in range(count):
                         own[k] -= precisions[a, b, k] * blocks[i, j, k] * precisions[a, c, k]
             for k in range(count):
-                rest = max(distances[k] - pulls[a, k] ** 2 / own[k], 0)
-                falloff = (freedom + known - 1) * np.log(1 + rest / freedom)
-                shares[k] = log_heights[k] + (volumes[k] - np.log(own[k]) - falloff) / 2
-            _soften(shares)
+                rest = max(distances[k] - information[a, k] ** 2 / own[k], 0)
+                penalty = (dof + known - 1) * np.log(1 + rest / dof)
+                shares[k] = log_factors[k] + (log_dets[k] - np.log(own[k]) - penalty) / 2
+            _softmax(shares)
             left_out[n, a] = values[n, a]
             for k in range(count):
-                left_out[n, a] -= shares[k] * pulls[a, k] / own[k]
+                left_out[n, a] -= shares[k] * information[a, k] / own[k]
     return densities, memberships, fills, variances
 
 
 _NO_MOMENTS, _NONE_LEFT_OUT = np.empty((0, 0, 0)), np.empty((0, 0))
-_HEDGING = 0.7
 
 
-def hedged(memberships: Floats) -> Floats:
+def tempered(memberships: Floats) -> Floats:
     """A row near the border of two components is shared between them more evenly than EM says."""
-    shares = memberships**_HEDGING
+    shares = memberships**_TEMPERING
     shares /= shares.sum(axis=1, keepdims=True)
     return shares
 
@@ -204,8 +221,9 @@ class Expectation:
 class Prior:
     """What keeps a small component from collapsing onto its rows."""
 
-    freedom: float
-    borrowed_rows: float
+    dof: float
+    """The Student-t's degrees of freedom."""
+    prior_rows: float
     """Each covariance is mixed with this many rows' worth of the pooled one."""
     least_variance: float
 
@@ -234,11 +252,11 @@ class Mixture:
         moments += np.tril(moments, -1).transpose(0, 2, 1)
         means = moments[:, -1, :-1] / moments[:, -1, -1:]
         scatter = moments[:, :-1, :-1] - means[:, :, None] * moments[:, None, -1, :-1]
-        scatter += prior.borrowed_rows * scatter.sum(axis=0) / sizes.sum()
-        covariances = scatter / (sizes + prior.borrowed_rows)[:, None, None]
+        scatter += prior.prior_rows * scatter.sum(axis=0) / sizes.sum()
+        covariances = scatter / (sizes + prior.prior_rows)[:, None, None]
         return cls(sizes, means, covariances + prior.least_variance * np.eye(means.shape[1]), prior)
 
-    def improved(self, rows: Rows, rounds: int, progress: Progress) -> "Mixture":
+    def fit_em(self, rows: Rows, rounds: int, progress: Progress) -> "Mixture":
         mixture, side = self, rows.values.shape[1] + 1
         for _ in range(rounds):
             progress.check()
@@ -256,10 +274,12 @@ class Mixture:
     @cached_property
     def _arguments(self) -> tuple[Floats, Floats, Floats, float]:
         precisions = np.linalg.inv(self.covariances).transpose(1, 2, 0)
-        heights = np.log(self.sizes / self.sizes.sum()) - np.linalg.slogdet(self.covariances)[1] / 2
+        log_factors = (
+            np.log(self.sizes / self.sizes.sum()) - np.linalg.slogdet(self.covariances)[1] / 2
+        )
         return (
             self.means.T.copy(),
             precisions.astype(float, order="C"),
-            heights,
-            float(self.prior.freedom),
+            log_factors,
+            float(self.prior.dof),
         )

@@ -1,9 +1,9 @@
 """The result of a run."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,17 @@ from nsom_engine.results.fills import Fills
 from nsom_engine.results.restoring import with_corrections, with_fills
 from nsom_engine.settings import Settings
 from nsom_engine.support.arrays import Codes, Floats
-from nsom_engine.support.errors import SettingsError
+from nsom_engine.support.errors import NsomError, SettingsError, require_whole
 from nsom_engine.support.progress import Progress
 
 Drawn = tuple[Floats, dict[int, pd.Series]]
 """A value for each filled cell, and the monthly estimates of quarterly reporters."""
+
+
+class Sampler(Protocol):
+    """A draw fits models, which is the work of a layer above this one."""
+
+    def draw(self, result: "Completion", seed: int, progress: Progress) -> Drawn: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +43,7 @@ class Completion:
     seconds: float
     fills: Fills = field(repr=False)
     """The run's best estimates for `survey.filled`, whatever was drawn or corrected since."""
-    _draw: Callable[[int, Progress], tuple[pd.DataFrame, dict[int, pd.Series]]] = field(repr=False)
+    sampler: Sampler = field(repr=False)
     kept_draws: dict[int, Drawn] = field(repr=False)
     """The draw of the settings' seed, once it is made. A project stores it."""
     draw_seed: int | None = None
@@ -68,7 +74,11 @@ class Completion:
 
     def drawn(self, seed: int, progress: Progress | None = None) -> "Completion":
         """This result with that draw as its `frame`, ready to show or to write."""
-        frame, added = self._draw(seed, progress or Progress())
+        require_whole("seed", seed, 0)
+        values, added = self.kept_draws.get(seed) or self._new_draw(seed, progress or Progress())
+        if seed == self.settings.seed:
+            self.kept_draws[seed] = values, added
+        frame = with_fills(self.given, values, self.survey.filled, self.survey.categories)
         drawn = replace(self.uncorrected, frame=frame, added=added, draw_seed=seed)
         return drawn.corrected(self.corrections)
 
@@ -133,6 +143,13 @@ class Completion:
         counts.subtract(count_statuses(self._before.status[cells]))
         counts.update(count_statuses(self.status[cells]))
         return dict(sorted((+counts).items()))
+
+    def _new_draw(self, seed: int, progress: Progress) -> Drawn:
+        if self.fills.spread is None and (self.fills.lower != self.fills.upper).any():
+            raise NsomError(
+                "What a draw is made from was not kept with these fills. Fill the gaps again."
+            )
+        return self.sampler.draw(self, seed, progress)
 
     def _ends(self, end: int) -> pd.DataFrame:
         values = np.empty(self.status.shape, order="F")

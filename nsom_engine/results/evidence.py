@@ -8,6 +8,9 @@ from dataclasses import dataclass, field, replace
 from nsom_engine.support.arrays import Floats, Halves, Integers, Singles
 from nsom_engine.support.scaling import Scaling
 
+FEWEST_TO_JUDGE = 5
+"""The hidden cells that a column needs before anything is said of it alone."""
+
 
 @dataclass(frozen=True)
 class CountSearch:
@@ -39,10 +42,6 @@ class ClusterEvidence:
         return replace(self, rows=rows[self.rows], columns=columns[self.columns])
 
 
-FEWEST_TO_JUDGE = 5
-"""The hidden cells that a column needs before anything is said of it alone."""
-
-
 @dataclass(frozen=True)
 class MapEvidence:
     """One trained map. The L-SOM's samples are columns; the X-SOM's are rows."""
@@ -62,7 +61,7 @@ class MapEvidence:
     """For each sample, how often its neighbours on this map were so in the bootstrap (0 to 1;
     NaN where it has no neighbour or was not measured). None without the robust procedure."""
     film: Halves
-    """Frames × units × a few evenly spaced components: the codebook as it trained."""
+    """Snapshots × units × a few evenly spaced components: the codebook as it trained."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +95,8 @@ class MapErrors:
 class Score:
     """How well one method estimated the known cells that were hidden from it."""
 
+    id: str
+    """Of the method or rival."""
     title: str
     estimates: Floats
     """For each hidden cell of the `Ranking`, in the sheet's unit."""
@@ -146,13 +147,16 @@ class MemberWeight:
     title: str
     description: str
     weight: float
+    id: str = ""
+    """Empty if it stands for several members."""
 
 
 @dataclass(frozen=True)
-class Ballot:
+class MemberPredictions:
     """What each member of a blend made of each cell that it filled, and how much that counted."""
 
-    titles: tuple[str, ...]
+    members: tuple[str, ...]
+    """Their ids."""
     rows: Integers
     columns: Integers
     estimates: Singles
@@ -177,5 +181,5 @@ class Evidence:
     map_errors: tuple[MapErrors, ...] = ()
     ranking: Ranking | None = None
     weights: tuple[MemberWeight, ...] = ()
-    ballot: Ballot | None = None
+    predictions: MemberPredictions | None = None
     clusters: ClusterEvidence | None = None

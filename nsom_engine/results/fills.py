@@ -1,14 +1,9 @@
 """What a run works out for the cells that it fills. Plain data, which a project can store."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from nsom_engine.results.evidence import Evidence
 from nsom_engine.support.arrays import Floats, Integers, Singles
-from nsom_engine.support.threads import Context
-
-Draw = Callable[[Context], Floats]
-"""Gives a value for each filled cell, with its noise put back."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +17,7 @@ class Chances:
 
 @dataclass(frozen=True)
 class Link:
-    """Columns whose errors go together in one stretch of a run from the past only."""
+    """Columns whose errors go together in one block of a run from the past only."""
 
     columns: Integers
     precision: Floats
@@ -30,12 +25,12 @@ class Link:
 
 @dataclass(frozen=True)
 class Spread:
-    """An error is a cell's scale times a draw from a shape. The cells are the method's own."""
+    """An error is a cell's scale times a standardised residual. The cells are the method's own."""
 
     centres: Floats
     scales: Floats
-    shapes: tuple[Floats, ...]
-    """Sorted errors over their scales. From the past only, there is one for each stretch."""
+    residuals: tuple[Floats, ...]
+    """Sorted errors over their scales. From the past only, there is a set for each block."""
     links: tuple[tuple[Link, ...], ...] = ()
 
 

@@ -11,6 +11,10 @@ from nsom_engine.support.simd import WIDTH, load, repeat, store
 
 Listing = tuple[Integers, NDArray[np.int32]]
 
+_BLOCK = 256
+# Keeps far units defined without reaching the slow, subnormal numbers.
+LEAST_NEIGHBOURHOOD = 1e-12
+
 
 def _by_sample(cells: Mask) -> Listing:
     """Sample `n`'s marked components are `components[starts[n]:starts[n + 1]]`."""
@@ -48,10 +52,6 @@ class Samples:
 
 
 Components = NDArray[np.int32]
-
-_BLOCK = 256
-# Keeps far units defined without reaching the slow, subnormal numbers.
-FAINTEST_PULL = 1e-12
 
 
 @kernel("f4[:, ::1], f4[:, ::1], intp[::1], i4[::1]")
@@ -113,18 +113,20 @@ def mean_distances(codebook: Singles, values: Singles, best_units: Integers) -> 
 
 
 @helper
-def _smooth(totals: Singles, pull: Singles, scratch: Singles) -> None:
+def _smooth(totals: Singles, neighbourhood: Singles, scratch: Singles) -> None:
     """Spread each unit's totals over its neighbours. A Gaussian separates by grid axis."""
-    side, blocks = len(pull), totals.shape[1] // WIDTH
-    _spread(totals, scratch, pull, 0, side * blocks)
+    side, blocks = len(neighbourhood), totals.shape[1] // WIDTH
+    _spread(totals, scratch, neighbourhood, 0, side * blocks)
     for row in range(side):
-        _spread(scratch, totals, pull, row * side * blocks, blocks)
+        _spread(scratch, totals, neighbourhood, row * side * blocks, blocks)
 
 
 @helper
-def _spread(source: Singles, target: Singles, pull: Singles, first: int, step: int) -> None:
-    """`pull` times the matrix of `step` blocks in a row that starts at block `first`."""
-    side = len(pull)
+def _spread(
+    source: Singles, target: Singles, neighbourhood: Singles, first: int, step: int
+) -> None:
+    """`neighbourhood` times the matrix of `step` blocks in a row that starts at block `first`."""
+    side = len(neighbourhood)
     for block in range(first, first + step):
         # Two rows at once share their loads. With an odd side, the last is done twice.
         for upper in range(0, side, 2):
@@ -132,8 +134,8 @@ def _spread(source: Singles, target: Singles, pull: Singles, first: int, step: i
             above = below = repeat(0)
             for other in range(side):
                 totals = load(source, block + other * step)
-                above = above + repeat(pull[np.uintp(upper), np.uintp(other)]) * totals
-                below = below + repeat(pull[np.uintp(lower), np.uintp(other)]) * totals
+                above = above + repeat(neighbourhood[np.uintp(upper), np.uintp(other)]) * totals
+                below = below + repeat(neighbourhood[np.uintp(lower), np.uintp(other)]) * totals
             store(target, block + upper * step, above)
             store(target, block + lower * step, below)
 
@@ -154,7 +156,7 @@ def train_batch(
     counted = width if len(gaps) else 1
     totals = np.empty((units, -(-(width + counted) // WIDTH) * WIDTH), np.float32)
     scratch = np.empty_like(totals)
-    pull = np.empty((side, side), np.float32)
+    neighbourhood = np.empty((side, side), np.float32)
     for radius in radii:
         best_units = find_best_units(codebook, zero_filled, starts, gaps)
         totals[:] = 0
@@ -168,8 +170,10 @@ def train_batch(
                 counts[gaps[gap]] -= 1
         for i in range(side):
             for j in range(side):
-                pull[i, j] = max(np.exp(-0.5 * ((i - j) / radius) ** 2), FAINTEST_PULL)
-        _smooth(totals, pull, scratch)
+                neighbourhood[i, j] = max(
+                    np.exp(-0.5 * ((i - j) / radius) ** 2), LEAST_NEIGHBOURHOOD
+                )
+        _smooth(totals, neighbourhood, scratch)
         for unit in range(units):
             weights, sums, counts = codebook[unit], totals[unit, :width], totals[unit, width:]
             if counted == width:

@@ -1,4 +1,9 @@
-"""What trained maps give: the estimates of the paper's equations 4 and 5, and views of a grid."""
+"""The Nested SOM's estimates (the paper's equations 4 and 5), and views of a grid.
+
+estimate = codebook[best unit, component]       closeness = 1 / mean squared distance
+l_weight = closeness of L / (closeness of L + closeness of X)
+nested = l_weight × estimate of L + (1 − l_weight) × estimate of X
+"""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -21,7 +26,7 @@ class TrainedMap(Protocol):
 
 
 @dataclass(frozen=True)
-class Reading:
+class MapEstimates:
     """What one map says about some cells."""
 
     estimates: Floats
@@ -29,18 +34,18 @@ class Reading:
     """The inverse of the sample's distance from its best unit; next to 0 if it has none."""
 
 
-def read_map(map_: TrainedMap, samples: Integers, components: Integers) -> Reading:
+def read_map(map_: TrainedMap, samples: Integers, components: Integers) -> MapEstimates:
     """Equation 4. The index arrays broadcast. An empty sample gets 0, the standardised mean."""
     units = map_.best_units[samples]
     estimates = np.where(units >= 0, map_.codebook[units, components], np.float64(0))
-    return Reading(estimates, 1 / np.clip(map_.distances[samples], _TINY, 1 / _TINY))
+    return MapEstimates(estimates, 1 / np.clip(map_.distances[samples], _TINY, 1 / _TINY))
 
 
-def l_weight(by_series: Reading, by_dates: Reading) -> Floats:
+def l_weight(by_series: MapEstimates, by_dates: MapEstimates) -> Floats:
     return by_series.closeness / (by_series.closeness + by_dates.closeness)
 
 
-def nest(by_series: Reading, by_dates: Reading) -> Floats:
+def nest(by_series: MapEstimates, by_dates: MapEstimates) -> Floats:
     """Equation 5, with distances as means so that the sheet's shape favours neither map."""
     weight = l_weight(by_series, by_dates)
     return weight * by_series.estimates + (1 - weight) * by_dates.estimates

@@ -1,6 +1,6 @@
 """Online training: the paper's equations 1 to 3, one sample at a time.
 
-The codebook is held in tiles of sixteen units (tiles × components × 16), so that one instruction
+The codebook is winsorised tiles of sixteen units (tiles × components × 16), so that one instruction
 serves sixteen units and a sample's gaps cost nothing.
 """
 
@@ -13,7 +13,7 @@ from nsom_engine.support.simd import WIDTH, load, repeat, store
 
 Components = NDArray[np.int32]
 
-NEGLIGIBLE_PULL = 1e-4
+NEGLIGIBLE_NEIGHBOURHOOD = 1e-4
 """Along one axis of the grid, a neighbourhood weight below this counts as zero."""
 _CACHE_LINE = 64
 
@@ -56,21 +56,25 @@ def _measure(
 
 
 @helper
-def _move(tiles: Singles, tile: int, components: Components, values: Singles, pull: object) -> None:
+def _move(
+    tiles: Singles, tile: int, components: Components, values: Singles, neighbourhood: object
+) -> None:
     """Equation 3 for one tile, on the observed components only."""
     base = tile * tiles.shape[1]
     for k in range(len(values)):
         weights = load(tiles, base + components[k])
-        store(tiles, base + components[k], weights + pull * (repeat(values[k]) - weights))
+        store(tiles, base + components[k], weights + neighbourhood * (repeat(values[k]) - weights))
 
 
 @helper
-def _fill_pulls(side: int, radius: float, rate: float, by_row: Singles, by_column: Singles) -> None:
-    """With the best unit at (r, c), unit u is pulled by `by_row[r, u] * by_column[c, u]`."""
+def _fill_neighbourhoods(
+    side: int, radius: float, rate: float, by_row: Singles, by_column: Singles
+) -> None:
+    """With the best unit at (r, c), unit u learns at `by_row[r, u] * by_column[c, u]`."""
     falloff = np.empty(side, np.float32)
     for steps in range(side):
         weight = np.exp(-0.5 * (steps / radius) ** 2)
-        falloff[steps] = weight if weight >= NEGLIGIBLE_PULL else 0
+        falloff[steps] = weight if weight >= NEGLIGIBLE_NEIGHBOURHOOD else 0
     for best in range(side):
         for row in range(side):
             for column in range(side):
@@ -89,7 +93,7 @@ def train_online(
     radii: NDArray[np.float64],
     rates: NDArray[np.float64],
 ) -> None:
-    """Present the samples `order[s]` at `radii[s]` and `rates[s]`, for each stretch `s`.
+    """Present the samples `order[s]` at `radii[s]` and `rates[s]`, for each stage `s`.
 
     Sample `n` has `values` for `components` in the range `starts[n]:starts[n + 1]`.
     """
@@ -98,22 +102,24 @@ def train_online(
     bits = distances.view(np.int32)
     by_row = np.zeros((side, count * WIDTH), np.float32)
     by_column = np.zeros((side, count * WIDTH), np.float32)
-    for stretch in range(len(order)):
-        _fill_pulls(side, radii[stretch], rates[stretch], by_row, by_column)
+    for stage in range(len(order)):
+        _fill_neighbourhoods(side, radii[stage], rates[stage], by_row, by_column)
         start = end = row = column = 0
         # Each tile learns one sample and measures the next while it is still in the cache.
         for step in range(order.shape[1] + 1):
             next_start = next_end = 0
             if step < order.shape[1]:
-                sample = order[stretch, step]
+                sample = order[stage, step]
                 next_start, next_end = starts[sample], starts[sample + 1]
             learnt, learnt_values = components[start:end], values[start:end]
             coming, coming_values = components[next_start:next_end], values[next_start:next_end]
             for tile in range(count):
                 last = min(tile * WIDTH + WIDTH, units) - 1
                 if by_row[row, min(max(row * side, tile * WIDTH), last)] > 0:
-                    pull = load(by_row, row * count + tile) * load(by_column, column * count + tile)
-                    _move(tiles, tile, learnt, learnt_values, pull)
+                    neighbourhood = load(by_row, row * count + tile) * load(
+                        by_column, column * count + tile
+                    )
+                    _move(tiles, tile, learnt, learnt_values, neighbourhood)
                 _measure(tiles, tile, coming, coming_values, distances)
             # Equation 2. Positive floats sort as their bits do, and integer minima vectorise.
             nearest = np.int64(2**63 - 1)

@@ -1,4 +1,14 @@
-"""Trains one map: its start, its schedule, and the kernels in pieces short enough to stop."""
+"""Trains Kohonen's self-organizing map on samples with gaps, in pieces short enough to stop.
+
+For a sample x with the observed components o, and the codebook w (the paper's equations 1 to 3):
+
+    best unit = argmin over u of Σ (x[k] − w[u, k])²      for k in o
+    neighbourhood[u] = exp(−(grid distance from the best unit / radius)² / 2)
+    online:  w[u, o] += rate × neighbourhood[u] × (x[o] − w[u, o])
+    batch:   w[u, k] = Σ neighbourhood[u] x[k] / Σ neighbourhood[u]     over the samples with k
+
+The radius and the rate fall in straight lines.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,23 +20,28 @@ from numpy.typing import ArrayLike
 from nsom_engine.settings import Algorithm
 from nsom_engine.som import batch, online
 from nsom_engine.som.batch import Samples
-from nsom_engine.support.arrays import Floats, Integers, Singles
+from nsom_engine.support.arrays import Floats, Halves, Integers, Singles
 from nsom_engine.support.errors import SettingsError, require_choice, require_whole
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.threads import Context
 
-_FIRST_RATE = 0.5
+_FIRST_RATE, _RATE_PER_UNIT, _LAST_RATES = 0.5, 0.1, (0.05, 0.25)
 # Multiplications in one kernel call: well under a tenth of a second.
 _WORK_BETWEEN_CHECKS = 500_000_000
-_LONGEST_STRETCH = 256
+_LONGEST_STAGE = 256
 _FRAMES = 20
 
 Watcher = Callable[[Singles], None]
 """Is shown the codebook at its start, and now and then as it trains."""
+Viewer = Callable[[Halves], None]
+"""Is shown each snapshot: the codebook, small enough to keep and to draw at once."""
+
+_MOST_COMPONENTS, _MOST_FRAMES = 60, 21
+_LARGEST_HALF = 60_000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Schedule:
     side: int
     epochs: int
     algorithm: Algorithm
@@ -81,14 +96,16 @@ def train(
     size = float(np.nanmax(highest / 2 - lowest / 2)) or 1.0
     moderate = values - centre
     moderate /= size
-    recipe = Recipe(side, epochs, algorithm, first_radius, last_radius)
-    trained = fit(Samples(moderate.astype(np.float32)), recipe, Context((int(seed),), Progress()))
+    schedule = Schedule(side, epochs, algorithm, first_radius, last_radius)
+    trained = fit(Samples(moderate.astype(np.float32)), schedule, Context((int(seed),), Progress()))
     codebook = trained.codebook * np.float64(size) + centre
     return replace(trained, codebook=codebook, distances=trained.distances * size * size)
 
 
-def fit(samples: Samples, recipe: Recipe, context: Context, watch: Watcher | None = None) -> Map:
-    return project(samples, learn_codebook(samples, recipe, context, watch), recipe.side)
+def fit(
+    samples: Samples, schedule: Schedule, context: Context, watch: Watcher | None = None
+) -> Map:
+    return project(samples, learn_codebook(samples, schedule, context, watch), schedule.side)
 
 
 def project(samples: Samples, codebook: Singles, side: int) -> Map:
@@ -99,21 +116,21 @@ def project(samples: Samples, codebook: Singles, side: int) -> Map:
 
 
 def learn_codebook(
-    samples: Samples, recipe: Recipe, context: Context, watch: Watcher | None = None
+    samples: Samples, schedule: Schedule, context: Context, watch: Watcher | None = None
 ) -> Singles:
-    units, random = recipe.side**2, context.random()
+    units, random = schedule.side**2, context.random()
     if not samples.informative.size:
         return np.zeros((units, samples.width), np.float32)
     chosen = samples.informative[random.integers(len(samples.informative), size=units)]
     codebook = np.where(samples.observed[chosen], samples.values[chosen], samples.means)
     if watch:
         watch(codebook)
-    if recipe.algorithm == "online":
-        return _learn_online(codebook, samples, recipe, random, context.progress, watch)
-    radii = recipe.radii(recipe.epochs)
-    for piece in _pieces(recipe.epochs, samples.count * codebook.size, watch):
+    if schedule.algorithm == "online":
+        return _learn_online(codebook, samples, schedule, random, context.progress, watch)
+    radii = schedule.radii(schedule.epochs)
+    for piece in _pieces(schedule.epochs, samples.count * codebook.size, watch):
         context.progress.check()
-        batch.train_batch(codebook, recipe.side, samples.zero_filled, *samples.gaps, radii[piece])
+        batch.train_batch(codebook, schedule.side, samples.zero_filled, *samples.gaps, radii[piece])
         if watch:
             watch(codebook)
     return codebook
@@ -122,24 +139,24 @@ def learn_codebook(
 def _learn_online(
     codebook: Singles,
     samples: Samples,
-    recipe: Recipe,
+    schedule: Schedule,
     random: np.random.Generator,
     progress: Progress,
     watch: Watcher | None,
 ) -> Singles:
-    # Each epoch presents every sample once. The radius and rate step down after each stretch.
-    order = random.permuted(np.tile(samples.informative, (recipe.epochs, 1)), axis=1)
-    longest = min(_LONGEST_STRETCH, max(_WORK_BETWEEN_CHECKS // codebook.size, 1))
-    stretches = recipe.epochs * -(-order.shape[1] // longest)
-    order = np.resize(order, (stretches, -(-order.size // stretches)))
-    # Where units outnumber samples each is pulled seldom, and needs a higher rate to settle.
-    last_rate = np.clip(0.1 * len(codebook) / len(samples.informative), 0.05, 0.25)
-    radii, rates = recipe.radii(stretches), np.linspace(_FIRST_RATE, last_rate, stretches)
+    # Each epoch presents every sample once. The radius and rate step down after each stage.
+    order = random.permuted(np.tile(samples.informative, (schedule.epochs, 1)), axis=1)
+    longest = min(_LONGEST_STAGE, max(_WORK_BETWEEN_CHECKS // codebook.size, 1))
+    stages = schedule.epochs * -(-order.shape[1] // longest)
+    order = np.resize(order, (stages, -(-order.size // stages)))
+    # Where units outnumber samples each is updated seldom, and needs a higher rate to settle.
+    last_rate = np.clip(_RATE_PER_UNIT * len(codebook) / len(samples.informative), *_LAST_RATES)
+    radii, rates = schedule.radii(stages), np.linspace(_FIRST_RATE, last_rate, stages)
     tiles = online.to_tiles(codebook)
-    for piece in _pieces(stretches, order.shape[1] * tiles.size, watch):
+    for piece in _pieces(stages, order.shape[1] * tiles.size, watch):
         progress.check()
         online.train_online(
-            tiles, recipe.side, *samples.known, order[piece], radii[piece], rates[piece]
+            tiles, schedule.side, *samples.known, order[piece], radii[piece], rates[piece]
         )
         if watch:
             watch(online.from_tiles(tiles, len(codebook)))
@@ -150,3 +167,24 @@ def _pieces(steps: int, work_per_step: int, watch: Watcher | None) -> list[slice
     length = max(_WORK_BETWEEN_CHECKS // work_per_step, 1)
     length = min(length, -(-steps // _FRAMES)) if watch else length
     return [slice(start, start + length) for start in range(0, steps, length)]
+
+
+def fit_with_snapshots(
+    samples: Samples, schedule: Schedule, context: Context, viewer: Viewer | None = None
+) -> tuple[Map, Halves]:
+    """Also snapshots × units × evenly spaced components. `viewer` sees each as it is made."""
+    frames: list[Halves] = []
+    step = -(-samples.width // _MOST_COMPONENTS)
+
+    def frame_of(codebook: Singles) -> Halves:
+        return codebook[:, ::step].clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
+
+    def watch(codebook: Singles) -> None:
+        frames.append(frame_of(codebook))
+        if viewer:
+            viewer(frames[-1])
+
+    trained = fit(samples, schedule, context, watch)
+    frames = frames or [frame_of(trained.codebook.astype(np.float32))]
+    kept = np.unique(np.linspace(0, len(frames) - 1, _MOST_FRAMES).round().astype(int))
+    return trained, np.array(frames)[kept]

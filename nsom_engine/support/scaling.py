@@ -44,7 +44,7 @@ class Scaling:
         """Single precision also rounds away the last-digit traces of a column's unit."""
         with np.errstate(over="ignore"):
             standard: Floats = (values - self.centre) / self.spread
-        # A wild cell, left out of the scale, may be beyond what single precision can square.
+        # An outlier, left out of the scale, may be beyond what single precision can square.
         return standard.clip(-_FARTHEST, _FARTHEST, out=standard).astype(np.float32, order="C")
 
     def restore(self, standard: Floats | Singles) -> Floats:

@@ -5,15 +5,28 @@ from math import ceil
 
 import numpy as np
 
-from nsom_engine.job import Cells, Job, Trial, without
-from nsom_engine.methods.auto.patches import widened
+from nsom_engine.data.gaps import Cells, without
+from nsom_engine.job import Job, Trial
 from nsom_engine.models.correlation import twin_pairs
+from nsom_engine.models.patches import widened
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.validation.ranking import baseline_estimates
 
 KEPT_PER_COLUMN = 3
 """A column always keeps enough cells to have a mean and a spread."""
 _FEWEST_SPARE_CELLS = 40
+
+MOST_ROWS = 8000
+_FEWEST_OF_EACH = 200
+_PANEL_CELLS, _FEWEST_PANEL_ROWS = 1_000_000, 1500
+# Shares of the known cells in one fold: enough to learn from, yet leaving the sheet much as it is.
+_LEAST_SHARE, _MOST_SHARE = 0.08, 0.15
+_MOST_OF_A_COLUMN = 0.6
+_MOST_GROWTH = 0.25
+_FEWEST_CELLS = 8
+_HOSTS_TRIED = 6
+_MOST_HOST_ROWS = 0.3
+_MOST_HIDDEN = 200_000
 
 
 def can_validate(observed: Mask) -> bool:
@@ -35,12 +48,7 @@ def share_of(observed: Mask, share: float) -> int:
     return max(round(share * np.count_nonzero(observed)), 1)
 
 
-MOST_ROWS = 8000
-_FEWEST_OF_EACH = 200
-_PANEL_CELLS, _FEWEST_PANEL_ROWS = 1_000_000, 1500
-
-
-def learning_stretch(known: Mask, wanted: Mask) -> Integers:
+def learning_window(known: Mask, wanted: Mask) -> Integers:
     """Of a large panel, the rows around its middle gap: enough of them to show every series."""
     length = max(_PANEL_CELLS // known.shape[1], _FEWEST_PANEL_ROWS)
     if len(known) <= 3 * length:
@@ -63,15 +71,6 @@ def learning_rows(known: Mask, random: np.random.Generator, most: int = MOST_ROW
         for j in np.flatnonzero(marks[order[:most]].sum(axis=0) < _FEWEST_OF_EACH):
             chosen.append(order[marks[:, j][order]][:_FEWEST_OF_EACH])
     return np.unique(np.concatenate(chosen))
-
-
-# Shares of the known cells in one fold: enough to learn from, yet leaving the sheet much as it is.
-_LEAST_SHARE, _MOST_SHARE = 0.08, 0.15
-_MOST_OF_A_COLUMN = 0.6
-_MOST_GROWTH = 0.25
-_FEWEST_CELLS = 8
-_HOSTS_TRIED = 6
-_MOST_HOST_ROWS = 0.3
 
 
 def panel_folds(
@@ -148,7 +147,7 @@ class TwinHider:
 
     def __init__(self, job: Job, observed: Mask, rows: Integers | slice = slice(None)) -> None:
         """`observed` is of the job's `rows`."""
-        pairs = twin_pairs(job.values[rows], job.paths) if job.index.has_time else []
+        pairs = twin_pairs(job.values[rows], job.levels) if job.index.has_time else []
         self._observed = observed
         self._pairs = [*pairs, *((second, first) for first, second in pairs)]
         if not pairs:
@@ -176,16 +175,13 @@ class TwinHider:
         return rows, columns
 
 
-_MOST_HIDDEN = 200_000
-
-
 def trial_of(job: Job, estimate: Callable[[Floats, Cells], Floats]) -> Trial | None:
     """Tests `estimate`, which gives some cells of the values it is shown, and the baselines."""
     if (cells := held_out_cells(job)) is None:
         return None
     visible = without(job.values, cells)
     rivals = baseline_estimates(visible, job.index.time, cells)
-    return Trial(cells, {**rivals, job.title: estimate(visible, cells)})
+    return Trial(cells, {**rivals, job.method: estimate(visible, cells)})
 
 
 def held_out_cells(job: Job) -> Cells | None:
@@ -193,7 +189,7 @@ def held_out_cells(job: Job) -> Cells | None:
     observed, random = job.known_numbers(), job.context.branch("test").random()
     if not can_validate(observed):
         return None
-    if job.paths.any():
+    if job.levels.any():
         cells = panel_folds(observed, job.wanted, 1, random)[0]
     else:
         count = min(share_of(observed, job.settings.maps.test_share), _MOST_HIDDEN)

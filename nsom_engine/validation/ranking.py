@@ -4,35 +4,35 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.data.encoding import likeliest
-from nsom_engine.job import Cells, Job, Trial
-from nsom_engine.models.interpolation import straight_lines
-from nsom_engine.registry import METHODS
+from nsom_engine.data.gaps import Cells
+from nsom_engine.job import Job, Trial
+from nsom_engine.models.interpolation import interpolate_columns
+from nsom_engine.registry import title_of
 from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Ranking, Score
 from nsom_engine.support.arrays import Floats, Integers, Mask, blocks
 from nsom_engine.support.scaling import Scaling, column_means, column_quantiles
 
+_STANDARD_ERRORS, _LEAST_VARIANCE = 1.2, 0.15
+_LEAST_WEIGHT, _FEW_CELLS = 0.05, 3
+_WIDEST_SPAN_OF_ONE_UNIT = 25
 
-def by_line(values: Floats, days: Floats | None, cells: Cells) -> Floats:
+
+def interpolated_cells(values: Floats, days: Floats | None, cells: Cells) -> Floats:
     """Straight lines in time (for a table, in row order); past an end, the nearest value."""
     (rows, columns), fills = cells, np.empty(len(cells[0]))
     for part in blocks(*values.shape[::-1]):
         own = np.flatnonzero((columns >= part.start) & (columns < part.stop))
         block = np.asfortranarray(values[:, part])
-        lines = straight_lines(block, ~np.isnan(block), days)
+        lines = interpolate_columns(block, ~np.isnan(block), days)
         fills[own] = lines[rows[own], columns[own] - part.start]
     return fills
 
 
 def baseline_estimates(visible: Floats, days: Floats | None, cells: Cells) -> dict[str, Floats]:
     return {
-        METHODS["mean"].title: column_means(visible)[cells[1]],
-        METHODS["interpolate"].title: by_line(visible, days, cells),
+        "mean": column_means(visible)[cells[1]],
+        "interpolate": interpolated_cells(visible, days, cells),
     }
-
-
-_CLEAR, _TIMID = 1.2, 0.15
-_LEAST_WEIGHT, _FEW_CELLS = 0.05, 3
-_WIDEST_SPAN_OF_ONE_UNIT = 25
 
 
 def rank(job: Job, trial: Trial) -> Ranking | None:
@@ -50,16 +50,17 @@ def rank(job: Job, trial: Trial) -> Ranking | None:
     weights = ((fills + _LEAST_WEIGHT * fills.mean()) / (counts + _FEW_CELLS))[columns]
     weights /= weights.sum()
 
-    def score(title: str, estimates: Floats) -> Score:
+    def score(method: str, estimates: Floats) -> Score:
         squares = ((estimates - truth) / spread[columns]) ** 2
         relative = spread[columns] / spread.max()
         with np.errstate(invalid="ignore"):
             by_column = spread * np.sqrt(np.bincount(columns, squares, width) / counts)
         overall = spread.max() * np.sqrt(weights @ (squares * relative**2))
-        return Score(title, estimates, float(overall), float(np.sqrt(weights @ squares)), by_column)
+        errors = float(overall), float(np.sqrt(weights @ squares))
+        return Score(method, title_of(method), estimates, *errors, by_column)
 
-    scores = {title: score(title, made[numbers]) for title, made in trial.estimates.items()}
-    used, mean = scores[job.title], scores[METHODS["mean"].title]
+    scores = {method: score(method, made[numbers]) for method, made in trial.estimates.items()}
+    used, mean = scores[job.method], scores["mean"]
     judged = job.wanted.any(axis=0) & (counts >= FEWEST_TO_JUDGE) & (used is not mean)
     ordered = sorted(scores.values(), key=lambda s: s.error if one_unit else s.scaled_error)
     offsets = [(made - mean.estimates) / spread[columns] for made in (used.estimates, truth)]
@@ -76,12 +77,12 @@ def _are_no_better(estimates: Floats, truth: Floats, columns: Integers, width: i
     """
     counts = np.bincount(columns, minlength=width).clip(1)
     gains = truth**2 - (truth - estimates) ** 2
-    gain, square, boldness = (
+    gain, square, variance = (
         np.bincount(columns, part, width) / counts for part in (gains, gains**2, estimates**2)
     )
-    margin = _CLEAR * np.sqrt((square - gain**2).clip(0) / counts)
-    verdicts: Mask = (gain <= -margin) | ((gain <= margin) & (boldness < _TIMID))
-    return verdicts
+    margin = _STANDARD_ERRORS * np.sqrt((square - gain**2).clip(0) / counts)
+    no_better: Mask = (gain <= -margin) | ((gain <= margin) & (variance < _LEAST_VARIANCE))
+    return no_better
 
 
 def _categories_right(job: Job, trial: Trial) -> dict[int, float]:
@@ -92,7 +93,7 @@ def _categories_right(job: Job, trial: Trial) -> dict[int, float]:
             cells = trial.cells[0][own], trial.cells[1][own]
             made, true = (
                 pd.Series(chances, pd.MultiIndex.from_arrays(cells)).unstack().to_numpy()
-                for chances in (trial.estimates[job.title][own], job.values[cells])
+                for chances in (trial.estimates[job.method][own], job.values[cells])
             )
             right[source] = float(np.mean(likeliest(made) == likeliest(true)))
     return right

@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from nsom_engine.job import Cells, without
+from nsom_engine.data.gaps import Cells, without
 from nsom_engine.results.evidence import SizeSearch
 from nsom_engine.settings import MapSettings
 from nsom_engine.som.batch import Samples
-from nsom_engine.som.nesting import Reading, nest
-from nsom_engine.som.pair import Axis, Trainer, largest_useful_side
+from nsom_engine.som.nesting import MapEstimates, nest
+from nsom_engine.som.robust import Axis, Trainer, largest_useful_side
 from nsom_engine.som.training import Map
 from nsom_engine.support.arrays import Floats, Integers, Singles
 from nsom_engine.support.scaling import Scaling
@@ -65,7 +65,7 @@ class SizeSearcher:
     def __init__(self, folds: list[Fold], sides: Sides, spread: Floats) -> None:
         """Errors are measured in `spread`, which has one number for each column."""
         self.folds, self.sides = folds, sides
-        self.readings: dict[Axis, list[Reading]] = {axis: [] for axis in Axis}
+        self.readings: dict[Axis, list[MapEstimates]] = {axis: [] for axis in Axis}
         self.maps: dict[Axis, list[list[Map]]] = {axis: [] for axis in Axis}
         """By size and then by fold, if they are kept."""
         self._truth = np.concatenate([f.hidden_scaling.standardise(f.truth) for f in folds])
@@ -95,8 +95,8 @@ class SizeSearcher:
             context.progress.show_search(self.result())
         return self.result()
 
-    def _record(self, axis: Axis, by_fold: list[Reading]) -> None:
-        reading = Reading(
+    def _record(self, axis: Axis, by_fold: list[MapEstimates]) -> None:
+        reading = MapEstimates(
             np.concatenate([part.estimates for part in by_fold]),
             np.concatenate([part.closeness for part in by_fold]),
         )

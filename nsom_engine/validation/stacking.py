@@ -1,7 +1,13 @@
-"""Learns how much to trust each member, from their errors on hidden cells.
+"""Stacking (Wolpert; Breiman): the members' weights, from their errors on hidden cells.
 
-Weights are non-negative and sum to one. They differ by column and by kind of gap, each shrunk
-toward what all the hidden cells say.
+    weights = argmin w' G w,  with w ≥ 0 and Σ w = 1
+
+G sums e e' over hidden cells, where e holds the members' errors in units of the usual error for
+that column and kind of gap. There is one G for each column and kind, shrunk toward the others:
+
+    G = 0.6 G[column, kind] + 0.4 G[column, every kind] + prior_weight × the kind's G per cell
+
+The constants were chosen with the cases of docs/benchmarks.md in view.
 """
 
 from dataclasses import dataclass
@@ -10,13 +16,13 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.sparse import csr_array
 
-from nsom_engine.job import Cells
+from nsom_engine.data.gaps import Cells
 from nsom_engine.models.interpolation import rows_to_known
 from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _DISTANCES = (1, 2, 5)
 _KINDS = 3 * (len(_DISTANCES) + 1)
-_BORROWED_BY_KIND = 200
+_PRIOR_WEIGHT_BY_KIND = 200
 _OTHER_KINDS_COUNT = 0.4
 _LARGEST_ERROR = 2.5
 _RIDGE = 0.02
@@ -25,7 +31,7 @@ _PARTS = 3
 
 
 @dataclass(frozen=True)
-class Opinions:
+class PredictionMatrix:
     """What the members make of some cells."""
 
     estimates: Floats
@@ -34,43 +40,45 @@ class Opinions:
     kinds: Integers
 
     @classmethod
-    def bounded(cls, estimates: Floats, columns: Integers, kinds: Integers) -> "Opinions":
-        """Even a tiny weight would let one member's wild value wreck a fill."""
+    def bounded(cls, estimates: Floats, columns: Integers, kinds: Integers) -> "PredictionMatrix":
+        """Even a tiny weight would let one member's extreme value wreck a fill."""
         median = np.sort(estimates, axis=1)[:, estimates.shape[1] // 2, None]
         estimates = np.where(np.isnan(estimates), median, estimates)
         ends = median - _FURTHEST_FROM_MEDIAN, median + _FURTHEST_FROM_MEDIAN
         return cls(estimates.clip(*ends), columns, kinds)
 
-    def part(self, chosen: Mask) -> "Opinions":
-        return Opinions(self.estimates[chosen], self.columns[chosen], self.kinds[chosen])
+    def part(self, chosen: Mask) -> "PredictionMatrix":
+        return PredictionMatrix(self.estimates[chosen], self.columns[chosen], self.kinds[chosen])
 
-    def blended(self, weights: Floats, sets: Integers) -> Floats:
-        blend: Floats = np.einsum("nm,nm->n", self.estimates, weights[sets])
-        return blend
+    def stacked(self, weights: Floats, sets: Integers) -> Floats:
+        stacked: Floats = np.einsum("nm,nm->n", self.estimates, weights[sets])
+        return stacked
 
 
-def gap_kinds(known: Mask, cells: Cells, paths: Mask) -> Integers:
-    """By the distance to the series' nearest value and, for a path, whether both ends are known."""
+def gap_kinds(known: Mask, cells: Cells, levels: Mask) -> Integers:
+    """By the distance to the series' nearest value and, for a level, whether it has both ends."""
     before, after = rows_to_known(known, cells)
-    sort = paths[cells[1]] * (1 + (np.maximum(before, after) > len(known)))
+    sort = levels[cells[1]] * (1 + (np.maximum(before, after) > len(known)))
     kinds: Integers = np.searchsorted(_DISTANCES, np.minimum(before, after))
     kinds += (len(_DISTANCES) + 1) * sort
     return kinds
 
 
-class Blend:
-    def __init__(self, tested: Opinions, truth: Floats, width: int, borrowed: float) -> None:
-        """A column's own errors are mixed with `borrowed` cells' worth of the pooled ones."""
-        errors = _levelled(tested.estimates - truth[:, None], tested, width)
+class StackingWeights:
+    def __init__(
+        self, tested: PredictionMatrix, truth: Floats, width: int, prior_weight: float
+    ) -> None:
+        """A column's own errors are mixed with `prior_weight` cells' worth of the pooled ones."""
+        errors = _equalised(tested.estimates - truth[:, None], tested, width)
         count, members = errors.shape
         slots = (tested.columns * _KINDS + tested.kinds, np.arange(count))
         adding = csr_array((np.ones(count), slots), shape=(width * _KINDS, count))
         products = np.stack([adding @ (errors * member[:, None]) for member in errors.T], axis=1)
         self._own = products.reshape(width, _KINDS, members, members)
         by_kind = self._own.sum(axis=0)
-        by_kind += _BORROWED_BY_KIND * by_kind.sum(axis=0) / count
-        cells_by_kind = np.bincount(tested.kinds, minlength=_KINDS) + _BORROWED_BY_KIND
-        self._pooled = borrowed * by_kind / cells_by_kind[:, None, None]
+        by_kind += _PRIOR_WEIGHT_BY_KIND * by_kind.sum(axis=0) / count
+        cells_by_kind = np.bincount(tested.kinds, minlength=_KINDS) + _PRIOR_WEIGHT_BY_KIND
+        self._pooled = prior_weight * by_kind / cells_by_kind[:, None, None]
 
     def weights(self, columns: Integers, kinds: Integers) -> tuple[Floats, Integers]:
         """Sets of weights × members, and each cell's set."""
@@ -83,22 +91,22 @@ class Blend:
         return _least_variance(products), of_cell
 
 
-def cross_blended(
-    tested: Opinions, truth: Floats, runs: Integers, width: int, borrowed: float
+def cross_stacked(
+    tested: PredictionMatrix, truth: Floats, runs: Integers, width: int, prior_weight: float
 ) -> Floats:
     """Each cell's blend, with weights that neither it nor the rest of its gap helped to set."""
-    blend = np.median(tested.estimates, axis=1)
+    stacked = np.median(tested.estimates, axis=1)
     for part in range(_PARTS):
         inside = runs % _PARTS == part
         if inside.any() and not inside.all():
-            learnt = Blend(tested.part(~inside), truth[~inside], width, borrowed)
+            learnt = StackingWeights(tested.part(~inside), truth[~inside], width, prior_weight)
             scored = tested.part(inside)
-            blend[inside] = scored.blended(*learnt.weights(scored.columns, scored.kinds))
-    return blend
+            stacked[inside] = scored.stacked(*learnt.weights(scored.columns, scored.kinds))
+    return stacked
 
 
-def _levelled(errors: Floats, tested: Opinions, width: int) -> Floats:
-    """In units of the usual error for that column and kind of gap, with extremes held in."""
+def _equalised(errors: Floats, tested: PredictionMatrix, width: int) -> Floats:
+    """In units of the usual error for that column and kind of gap, with extremes winsorised."""
     sizes = np.median(errors * errors, axis=1) + 1e-18
     by_kind = np.bincount(tested.kinds, sizes) / np.bincount(tested.kinds).clip(1)
     usual = by_kind[tested.kinds]
@@ -106,8 +114,8 @@ def _levelled(errors: Floats, tested: Opinions, width: int) -> Floats:
     usual *= ((np.bincount(tested.columns, sizes / usual, width) + 1) / (counts + 1))[
         tested.columns
     ]
-    levelled: Floats = errors / np.sqrt(np.maximum(usual, sizes / _LARGEST_ERROR**2))[:, None]
-    return levelled
+    equalised: Floats = errors / np.sqrt(np.maximum(usual, sizes / _LARGEST_ERROR**2))[:, None]
+    return equalised
 
 
 def _least_variance(products: Floats) -> Floats:

@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 
 from nsom_engine.models.clustering import centroids as centres
 from nsom_engine.models.clustering import em
-from nsom_engine.models.clustering.diagonal_gaussians import DiagonalMixture, Powers
-from nsom_engine.models.clustering.em import shortest_full
+from nsom_engine.models.clustering.diagonal_gaussians import DiagonalMixture, SufficientStatistics
+from nsom_engine.models.clustering.em import mml_full
 from nsom_engine.models.clustering.full_gaussians import PiecedRows
 from nsom_engine.som.batch import Samples
 from nsom_engine.support.compiling import compile_kernels
@@ -86,19 +86,23 @@ def full_fits(rows, count):
     def ours(rounds):
         mixture = start
         for _ in range(rounds):
-            mixture = mixture.improved(sheet)[0]
+            mixture = mixture.fit_em(sheet)[0]
         return rounds
 
     return ours, their_mixture(rows, count, "full")
 
 
 def diagonal_fits(rows, count):
-    start, powers, prior = em.diagonal_start(rows, count, CONTEXT), Powers(rows), em.prior_for(rows)
+    start, statistics, prior = (
+        em.diagonal_start(rows, count, CONTEXT),
+        SufficientStatistics(rows),
+        em.prior_for(rows),
+    )
 
     def ours(rounds):
         mixture = start
         for _ in range(rounds):
-            mixture = DiagonalMixture.of_weights(powers, mixture.expect(powers)[1], prior)
+            mixture = DiagonalMixture.of_weights(statistics, mixture.expect(statistics)[1], prior)
         return rounds
 
     return ours, their_mixture(rows, count, "diag")
@@ -125,11 +129,11 @@ def against_the_package():
             f"{length} × {width}, {count} clusters: gmm-mml {theirs:.2f} s, finds {fitted.bestk}, "
             f"adjusted Rand index {adjusted_rand_score(truth, fitted.predict(rows)):.3f}"
         )
-        clusters = shortest_full(rows, MML_START, CONTEXT).clusters
+        clusters = mml_full(rows, MML_START, CONTEXT).clusters
         density = clusters.posterior(rows, CONTEXT.progress)[0].mean() / width
         strict = MML_THRESHOLD * abs(density - np.log(2 * np.pi) / 2)
-        for name, settled in (("as shipped", ()), ("at its threshold", (strict,))):
-            ours, made = timed(shortest_full, rows, MML_START, CONTEXT, *settled)
+        for name, tolerance in (("as shipped", ()), ("at its threshold", (strict,))):
+            ours, made = timed(mml_full, rows, MML_START, CONTEXT, *tolerance)
             agreement = adjusted_rand_score(truth, made.clusters.labels(rows, CONTEXT.progress))
             print(
                 f"  ours {name}: {ours:.3f} s, {theirs / ours:.1f} times as fast, "

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from nsom_engine import impute
-from nsom_engine.data.outliers import wild_cells
+from nsom_engine.data.outliers import outlier_cells
 from nsom_engine.examples import synthetic_returns, with_gaps
 from nsom_engine.results.reconstructing import reconstruct_column
 from nsom_engine.validation.masks import panel_folds, run_numbers, table_folds
-from nsom_engine.validation.stacking import Blend, Opinions, cross_blended
+from nsom_engine.validation.stacking import PredictionMatrix, StackingWeights, cross_stacked
 from tests.engine import sheets
 
 
@@ -111,7 +111,7 @@ def test_a_crash_is_not_wild_and_is_filled_near_its_full_depth():
         truth = sheets.returns(96, 18, seed)
         betas = truth.apply(truth.mean(axis=1).cov) / truth.mean(axis=1).var()
         truth.iloc[50] = -0.45 * betas
-        assert not wild_cells(truth.to_numpy(), np.zeros(18, bool)).any()
+        assert not outlier_cells(truth.to_numpy(), np.zeros(18, bool)).any()
         gappy = sheets.with_holes(truth)
         gappy.iloc[50, :4] = np.nan
         depths.append(impute(gappy).frame.iloc[50, :4].sum() / truth.iloc[50, :4].sum())
@@ -151,18 +151,20 @@ def test_weights_go_to_the_member_that_is_right_in_each_column():
     random = np.random.default_rng(0)
     columns, kinds = np.arange(4000) % 2, np.zeros(4000, int)
     errors = random.normal(size=(4000, 2)) * np.where(columns[:, None] == [0, 1], 0.1, 1)
-    blend = Blend(Opinions(errors, columns, kinds), np.zeros(4000), width=2, borrowed=10)
+    blend = StackingWeights(
+        PredictionMatrix(errors, columns, kinds), np.zeros(4000), width=2, prior_weight=10
+    )
     weights, sets = blend.weights(columns[:2], kinds[:2])
     assert weights[sets] == pytest.approx(np.eye(2), abs=0.05)
 
 
 def test_the_blend_is_scored_on_cells_that_did_not_set_its_weights():
     random = np.random.default_rng(0)
-    tested = Opinions(random.normal(size=(30, 8)), np.zeros(30, int), np.zeros(30, int))
+    tested = PredictionMatrix(random.normal(size=(30, 8)), np.zeros(30, int), np.zeros(30, int))
     truth, runs = random.normal(size=30), np.arange(30) // 2
-    before = cross_blended(tested, truth, runs, 1, 10)
+    before = cross_stacked(tested, truth, runs, 1, 10)
     truth[0] += 3
-    after = cross_blended(tested, truth, runs, 1, 10)
+    after = cross_stacked(tested, truth, runs, 1, 10)
     assert (after[:2] == before[:2]).all()
     assert (after != before).any()
 

@@ -18,8 +18,8 @@ from nsom_engine.models.clustering import em
 from nsom_engine.models.clustering import full_gaussians as full
 from nsom_engine.models.clustering.base import Fit
 from nsom_engine.models.clustering.centroids import Hierarchy
-from nsom_engine.models.clustering.diagonal_gaussians import DiagonalMixture, Powers
-from nsom_engine.models.clustering.em import shortest_diagonal, shortest_full
+from nsom_engine.models.clustering.diagonal_gaussians import DiagonalMixture, SufficientStatistics
+from nsom_engine.models.clustering.em import mml_diagonal, mml_full
 from nsom_engine.models.student_mixture import Prior
 from nsom_engine.som.batch import Samples
 from nsom_engine.support.progress import Progress
@@ -79,11 +79,11 @@ def test_a_round_of_em_and_its_criteria_are_scikit_learns(covariance):
     if covariance == "full":
         start = replace(em.full_start(rows, 3, CONTEXT).mixture, prior=NO_PRIOR)
         precisions = np.linalg.inv(start.covariances)
-        made = full.FullMixture(start).improved(full.PiecedRows(rows, PROGRESS))[0]
+        made = full.FullMixture(start).fit_em(full.PiecedRows(rows, PROGRESS))[0]
     else:
-        start, powers = em.diagonal_start(rows, 3, CONTEXT), Powers(rows)
+        start, statistics = em.diagonal_start(rows, 3, CONTEXT), SufficientStatistics(rows)
         precisions = 1 / start.variances
-        made = DiagonalMixture.of_weights(powers, start.expect(powers)[1], NO_PRIOR)
+        made = DiagonalMixture.of_weights(statistics, start.expect(statistics)[1], NO_PRIOR)
     theirs = GaussianMixture(3, covariance_type=covariance, max_iter=1, reg_covar=0)
     theirs.set_params(weights_init=start.sizes / len(rows), means_init=start.means)
     with pytest.warns(Warning, match="did not converge"):
@@ -115,18 +115,18 @@ def test_densities_and_conditional_means_with_gaps(width):
 def test_both_kernels_make_the_same_round_in_any_pieces(monkeypatch):
     rows = blobs(700, distance=2, missing=0.2)[0]
     start = em.full_start(rows, 3, CONTEXT)
-    shared = start.improved(full.PiecedRows(rows, PROGRESS))[0].mixture
+    shared = start.fit_em(full.PiecedRows(rows, PROGRESS))[0].mixture
     monkeypatch.setattr(full, "_WIDEST_FOR_SHARED_KERNEL", 0)
     monkeypatch.setattr(full, "_WORK_BETWEEN_CHECKS", 5000)
-    blocked = start.improved(full.PiecedRows(rows, PROGRESS))[0].mixture
+    blocked = start.fit_em(full.PiecedRows(rows, PROGRESS))[0].mixture
     assert_allclose(blocked.means, shared.means, atol=1e-3)
     assert_allclose(blocked.covariances, shared.covariances, atol=1e-3)
 
 
-@pytest.mark.parametrize("shortest", [shortest_full, shortest_diagonal])
+@pytest.mark.parametrize("mml", [mml_full, mml_diagonal])
 @pytest.mark.parametrize(("count", "missing"), [(1, 0), (3, 0), (4, 0.05)])
-def test_the_shortest_message_has_the_true_clusters(shortest, count, missing):
+def test_the_shortest_message_has_the_true_clusters(mml, count, missing):
     rows, labels = blobs(1200, count=count, missing=missing)
-    made = shortest(rows, 12, CONTEXT)
+    made = mml(rows, 12, CONTEXT)
     assert made.clusters.count == count == min(made.lengths, key=made.lengths.get)
     assert adjusted_rand_score(labels, made.clusters.labels(rows, PROGRESS)) > 0.9

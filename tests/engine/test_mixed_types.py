@@ -107,9 +107,9 @@ def test_the_imputer_works_in_a_pipeline_and_is_not_misled_by_a_wild_value():
     pipeline = make_pipeline(Imputer(effort="quick"), Ridge()).fit(gappy, table["size"])
     assert pipeline.score(gappy, table["size"]) > 0.8
     row = gappy.dropna().iloc[[0]].assign(curve=np.nan)
-    wild = pipeline[0].transform(row.assign(price=1e9))
-    assert wild[0, 1] == pipeline[0].transform(row.assign(price=np.nan))[0, 1]
-    assert wild[0, 2] == 1e9
+    outliers = pipeline[0].transform(row.assign(price=1e9))
+    assert outliers[0, 1] == pipeline[0].transform(row.assign(price=np.nan))[0, 1]
+    assert outliers[0, 2] == 1e9
 
 
 def test_a_method_that_cannot_fill_new_rows_says_so():

@@ -6,15 +6,13 @@ from scipy.stats import multivariate_t
 from sklearn.covariance import graphical_lasso as reference_lasso
 from sklearn.ensemble import ExtraTreesRegressor
 
-from nsom_engine.models.autoregression import nearby_sums
-from nsom_engine.models.conditioning import condition_chain
-from nsom_engine.models.covariance import toward_identity
-from nsom_engine.models.eras import Eras
+from nsom_engine.models.conditioning import condition_gaps
+from nsom_engine.models.covariance import graphical_lasso, toward_identity
 from nsom_engine.models.extra_trees import Forest, TreeShape
-from nsom_engine.models.graphical_lasso import graphical_lasso
-from nsom_engine.models.lifetimes import Lifetimes
 from nsom_engine.models.neighbours import _least
-from nsom_engine.models.state_space import Chain
+from nsom_engine.models.panel import exponential_sums
+from nsom_engine.models.segments import Eras, Lifetimes
+from nsom_engine.models.state_space import StateSpace
 from nsom_engine.models.student_mixture import Mixture, Prior, Rows
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.threads import Context
@@ -25,45 +23,49 @@ def covariances(random, count, width):
     return roots @ roots.transpose(0, 2, 1) / width
 
 
-def test_the_chain_equals_one_large_gaussian():
+def test_the_state_space_model_equals_one_large_gaussian():
     random, length, width = np.random.default_rng(0), 9, 4
     precisions, eras = covariances(random, 2, width), (np.arange(length) > 4).astype(np.intp)
-    weights, carry = random.uniform(0.5, 1.5, length), np.array([0, 0.5, 1, 1])
+    weights, phi = random.uniform(0.5, 1.5, length), np.array([0, 0.5, 1, 1])
     lead = np.sqrt(weights)[:, None] * np.ones(width)
-    missing, pressure = random.random(lead.shape) < 0.45, random.normal(size=lead.shape)
-    starts, doubt = np.append(0, missing.sum(axis=1).cumsum()), np.zeros_like(precisions)
+    missing, gradient = random.random(lead.shape) < 0.45, random.normal(size=lead.shape)
+    starts, conditional_cov = np.append(0, missing.sum(axis=1).cumsum()), np.zeros_like(precisions)
     gaps = np.flatnonzero(missing) % width
-    model = precisions, eras, weights, carry
-    steps, variances = condition_chain(pressure, *model, starts, gaps, doubt)
+    parameters = precisions, eras, weights, phi
+    steps, variances = condition_gaps(gradient, *parameters, starts, gaps, conditional_cov)
 
-    to_shocks = np.diag(lead.ravel()) - np.diag((lead * carry)[1:].ravel(), -width)
-    by_row = to_shocks[:, missing.ravel()].reshape(length, width, -1)
+    to_innovations = np.diag(lead.ravel()) - np.diag((lead * phi)[1:].ravel(), -width)
+    by_row = to_innovations[:, missing.ravel()].reshape(length, width, -1)
     covariance = np.linalg.inv((by_row.transpose(0, 2, 1) @ precisions[eras] @ by_row).sum(axis=0))
-    assert steps == pytest.approx(covariance @ pressure[missing])
+    assert steps == pytest.approx(covariance @ gradient[missing])
     assert variances == pytest.approx(covariance.diagonal())
-    of_shocks = by_row @ covariance @ by_row.transpose(0, 2, 1)
-    doubt = (doubt + doubt.transpose(0, 2, 1)) / 2
-    assert doubt == pytest.approx(np.stack([of_shocks[eras == era].sum(axis=0) for era in (0, 1)]))
+    of_innovations = by_row @ covariance @ by_row.transpose(0, 2, 1)
+    conditional_cov = (conditional_cov + conditional_cov.transpose(0, 2, 1)) / 2
+    assert conditional_cov == pytest.approx(
+        np.stack([of_innovations[eras == era].sum(axis=0) for era in (0, 1)])
+    )
 
 
-@pytest.mark.parametrize("path_share", [0, 0.5, 1])
+@pytest.mark.parametrize("level_share", [0, 0.5, 1])
 @pytest.mark.parametrize("eras", [1, 3])
-def test_leaving_out_series_that_are_not_alive_changes_nothing(path_share, eras, monkeypatch):
+def test_leaving_out_series_that_are_not_alive_changes_nothing(level_share, eras, monkeypatch):
     random, rows = np.random.default_rng(4), np.arange(60)[:, None]
-    paths, launches = random.random(70) < path_share, random.integers(-10, 45, 70)
-    shocks = random.normal(size=(60, 1)) + random.normal(size=(60, 70))
-    missing = (rows < launches) | (rows > launches + 25) | (random.random(shocks.shape) < 0.1)
-    start = Chain.start(np.where(paths, shocks.cumsum(axis=0), shocks), missing, paths)
+    levels, launches = random.random(70) < level_share, random.integers(-10, 45, 70)
+    innovations = random.normal(size=(60, 1)) + random.normal(size=(60, 70))
+    missing = (rows < launches) | (rows > launches + 25) | (random.random(innovations.shape) < 0.1)
+    start = StateSpace.start(
+        np.where(levels, innovations.cumsum(axis=0), innovations), missing, levels
+    )
     start = start.in_eras(Eras.split(61, eras, 0.3))
-    assert Lifetimes.of(start.missing, start.carry, start.eras).alive.mean() < 0.7
+    assert Lifetimes.of(start.missing, start.phi, start.eras).alive.mean() < 0.7
 
-    quick = start.improved(toward_identity(0.3), 3, Progress())
+    quick = start.fit_em(toward_identity(0.3), 3, Progress())
     variances = quick.fill_variances()
     monkeypatch.setattr(Lifetimes, "of", lambda *_: None)
-    plain = start.improved(toward_identity(0.3), 3, Progress())
-    for name in ("fills", "doubt", "weights"):
+    plain = start.fit_em(toward_identity(0.3), 3, Progress())
+    for name in ("fills", "conditional_cov", "weights"):
         assert getattr(quick, name) == pytest.approx(getattr(plain, name), abs=1e-8)
-    assert quick.surprises() == pytest.approx(plain.surprises(), abs=1e-8)
+    assert quick.loo_residuals() == pytest.approx(plain.loo_residuals(), abs=1e-8)
     ratios = variances[missing] / plain.fill_variances()[missing]
     assert np.median(ratios) == pytest.approx(1, abs=0.15)
 
@@ -109,7 +111,9 @@ def test_the_graphical_lasso_agrees_with_scikit_learn():
 def test_nearby_sums():
     values = np.random.default_rng(3).normal(size=(7, 2))
     apart = np.abs(np.subtract.outer(np.arange(7), np.arange(7)))
-    assert nearby_sums(values, 0.6) == pytest.approx((0.6 ** (apart - 1.0) * (apart > 0)) @ values)
+    assert exponential_sums(values, 0.6) == pytest.approx(
+        (0.6 ** (apart - 1.0) * (apart > 0)) @ values
+    )
 
 
 @pytest.mark.parametrize("shape", [TreeShape(1, 0.6), TreeShape(5, 0.7)])

@@ -7,8 +7,8 @@ from nsom_engine.som import batch, online, robust
 from nsom_engine.som import nesting as measures
 from nsom_engine.som.batch import Samples
 from nsom_engine.som.nesting import l_weight, nest
-from nsom_engine.som.pair import Axis
-from nsom_engine.som.training import Map, Recipe, fit, project
+from nsom_engine.som.robust import Axis
+from nsom_engine.som.training import Map, Schedule, fit, project
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.threads import Context
 from tests.engine import references
@@ -163,9 +163,9 @@ class TestRobust:
             return learn(samples, *rest)
 
         monkeypatch.setattr(robust, "learn_codebook", watch)
-        samples, recipe = Samples(clusters(50, 20)[0]), Recipe(4, 5, "batch", 2, 1)
+        samples, schedule = Samples(clusters(50, 20)[0]), Schedule(4, 5, "batch", 2, 1)
         units = robust.resampled_units(
-            samples, np.arange(50), recipe, 0.4, Context((0,), Progress())
+            samples, np.arange(50), schedule, 0.4, Context((0,), Progress())
         )
         assert shapes == [(30, 12)]
         assert len(units) == 50
@@ -173,14 +173,14 @@ class TestRobust:
 
     def test_keeps_the_candidate_nearest_to_the_bootstrap(self, monkeypatch):
         values, _ = clusters()
-        samples, recipe = Samples(values), Recipe(6, 10, "batch", 3, 0.8)
+        samples, schedule = Samples(values), Schedule(6, 10, "batch", 3, 0.8)
         context = Context((0,), Progress())
-        good = fit(samples, recipe, context)
+        good = fit(samples, schedule, context)
         shuffles = [np.random.default_rng(seed).permutation(good.best_units) for seed in range(3)]
         candidates = [Map(6, good.codebook, units, good.distances) for units in shuffles]
         candidates.insert(2, good)
-        monkeypatch.setattr(robust, "fit_on_film", lambda *_: (candidates.pop(), None))
-        result = robust.fit_robust(samples, recipe, robust.Bootstrap(8, 4, 0.4), context)
+        monkeypatch.setattr(robust, "fit_with_snapshots", lambda *_: (candidates.pop(), None))
+        result = robust.fit_robust(samples, schedule, robust.Bootstrap(8, 4, 0.4), context)
         assert result.chosen is good
         assert np.nanmean(result.stability) > 0.6
 

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy.stats import kurtosis
 
-from nsom_engine import MapSettings, impute
+from nsom_engine import MapSettings, NsomError, impute
 from nsom_engine.data.status import Status
 from nsom_engine.models.correlation import twin_pairs
 from nsom_engine.registry import METHODS
@@ -145,10 +147,10 @@ def test_monthly_estimates_compound_to_each_quarter(quarterly, unit):
     assert_frame_equal(result.frame, unit * quarterly[::-1])
     best, drawn = (made.added[8][::-1] / unit for made in (result, result.drawn(0)))
     assert not best.equals(drawn)
-    for months, likeness in ((best, 0.97), (drawn, 0.9)):
+    for months, similarity in ((best, 0.97), (drawn, 0.9)):
         compounded = (1 + months).rolling(3).apply(np.prod).iloc[2::3] - 1
         assert compounded.to_numpy() == pytest.approx(quarterly["Slow"].iloc[2::3], nan_ok=True)
-        assert months.corr(sheets.returns(72, 9, noise=0.003)["Fund 0"]) > likeness
+        assert months.corr(sheets.returns(72, 9, noise=0.003)["Fund 0"]) > similarity
 
 
 def test_a_fund_that_changed_from_quarterly_to_monthly(quarterly):
@@ -175,3 +177,12 @@ def test_a_navs_range_widens_faster_past_its_end_than_a_random_walk_would():
     assert len(scales) == 99
     growth = widths / scales / (widths / scales)[0]
     assert growth == pytest.approx(np.sqrt((20 + np.arange(1, 100)) / 21), rel=1e-6)
+
+
+def test_uncertain_fills_without_their_spread_refuse_a_new_draw():
+    result = impute(sheets.with_holes(sheets.returns(60, 5)), "mean")
+    own = result.draw(0)
+    stripped = replace(result, fills=replace(result.fills, spread=None))
+    assert stripped.draw(0).equals(own)
+    with pytest.raises(NsomError, match="Fill the gaps again"):
+        stripped.draw(1)

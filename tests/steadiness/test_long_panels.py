@@ -6,8 +6,8 @@ import pytest
 
 from nsom_engine import impute
 from nsom_engine.data.status import Status
-from nsom_engine.methods.auto import patches
-from nsom_engine.validation import error_features as hints
+from nsom_engine.models import patches
+from nsom_engine.validation import intervals as hints
 from nsom_engine.validation import masks as sampling
 from tests.engine import sheets
 from tests.steadiness.extremes import assert_sound

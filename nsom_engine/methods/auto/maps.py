@@ -1,21 +1,22 @@
-"""The maps' part: a short search for their sizes, whose maps then vote, and the robust pair."""
+"""The maps' part: a short search for their sizes, its maps as members, and the robust pair."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from nsom_engine.job import Cells, Job
-from nsom_engine.methods.auto.members import Family, Member, Task, Votes
-from nsom_engine.methods.final_maps import (
+from nsom_engine.data.gaps import Cells
+from nsom_engine.job import Job
+from nsom_engine.methods.auto.base import Member, Predictions, Task
+from nsom_engine.methods.nested import (
     MapDefaults,
     map_evidence,
     robust_pair,
     unvalidated_sides,
 )
-from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import Evidence, SizeSearch
-from nsom_engine.som.nesting import Reading, nest
-from nsom_engine.som.pair import Axis
+from nsom_engine.som.nesting import MapEstimates, nest
+from nsom_engine.som.robust import Axis
 from nsom_engine.support.arrays import Floats, Integers
 from nsom_engine.support.scaling import Scaling
 from nsom_engine.validation.size_search import (
@@ -29,16 +30,46 @@ from nsom_engine.validation.size_search import (
 _DEFAULTS = MapDefaults("online", epochs=10, resamples=8, candidates=4)
 _SIDES_TRIED = 5
 _READABLE_SIDE, _TOLERANCE = 6, 0.03
-_MEMBERS = (
-    Member("L-SOM ensemble", "Groups of similar series, averaged over maps of several sizes."),
-    Member("X-SOM ensemble", "Groups of similar dates, averaged over maps of several sizes."),
-    Member("Nested ensemble", "The paper’s blend of the two maps, averaged over their sizes."),
+
+
+@dataclass(frozen=True)
+class _Ensemble(Member):
+    place: int
+    """Among what `MapSearch.ensembles` gives."""
+    signals_error = False
+
+    def suits(self, task: Task) -> bool:
+        return bool(task.folds) and task.index.has_time and task.learns_from_all
+
+    def predict(self, task: Task) -> Predictions:
+        return task.shared(MapSearch).ensembles[self.place]
+
+
+MEMBERS = (
+    _Ensemble(
+        "l-som-ensemble",
+        "L-SOM ensemble",
+        "Groups of similar series, averaged over maps of several sizes.",
+        0,
+    ),
+    _Ensemble(
+        "x-som-ensemble",
+        "X-SOM ensemble",
+        "Groups of similar dates, averaged over maps of several sizes.",
+        1,
+    ),
+    _Ensemble(
+        "nested-ensemble",
+        "Nested ensemble",
+        "The paper’s blend of the two maps, averaged over their sizes.",
+        2,
+    ),
 )
 
 
-class MapStudy:
-    def __init__(self, job: Job, task: Task) -> None:
-        maps = job.settings.maps
+class MapSearch:
+    def __init__(self, task: Task) -> None:
+        job, maps, self._wanted = task.job, task.job.settings.maps, task.wanted
         folds = [Fold.of(task.learning, cells) for cells in task.folds]
         sides = {axis: _few(all_) for axis, all_ in sides_to_try(maps, task.learning.shape).items()}
         self._searcher = SizeSearcher(folds, sides, Scaling.of(task.learning).spread)
@@ -50,14 +81,14 @@ class MapStudy:
         """The paper's three methods on the hidden cells, each at the size that suited it best."""
         searcher = self._searcher
 
-        def at(sides: dict[Axis, int]) -> list[Reading]:
+        def at(sides: dict[Axis, int]) -> list[MapEstimates]:
             return [searcher.readings[a][list(searcher.sides[a]).index(sides[a])] for a in Axis]
 
         by_series, by_dates = at(best_alone(self.search))
         standard = by_series.estimates, by_dates.estimates, nest(*at(best_pair(self.search)))
         ends = np.cumsum([len(fold.truth) for fold in searcher.folds])[:-1]
         return {
-            METHODS[name].title: np.concatenate(
+            name: np.concatenate(
                 [
                     fold.hidden_scaling.restore(part)
                     for fold, part in zip(searcher.folds, np.split(estimates, ends), strict=True)
@@ -66,19 +97,21 @@ class MapStudy:
             for name, estimates in zip(("l-som", "x-som", "nested-som"), standard, strict=True)
         }
 
-    def votes(self, wanted: Cells) -> Family:
+    @cached_property
+    def ensembles(self) -> list[Predictions]:
+        """Of the L-SOM, the X-SOM and their blend."""
         folds = list(enumerate(self._searcher.folds))
-        tested = np.hstack([self._ensembles(number, fold.cells) for number, fold in folds])
-        final = np.mean([self._ensembles(number, wanted) for number, _ in folds], axis=0)
-        return dict(zip(_MEMBERS, map(Votes, tested, final), strict=True))
+        out_of_fold = np.hstack([self._ensembles(number, fold.cells) for number, fold in folds])
+        final = np.mean([self._ensembles(number, self._wanted) for number, _ in folds], axis=0)
+        return list(map(Predictions, out_of_fold, final))
 
     def _ensembles(self, number: int, cells: Cells) -> Floats:
         """The smallest map has too few units to help, unless it is the only one."""
 
-        def averaged(axis: Axis) -> Reading:
+        def averaged(axis: Axis) -> MapEstimates:
             maps = self._searcher.maps[axis]
             readings = [axis.read(by_fold[number], cells) for by_fold in maps[1:] or maps]
-            return Reading(
+            return MapEstimates(
                 np.mean([reading.estimates for reading in readings], axis=0),
                 np.mean([reading.closeness for reading in readings], axis=0),
             )

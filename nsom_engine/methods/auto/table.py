@@ -1,14 +1,13 @@
-"""Fits the table members once for each fold. The fits' average then fills the real gaps."""
+"""The members for a table, fitted once for each fold. The fits' average fills the real gaps."""
 
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
-from nsom_engine.job import Cells, without
-from nsom_engine.methods.auto.members import Family, Task, Votes
-from nsom_engine.methods.auto.table_model import TableModel
-from nsom_engine.methods.auto.weighing import Weigher
+from nsom_engine.data.gaps import Cells, without
+from nsom_engine.methods.auto.base import Member, Predictions, Task
+from nsom_engine.methods.auto.table_model import WIDEST_WITH_REGIMES, TableModel
 from nsom_engine.support.arrays import Floats, Integers
 from nsom_engine.support.threads import Context
 from nsom_engine.validation.masks import learning_rows
@@ -21,26 +20,60 @@ _COLUMNS_IN_FULL, _LEAST_SHARE = 30, 1 / 3
 
 
 @dataclass(frozen=True)
-class BlendedRows:
-    """Fills new rows of a table. Without a weigher, the members count equally."""
+class _TableMember(Member):
+    if_narrow: bool = True
+    if_wide: bool = True
 
+    def suits(self, task: Task) -> bool:
+        is_wide = task.values.shape[1] > WIDEST_WITH_REGIMES
+        return task.table_share > 0 and (self.if_wide if is_wide else self.if_narrow)
+
+    def predict(self, task: Task) -> Predictions:
+        return task.shared(_fitted)[0][self.id]
+
+    def row_predictor(self, task: Task) -> "_Averaged | None":
+        return task.shared(_fitted)[1]
+
+
+MEMBERS = (
+    _TableMember("linear", "Linear fit", "A straight-line fit on the row’s other columns."),
+    _TableMember(
+        "sparse", "Sparse fit", "A fit on the few columns that matter most.", if_narrow=False
+    ),
+    _TableMember(
+        "broad-regimes",
+        "Broad regimes",
+        "A regression within each of a few of the X-SOM’s groups of rows.",
+        if_wide=False,
+    ),
+    _TableMember(
+        "narrow-regimes",
+        "Narrow regimes",
+        "A regression within each of many of the X-SOM’s groups of rows.",
+        if_wide=False,
+    ),
+    _TableMember("similar-rows", "Similar rows", "An average of the rows most like this one."),
+    _TableMember("trees", "Trees", "Decision trees on the row’s other columns."),
+    _TableMember(
+        "trees-on-regressions", "Trees on regressions", "Trees that correct the regressions."
+    ),
+    _TableMember(
+        "shallow-trees", "Shallow trees", "Coarser trees, which also see the regressions."
+    ),
+)
+
+
+@dataclass(frozen=True)
+class _Averaged:
     models: list[TableModel]
-    weigher: Weigher | None
 
-    def fill(self, values: Floats, context: Context) -> Floats:
-        rows, columns = np.nonzero(np.isnan(values))
-        estimates = estimates_at(self.models, values, (rows, columns), context, 0)
-        filled = values.copy()
-        filled[rows, columns] = estimates.mean(axis=0)
-        if self.weigher:
-            votes = [*estimates, self.weigher.scaling.centre[columns]]
-            filled[rows, columns], _ = self.weigher.fills((), votes, (rows, columns), columns * 0)
-        return filled
+    def predict(self, values: Floats, cells: Cells, context: Context) -> dict[str, Floats]:
+        estimates = _estimates_at(self.models, values, cells, context, 0)
+        return dict(zip(self.models[0].members, estimates, strict=True))
 
 
-def table_votes(
-    task: Task, trees: int, context: Context, share: float
-) -> tuple[Family, list[TableModel]]:
+def _fitted(task: Task) -> tuple[dict[str, Predictions], _Averaged | None]:
+    trees, context, share = task.budget.trees, task.job.context.branch("table"), task.table_share
     sheets = [without(task.learning, cells) for cells in task.folds] or [task.learning]
     is_long = len(task.values) > _LONG
 
@@ -57,18 +90,19 @@ def table_votes(
         0.5 * share,
     )
     list(growing)
-    tested = [
-        estimates_at([model], sheet, cells, context, 0)
+    out_of_fold = [
+        _estimates_at([model], sheet, cells, context, 0)
         for model, sheet, cells in zip(models, sheets, task.folds, strict=False)
     ]
     if is_long:
         del models[1:]
-    final = estimates_at(models, task.values, task.wanted, context, 0.25 * share)
-    votes = map(Votes, np.hstack([final[:, :0], *tested]), final)
-    return dict(zip(models[0].members, votes, strict=True)), models
+    final = _estimates_at(models, task.values, task.wanted, context, 0.25 * share)
+    predictions = map(Predictions, np.hstack([final[:, :0], *out_of_fold]), final)
+    by_id = dict(zip(models[0].members, predictions, strict=True))
+    return by_id, _Averaged(models) if task.job.keeps_model else None
 
 
-def estimates_at(
+def _estimates_at(
     models: list[TableModel], values: Floats, cells: Cells, context: Context, share: float
 ) -> Floats:
     """Members × cells, averaged over the models, in pieces that bound the memory."""

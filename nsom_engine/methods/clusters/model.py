@@ -9,24 +9,30 @@ from nsom_engine.cluster_settings import CRITERIA, Assignment, Basis
 from nsom_engine.job import Job
 from nsom_engine.models.clustering.base import Clusters, one_hot
 from nsom_engine.models.clustering.centroids import Hierarchy, c_means, k_means
-from nsom_engine.models.clustering.diagonal_gaussians import Powers
+from nsom_engine.models.clustering.diagonal_gaussians import SufficientStatistics
 from nsom_engine.models.clustering.em import (
-    Shortest,
+    MmlFit,
     diagonal_mixture,
     full_mixture,
     gaussians_of,
-    shortest_diagonal,
-    shortest_full,
+    mml_diagonal,
+    mml_full,
 )
 from nsom_engine.models.clustering.full_gaussians import FullMixture, PiecedRows
-from nsom_engine.models.student_mixture import hedged
-from nsom_engine.models.transforms import Warp
+from nsom_engine.models.student_mixture import tempered
+from nsom_engine.models.transforms import LogTransform
 from nsom_engine.som.batch import Samples
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.scaling import Scaling
 from nsom_engine.support.threads import Context
+
+_PLAUSIBLE_RANGES = 5
+_NUMBERS_AT_ONCE = 2_000_000
+_FEWEST_ROWS_AT_ONCE, _MOST_ROWS_AT_ONCE = 128, 8192
+_SHARE_OF_NEIGHBOURS = 0.05
+"""So that a cluster whose own rows all lack a column has the mean of the rows near it."""
 
 
 @dataclass(frozen=True)
@@ -90,36 +96,29 @@ def _complete(job: Job, features: Mask) -> Mask:
     return complete
 
 
-_BELIEVABLE_RANGES = 5
-
-
 @dataclass(frozen=True)
 class Space:
     scaling: Scaling
-    warp: Warp
+    transform: LogTransform
     weights: Floats
     """Of each column in a distance. In standard deviations, a rare category would outweigh all."""
 
     @classmethod
     def of(cls, values: Floats, indicators: Mask) -> "Space":
         scaling = Scaling.of(values)
-        return cls(scaling, Warp.of(values), np.where(indicators, scaling.spread, 1))
+        return cls(scaling, LogTransform.of(values), np.where(indicators, scaling.spread, 1))
 
     def place(self, values: Floats) -> Floats:
         """A value far outside the range that was learnt from is taken for a gap."""
-        lowest, highest = self.warp.lowest, self.warp.highest
+        lowest, highest = self.transform.lowest, self.transform.highest
         with np.errstate(over="ignore"):
-            margin = _BELIEVABLE_RANGES * (highest - lowest)
-            believable = (values >= lowest - margin) & (values <= highest + margin)
-        return self.warp.apply(np.where(believable, values, np.nan)) * self.weights
+            margin = _PLAUSIBLE_RANGES * (highest - lowest)
+            plausible = (values >= lowest - margin) & (values <= highest + margin)
+        return self.transform.apply(np.where(plausible, values, np.nan)) * self.weights
 
     def restore(self, columns: Integers, means: Floats, variances: Floats) -> Floats:
         weights = self.weights[columns]
-        return self.warp.restore(columns, means / weights, variances / weights**2)
-
-
-_NUMBERS_AT_ONCE = 2_000_000
-_FEWEST_ROWS_AT_ONCE, _MOST_ROWS_AT_ONCE = 128, 8192
+        return self.transform.restore(columns, means / weights, variances / weights**2)
 
 
 @dataclass(frozen=True)
@@ -175,7 +174,7 @@ class ClusterModel:
         shares = expected.memberships
         if gaussians is not self.clusters:
             shares = self.clusters.memberships(self.plan.view(placed), progress)[sheet.order]
-        shares = hedged(shares)
+        shares = tempered(shares)
         columns = self.plan.features[sheet.gaps]
         fills = self.space.restore(columns[:, None], expected.fills, expected.variances)
         estimates = self.space.scaling.restore(shares @ self.profiles)
@@ -187,8 +186,6 @@ _BY_CENTRES: dict[str, Callable[[Samples, int, Context], Clusters]] = {
     "kmeans": k_means,
     "fuzzy-cmeans": c_means,
 }
-_SHARE_OF_NEIGHBOURS = 0.05
-"""So that a cluster whose own rows all lack a column has the mean of the rows near it."""
 
 
 class Learner:
@@ -203,7 +200,9 @@ class Learner:
         self._placed = placed[informative]
         self.seen = plan.view(self._placed)
         self._samples = Samples(self.seen.astype(np.float32))
-        self._standard = Powers(self._space.scaling.standardise(values[informative]).astype(float))
+        self._standard = SufficientStatistics(
+            self._space.scaling.standardise(values[informative]).astype(float)
+        )
         context.progress.check()
         is_tree = plan.method == "hierarchical"
         self._hierarchy = Hierarchy(self._samples, context) if is_tree else None
@@ -217,10 +216,10 @@ class Learner:
             return mixture(self.seen, count, context)
         return _BY_CENTRES[self._plan.method](self._samples, count, context)
 
-    def shortest(self, most: int, context: Context) -> Shortest:
+    def mml(self, most: int, context: Context) -> MmlFit:
         if self._plan.is_full:
-            return shortest_full(self.seen, most, context)
-        return shortest_diagonal(self.seen, most, context)
+            return mml_full(self.seen, most, context)
+        return mml_diagonal(self.seen, most, context)
 
     def model(self, clusters: Clusters, progress: Progress) -> ClusterModel:
         memberships = clusters.memberships(self.seen, progress)

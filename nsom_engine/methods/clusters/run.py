@@ -4,8 +4,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from nsom_engine.cluster_settings import CRITERIA
-from nsom_engine.data.outliers import tamed
-from nsom_engine.job import Cells, Estimate, Job, Trial, without
+from nsom_engine.data.gaps import Cells, without
+from nsom_engine.data.outliers import mask_outliers
+from nsom_engine.job import Estimate, Job, Trial
 from nsom_engine.methods.clusters import selection as counting
 from nsom_engine.methods.clusters.model import ClusterModel, Learner, Plan
 from nsom_engine.methods.clusters.selection import Hidden, hide
@@ -58,8 +59,8 @@ def _sample(job: Job) -> tuple[Integers, Floats]:
     rows = learning_rows(~np.isnan(job.values), job.context.branch("rows").random(), most)
     job.context.progress.check()
     values = job.values[rows]
-    paths = job.paths & (len(rows) == len(job.values))
-    return rows, tamed(values, paths)
+    levels = job.levels & (len(rows) == len(job.values))
+    return rows, mask_outliers(values, levels)
 
 
 def _scorer(
@@ -87,11 +88,11 @@ def _fitted(
     learner = Learner(values, plan, context)
     if CRITERIA[plan.method]:
         return learner.model(learner.clusters(count, context), context.progress), None
-    shortest = learner.shortest(count, context)
-    counts, lengths = map(np.array, zip(*sorted(shortest.lengths.items()), strict=True))
+    mml = learner.mml(count, context)
+    counts, lengths = map(np.array, zip(*sorted(mml.lengths.items()), strict=True))
     lengths -= log_constant(learner.seen)
-    search = CountSearch("Message length", counts, lengths, shortest.clusters.count)
-    return learner.model(shortest.clusters, context.progress), search
+    search = CountSearch("Message length", counts, lengths, mml.clusters.count)
+    return learner.model(mml.clusters, context.progress), search
 
 
 def _trial(job: Job, model: ClusterModel, rows: Integers, visible: Floats, test: Cells) -> Trial:
@@ -101,7 +102,7 @@ def _trial(job: Job, model: ClusterModel, rows: Integers, visible: Floats, test:
         rivals = baseline_estimates(without(job.values, cells), job.index.time, cells)
     else:
         rivals = baseline_estimates(visible, None, test)
-    return Trial(cells, {**rivals, job.title: estimates})
+    return Trial(cells, {**rivals, job.method: estimates})
 
 
 def _evidence(

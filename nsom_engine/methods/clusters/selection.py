@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nsom_engine.cluster_settings import Criterion
-from nsom_engine.job import Cells, without
+from nsom_engine.data.gaps import Cells, without
 from nsom_engine.methods.clusters.model import Learner, Plan
 from nsom_engine.models.boosting import Target
 from nsom_engine.models.clustering.base import Fit
@@ -19,6 +19,14 @@ from nsom_engine.validation.masks import KEPT_PER_COLUMN, can_validate, panel_fo
 _PARTS = 4
 _ENOUGH_TO_CHOOSE = 1500
 _ENOUGH_IN_A_COLUMN, _MOST_ADDED_SHARE = 40, 0.15
+
+_ROWS_FOR_A_CLUSTER, _ROWS_FOR_A_COLUMN = 5, 3
+_MOST_CENTRES, _MOST_COMPONENTS = 64, 32
+_EVERY_COUNT_UP_TO, _GROWTH = 8, 1.35
+_STAGES = (8, 20)
+"""A costly search goes past one of these counts only if the best so far is near it."""
+_NEAR = 0.4
+_TARGET_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -64,15 +72,6 @@ def _top_up(hidden: Mask, known: Mask, wanted: Mask, random: np.random.Generator
         more = min(enough - hidden[:, column].sum(), len(rows) - KEPT_PER_COLUMN)
         if more > 0:
             hidden[random.choice(rows, more, replace=False), column] = True
-
-
-_ROWS_FOR_A_CLUSTER, _ROWS_FOR_A_COLUMN = 5, 3
-_MOST_CENTRES, _MOST_COMPONENTS = 64, 32
-_EVERY_COUNT_UP_TO, _GROWTH = 8, 1.35
-_STAGES = (8, 20)
-"""A costly search goes past one of these counts only if the best so far is near it."""
-_NEAR = 0.4
-_TARGET_FOLDS = 3
 
 
 def usual_most(plan: Plan, rows: int) -> int:

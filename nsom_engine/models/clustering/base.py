@@ -1,4 +1,9 @@
-"""What every clustering says about a row, and the information criteria that compare them."""
+"""What every clustering says about a row, and the information criteria that compare them.
+
+With L the log likelihood of n rows, p the parameters and E = −Σ probability log probability:
+
+    AIC = 2 p − 2 L     BIC = p log n − 2 L     ICL = BIC + 2 E     NEC = E / (L − L of one cluster)
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -38,7 +43,7 @@ class Clusters(ABC):
         return labels
 
 
-def softened(scores: Floats) -> tuple[Floats, Floats]:
+def softmax(scores: Floats) -> tuple[Floats, Floats]:
     """For log weights (clusters × rows): the logarithm of each row's sum, and its shares."""
     best = scores.max(axis=0)
     shares = scores - best

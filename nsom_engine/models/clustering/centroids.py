@@ -1,4 +1,12 @@
-"""K-means, fuzzy c-means and Ward's method, on the observed cells."""
+"""K-means, fuzzy c-means and Ward's method, on the observed cells.
+
+With d[k] = Σ (x[j] − centres[k, j])² over a row's observed cells j, and m the fuzzifier:
+
+    k-means (Lloyd)     label = argmin d[k]              centre = mean of its rows
+    c-means (Bezdek)    u[k] ∝ d[k]^(−1 / (m − 1))       centre = Σ u[k]^m x / Σ u[k]^m
+
+Each mean is over the rows that have that column. Both start from k-means++.
+"""
 
 from dataclasses import dataclass
 
@@ -7,8 +15,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from sklearn.cluster import kmeans_plusplus
 
-from nsom_engine.models.clustering.base import Clusters, softened
-from nsom_engine.models.clustering.diagonal_gaussians import DiagonalMixture, Powers
+from nsom_engine.models.clustering.base import Clusters, softmax
+from nsom_engine.models.clustering.diagonal_gaussians import DiagonalMixture, SufficientStatistics
 from nsom_engine.som.batch import Samples, find_best_units
 from nsom_engine.support.arrays import Floats, Integers, Singles
 from nsom_engine.support.compiling import kernel
@@ -20,6 +28,14 @@ _BLOCK, _FEW_NUMBERS = 512, 100
 _LEAST_VARIANCE = 1e-4
 _MOST_SEEDING_CELLS = 300_000
 _SEEDING_SHARE, _ROWS_FOR_A_SEED = 0.25, 4
+
+_FUZZY_ROUNDS = 25
+_TOLERANCE = 0.01
+"""In standard deviations."""
+_NEAREST = 1e-3
+_WIDEST_FOR_USUAL_FUZZINESS = 4
+_MOST_LEAVES = 2000
+"""Time and memory grow with the square of this. Other rows join the nearest centre."""
 
 
 @kernel("f4[:, ::1], intp[::1], intp[::1], f8[:, ::1], f8[:, ::1], f4[:, ::1]")
@@ -159,46 +175,35 @@ def k_means(samples: Samples, count: int, context: Context, rounds: int = _ROUND
     return Centres.around(samples, groups.centres)
 
 
-_FUZZY_ROUNDS = 25
-_SETTLED = 0.01
-"""In standard deviations."""
-_NEAREST = 1e-3
-_WIDEST_FOR_USUAL_FUZZINESS = 4
-
-
 def fuzzifier(width: int) -> float:
     """The usual 2 draws every centre of a wide table to the middle, so it falls with the width."""
     return 1 + min(_WIDEST_FOR_USUAL_FUZZINESS / width, 1)
 
 
-def _weights(powers: Powers, centres: Floats) -> Floats:
+def _weights(statistics: SufficientStatistics, centres: Floats) -> Floats:
     """Centres × rows: u ^ m, where a membership u is proportional to distance ^ (−2 / (m − 1))."""
-    squares = powers.distances(centres, np.ones_like(centres)) + _NEAREST
-    power = fuzzifier(powers.width)
-    return softened(np.log(squares) / (1 - power))[1] ** power
+    squares = statistics.distances(centres, np.ones_like(centres)) + _NEAREST
+    power = fuzzifier(statistics.width)
+    return softmax(np.log(squares) / (1 - power))[1] ** power
 
 
 @dataclass(frozen=True)
 class FuzzyCentres(Centres):
     def memberships(self, values: Floats, progress: Progress) -> Floats:
-        weights = _weights(Powers(values), self.centres.astype(float))
+        weights = _weights(SufficientStatistics(values), self.centres.astype(float))
         shares: Floats = weights / weights.sum(axis=0)
         return shares.T
 
 
 def c_means(samples: Samples, count: int, context: Context) -> Centres:
-    powers = Powers(samples.values.astype(float))
+    statistics = SufficientStatistics(samples.values.astype(float))
     centres = seeds(samples, count, context).astype(float)
     for _ in range(_FUZZY_ROUNDS):
         context.progress.check()
-        before, centres = centres, powers.moments(_weights(powers, centres))[1]
-        if np.abs(centres - before).max() < _SETTLED:
+        before, centres = centres, statistics.moments(_weights(statistics, centres))[1]
+        if np.abs(centres - before).max() < _TOLERANCE:
             break
     return FuzzyCentres.around(samples, centres.astype(np.float32))
-
-
-_MOST_LEAVES = 2000
-"""Time and memory grow with the square of this. Other rows join the nearest centre."""
 
 
 class Hierarchy:
@@ -225,7 +230,9 @@ def _distances(samples: Samples, progress: Progress) -> Floats:
     One more column is counted at the usual distance, so that sharing little is not being close.
     """
     known = samples.observed.astype(float)
-    squares = Powers(samples.values.astype(float)).distances(samples.zero_filled * known, known)
+    squares = SufficientStatistics(samples.values.astype(float)).distances(
+        samples.zero_filled * known, known
+    )
     progress.check()
     sums, shared = (squareform(pairs, checks=False) for pairs in (squares, known @ known.T))
     usual = sums.sum() / max(shared.sum(), 1)

@@ -1,10 +1,15 @@
-"""Gaussians whose columns are independent. A gap just drops its term, so all is matrix products."""
+"""A mixture of Gaussians with diagonal covariances. A gap drops its term: all is matrix products.
+
+log density[k] = −Σ ((x[j] − means[k, j])² / variances[k, j] + log variances[k, j]) / 2
+weights[k] ∝ sizes[k] density[k]
+variances = (scatter + prior_rows × pooled) / (counts + prior_rows) + least_variance
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.models.clustering.base import Clusters, softened
+from nsom_engine.models.clustering.base import Clusters, softmax
 from nsom_engine.models.student_mixture import Prior
 from nsom_engine.support.arrays import Floats
 from nsom_engine.support.progress import Progress
@@ -12,7 +17,7 @@ from nsom_engine.support.progress import Progress
 _TINY = 1e-9
 
 
-class Powers:
+class SufficientStatistics:
     """The powers 0, 1 and 2 of every observed cell; all three are 0 in a gap."""
 
     def __init__(self, values: Floats) -> None:
@@ -49,9 +54,9 @@ def pooled_variances(counts: Floats, scatter: Floats) -> Floats:
     return pooled
 
 
-def steadied_variances(counts: Floats, scatter: Floats, pooled: Floats, prior: Prior) -> Floats:
-    borrowed = prior.borrowed_rows + _TINY
-    return (scatter + borrowed * pooled) / (counts + borrowed) + prior.least_variance
+def shrunk_variances(counts: Floats, scatter: Floats, pooled: Floats, prior: Prior) -> Floats:
+    prior_weight = prior.prior_rows + _TINY
+    return (scatter + prior_weight * pooled) / (counts + prior_weight) + prior.least_variance
 
 
 @dataclass(frozen=True)
@@ -62,10 +67,12 @@ class DiagonalMixture(Clusters):
     variances: Floats
 
     @classmethod
-    def of_weights(cls, powers: Powers, weights: Floats, prior: Prior) -> "DiagonalMixture":
+    def of_weights(
+        cls, statistics: SufficientStatistics, weights: Floats, prior: Prior
+    ) -> "DiagonalMixture":
         """The M-step."""
-        counts, means, scatter = powers.moments(weights)
-        variances = steadied_variances(counts, scatter, pooled_variances(counts, scatter), prior)
+        counts, means, scatter = statistics.moments(weights)
+        variances = shrunk_variances(counts, scatter, pooled_variances(counts, scatter), prior)
         sizes = weights.sum(axis=1)
         alive = sizes > _TINY
         return cls(sizes[alive], means[alive], variances[alive])
@@ -78,29 +85,29 @@ class DiagonalMixture(Clusters):
     def parameters(self) -> int:
         return 2 * self.means.size + self.count - 1
 
-    def expect(self, powers: Powers) -> tuple[Floats, Floats]:
+    def expect(self, statistics: SufficientStatistics) -> tuple[Floats, Floats]:
         """The E-step: log densities, and probabilities as components × rows."""
-        scores = powers.log_densities(self.means, self.variances)
+        scores = statistics.log_densities(self.means, self.variances)
         scores += np.log(self.sizes / self.sizes.sum())[:, None]
-        return softened(scores)
+        return softmax(scores)
 
     def posterior(self, values: Floats, progress: Progress) -> tuple[Floats, Floats]:
-        densities, shares = self.expect(Powers(values))
+        densities, shares = self.expect(SufficientStatistics(values))
         return densities, shares.T
 
 
 class DiagonalComponent:
     """One component with its density at some rows."""
 
-    def __init__(self, powers: Powers, mean: Floats, spread: Floats) -> None:
-        self._powers, self.mean, self.spread = powers, mean, spread
-        self.log_densities: Floats = powers.log_densities(mean[None], spread[None])[0]
+    def __init__(self, statistics: SufficientStatistics, mean: Floats, spread: Floats) -> None:
+        self._statistics, self.mean, self.spread = statistics, mean, spread
+        self.log_densities: Floats = statistics.log_densities(mean[None], spread[None])[0]
 
     @property
     def parameters(self) -> int:
         return 2 * len(self.mean)
 
     def refitted(self, weights: Floats, pooled: Floats, prior: Prior) -> "DiagonalComponent":
-        counts, means, scatter = self._powers.moments(weights[None])
-        variances = steadied_variances(counts, scatter, pooled, prior)
-        return DiagonalComponent(self._powers, means[0], variances[0])
+        counts, means, scatter = self._statistics.moments(weights[None])
+        variances = shrunk_variances(counts, scatter, pooled, prior)
+        return DiagonalComponent(self._statistics, means[0], variances[0])

@@ -1,4 +1,9 @@
-"""A mixture of Gaussians with full covariances.
+"""A mixture of Gaussians with full covariances: `student_mixture`, one component at a time.
+
+For a row with observed cells o and gaps g, P the precision and r = x − mean with 0 in the gaps:
+
+    information = P r,   V = inverse(P[g, g]),   fills = mean[g] − V information[g]
+    2 log density = log det P + log det V − r' information + information[g]' V information[g]
 
 Row n lacks the columns `gaps[starts[n]:starts[n + 1]]`. Each kernel covers rows `first` to `last`.
 """
@@ -11,7 +16,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import lapack
 
-from nsom_engine.models.clustering.base import Clusters, softened
+from nsom_engine.models.clustering.base import Clusters, softmax
 from nsom_engine.models.student_mixture import Expectation, Mixture, Prior, Rows
 from nsom_engine.support.arrays import Floats, Integers
 from nsom_engine.support.compiling import helper, kernel
@@ -19,6 +24,10 @@ from nsom_engine.support.progress import Progress
 
 _BLOCK = 256
 _NEGLIGIBLE = 1e-6
+
+# Multiplications in one kernel call: about a tenth of a second.
+_WORK_BETWEEN_CHECKS = 300_000_000
+_WIDEST_FOR_SHARED_KERNEL = 16
 
 
 @helper
@@ -33,14 +42,18 @@ def _same_gaps(starts: Integers, gaps: Integers, one: int, other: int) -> bool:
 @helper
 def _invert(precision: Floats, here: Integers, block: Floats, pivot_row: Floats) -> float:
     """Put the covariance of the columns `here`, given the rest, in the lower triangle of
-    `block`, by symmetric sweeps. Gives its log determinant."""
-    size, volume = len(here), 0.0
+    `block`, by symmetric sweeps. Gives its log determinant.
+
+    A speed variant of the inverters in `conditioning` and `student_mixture`, kept apart on purpose:
+    it works on one triangle only.
+    """
+    size, log_det = len(here), 0.0
     for i in range(size):
         for j in range(i + 1):
             block[i, j] = -precision[here[i], here[j]]
     for p in range(size):
         pivot = -1 / block[p, p]
-        volume += np.log(pivot)
+        log_det += np.log(pivot)
         for j in range(size):
             pivot_row[j] = block[max(p, j), min(p, j)]
         for i in range(size):
@@ -50,7 +63,7 @@ def _invert(precision: Floats, here: Integers, block: Floats, pivot_row: Floats)
         for j in range(size):
             block[max(p, j), min(p, j)] = -pivot_row[j] * pivot
         block[p, p] = pivot
-    return volume
+    return log_det
 
 
 @kernel(
@@ -73,7 +86,7 @@ def condition(
     """
     width = len(mean)
     block, scratch = np.empty((width, width)), np.empty(width)
-    inverted, volume = -1, 0.0
+    inverted, log_det = -1, 0.0
     for low in range(first, last, _BLOCK):
         length = min(_BLOCK, last - low)
         offsets, here_scores = np.empty((width, length)), scores[low : low + length]
@@ -81,19 +94,19 @@ def condition(
             cells, centre = columns[a, low : low + length], mean[a]
             for n in range(length):
                 offsets[a, n] = 0 if np.isnan(cells[n]) else cells[n] - centre
-        pulls = np.dot(precision, offsets)
+        information = np.dot(precision, offsets)
         for a in range(width):
             for n in range(length):
-                here_scores[n] -= 0.5 * pulls[a, n] * offsets[a, n]
+                here_scores[n] -= 0.5 * information[a, n] * offsets[a, n]
         for n in range(length if starts[low + length] > starts[low] else 0):
             start = starts[low + n]
             size = starts[low + n + 1] - start
             if not _same_gaps(starts, gaps, low + n, inverted):
-                volume = _invert(precision, gaps[start : start + size], block, scratch)
+                log_det = _invert(precision, gaps[start : start + size], block, scratch)
                 inverted = low + n
             for i in range(size):
-                scratch[i] = pulls[gaps[start + i], n]
-            gain = volume
+                scratch[i] = information[gaps[start + i], n]
+            gain = log_det
             for i in range(size):
                 shift = 0.0
                 for j in range(size):
@@ -140,11 +153,6 @@ def add_moments(
                 for b in range(a + 1):
                     moments[a, b] += products[a, b]
             filled = 0
-
-
-# Multiplications in one kernel call: about a tenth of a second.
-_WORK_BETWEEN_CHECKS = 300_000_000
-_WIDEST_FOR_SHARED_KERNEL = 16
 
 
 class PiecedRows(Rows):
@@ -202,9 +210,9 @@ class FullComponent:
         mean = moments[-1, :-1] / size
         scatter = lower + lower.T - mean[:, None] * moments[-1, :-1]
         diagonal = scatter.reshape(-1)[:: len(mean) + 1]
-        diagonal += prior.least_variance * (size + prior.borrowed_rows) - lower.diagonal()
-        scatter += prior.borrowed_rows * pooled
-        return FullComponent(self._sheet, mean, scatter / (size + prior.borrowed_rows))
+        diagonal += prior.least_variance * (size + prior.prior_rows) - lower.diagonal()
+        scatter += prior.prior_rows * pooled
+        return FullComponent(self._sheet, mean, scatter / (size + prior.prior_rows))
 
 
 def _parameters_of_one(width: int) -> int:
@@ -237,7 +245,7 @@ class FullMixture(Clusters):
         variances = np.array([component.variances for component in components])
         return Expectation(densities, shares.T, fills.T, variances.T)
 
-    def improved(self, sheet: PiecedRows) -> tuple["FullMixture", float]:
+    def em_step(self, sheet: PiecedRows) -> tuple["FullMixture", float]:
         """One round of EM, and the mean log density of the rows before it."""
         if sheet.suits_shared_kernel:
             side = sheet.values.shape[1] + 1
@@ -262,4 +270,4 @@ class FullMixture(Clusters):
     def _shares(self, components: list[FullComponent]) -> tuple[Floats, Floats]:
         scores = np.array([component.log_densities for component in components])
         scores += np.log(self.mixture.sizes / self.mixture.sizes.sum())[:, None]
-        return softened(scores)
+        return softmax(scores)
