@@ -16,9 +16,7 @@ from nsom_engine.results.fills import Chances, Fills, Spread
 
 PART = "cache.json"
 
-_VERSION = 1
-_MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {}
-"""Each changes in place the JSON of its version into that of the next. Format 1 held version 1."""
+_VERSION = 2
 _DROPPED = (
     "The tests and explanations of this fill were saved by another version of NSOM, and cannot be "
     "shown. The fills are as they were. Fill the gaps again to test, explain or draw them."
@@ -55,6 +53,59 @@ def _linked(evidence: Evidence) -> Evidence:
     """A ranking's `used` and `mean` are two of its `scores`, not copies of them."""
     if (ranking := evidence.ranking) is None:
         return evidence
-    scores = {score.title: score for score in ranking.scores}
-    ranking = replace(ranking, used=scores[ranking.used.title], mean=scores[ranking.mean.title])
+    scores = {score.id: score for score in ranking.scores}
+    ranking = replace(ranking, used=scores[ranking.used.id], mean=scores[ranking.mean.id])
     return replace(evidence, ranking=ranking)
+
+
+_IDS_BY_TITLE = {
+    "Nested SOM+": "auto",
+    "Nested SOM": "nested-som",
+    "L-SOM": "l-som",
+    "X-SOM": "x-som",
+    "K-means": "kmeans",
+    "Fuzzy c-means": "fuzzy-cmeans",
+    "Gaussian mixture": "gmm",
+    "Gaussian mixture (MML)": "gmm-mml",
+    "Hierarchical clusters": "hierarchical",
+    "Column mean": "mean",
+    "Interpolation": "interpolate",
+    "Last value": "last-value",
+    "Peer regression": "peers",
+    "Peers by era": "peers-by-era",
+    "Own history": "own-history",
+    "Pooled peers": "pooled-peers",
+    "Plain regression": "regression",
+    "Regression by era": "regression-by-era",
+    "Reported figures": "reported-figures",
+    "Linear fit": "linear",
+    "Sparse fit": "sparse",
+    "Broad regimes": "broad-regimes",
+    "Narrow regimes": "narrow-regimes",
+    "Similar rows": "similar-rows",
+    "Trees": "trees",
+    "Trees on regressions": "trees-on-regressions",
+    "Shallow trees": "shallow-trees",
+    "L-SOM ensemble": "l-som-ensemble",
+    "X-SOM ensemble": "x-som-ensemble",
+    "Nested ensemble": "nested-ensemble",
+}
+"""Of every method, rival and member that version 1 could hold."""
+
+
+def _with_ids(cache: dict[str, Any]) -> None:
+    evidence, spread = cache["evidence"], cache["spread"]
+    named = list(evidence["weights"])
+    if ranking := evidence["ranking"]:
+        named += [*ranking["scores"], ranking["used"], ranking["mean"]]
+    for each in named:
+        each["id"] = _IDS_BY_TITLE[each["title"]]
+    evidence["predictions"] = predictions = evidence.pop("ballot")
+    if predictions:
+        predictions["members"] = [_IDS_BY_TITLE[title] for title in predictions.pop("titles")]
+    if spread:
+        spread["residuals"] = spread.pop("shapes")
+
+
+_MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _with_ids}
+"""Each changes in place the JSON of its version into that of the next. Format 1 held version 1."""

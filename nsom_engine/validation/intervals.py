@@ -1,7 +1,7 @@
 """Prediction intervals: error = scale × a draw from the empirical standardised residuals.
 
 From hidden cells, the scale is a gamma regression of the absolute error, with a log link and a
-ridge toward `PRIOR_SLOPES`, on the `features` f:
+ridge toward `PRIOR_SLOPES`, on the features f of `error_features_for`:
 
     scale = by_column[column] exp(f[0] + slopes[0] + Σ slopes[i] f[i])
 

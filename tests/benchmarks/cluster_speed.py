@@ -86,7 +86,7 @@ def full_fits(rows, count):
     def ours(rounds):
         mixture = start
         for _ in range(rounds):
-            mixture = mixture.fit_em(sheet)[0]
+            mixture = mixture.em_step(sheet)[0]
         return rounds
 
     return ours, their_mixture(rows, count, "full")

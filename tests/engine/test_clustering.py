@@ -79,7 +79,7 @@ def test_a_round_of_em_and_its_criteria_are_scikit_learns(covariance):
     if covariance == "full":
         start = replace(em.full_start(rows, 3, CONTEXT).mixture, prior=NO_PRIOR)
         precisions = np.linalg.inv(start.covariances)
-        made = full.FullMixture(start).fit_em(full.PiecedRows(rows, PROGRESS))[0]
+        made = full.FullMixture(start).em_step(full.PiecedRows(rows, PROGRESS))[0]
     else:
         start, statistics = em.diagonal_start(rows, 3, CONTEXT), SufficientStatistics(rows)
         precisions = 1 / start.variances
@@ -115,10 +115,10 @@ def test_densities_and_conditional_means_with_gaps(width):
 def test_both_kernels_make_the_same_round_in_any_pieces(monkeypatch):
     rows = blobs(700, distance=2, missing=0.2)[0]
     start = em.full_start(rows, 3, CONTEXT)
-    shared = start.fit_em(full.PiecedRows(rows, PROGRESS))[0].mixture
+    shared = start.em_step(full.PiecedRows(rows, PROGRESS))[0].mixture
     monkeypatch.setattr(full, "_WIDEST_FOR_SHARED_KERNEL", 0)
     monkeypatch.setattr(full, "_WORK_BETWEEN_CHECKS", 5000)
-    blocked = start.fit_em(full.PiecedRows(rows, PROGRESS))[0].mixture
+    blocked = start.em_step(full.PiecedRows(rows, PROGRESS))[0].mixture
     assert_allclose(blocked.means, shared.means, atol=1e-3)
     assert_allclose(blocked.covariances, shared.covariances, atol=1e-3)
 

@@ -1,5 +1,7 @@
 """A member joins the blend by one class and one line."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +11,12 @@ from nsom_engine.explaining import explain
 from nsom_engine.methods.auto import regressions
 from nsom_engine.methods.auto.base import Member
 from nsom_engine.methods.auto.members import MEMBERS
+from nsom_engine.projects import open_project
+from nsom_engine.registry import title_of
 from nsom_engine.support.scaling import column_means
 from tests.engine import sheets
+
+STORED = sorted((Path(__file__).parents[1] / "files/projects/format-1").glob("*.nsom"))
 
 
 class SameMonth(Member):
@@ -90,3 +96,14 @@ def test_a_member_that_cannot_fill_new_rows_is_left_out_of_an_imputer_only(regis
 
 def test_ids_are_distinct():
     assert len({member.id for member in MEMBERS}) == len(MEMBERS)
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_an_old_project_gets_the_ids_that_a_run_gives_today(path):
+    evidence = open_project(path).result.evidence
+    assert evidence.ranking.mean.id == "mean"
+    assert all(score.title == title_of(score.id) for score in evidence.ranking.scores)
+    titles = {member.id: member.title for member in MEMBERS}
+    assert all(member.title == titles[member.id] for member in evidence.weights)
+    predicted = evidence.predictions.members if evidence.predictions else ()
+    assert set(predicted) == {member.id for member in evidence.weights}
