@@ -7,27 +7,23 @@ Products are element by element, but for those written with @. With s the `stren
                       component l, D² = I − diag(F), and U is the correlation matrix of R − F
     toward_peers      beside a factor, U (1 − s + s (U + closeness) / 2)
     pooled            M @ R @ M', where a row of M gives the share s to the most similar series
-    sparse            the graphical lasso of R (1 − fading + fading R²): the inverse of the P that
-                      maximises log det P − trace(R @ P) − Σ penalty |P[i, j]|, over i ≠ j
+    sparse            the graphical lasso of R (1 − fading + fading R²)
 
 `beside_a_factor` shrinks its result, and `sparse` its input, by a further 0.01 toward the identity.
-`closeness` is how near each pair of series lies on the L-SOM, from 0 to 1. A fixed, small amount of
-work is enough for the lasso, because EM comes back to it with a warm start.
+`closeness` is how near each pair of series lies on the L-SOM, from 0 to 1.
 """
 
 import numpy as np
 
+from nsom_engine.models.graphical_lasso import graphical_lasso
 from nsom_engine.models.state_space import Shrinkage
 from nsom_engine.support.arrays import Floats
-from nsom_engine.support.compiling import kernel
 
 _FACTOR_SHARE = 0.9
 _RIDGE = 0.01
 _LEAST_SIMILARITY = 0.5
 _POWER_ITERATIONS = 8
 _LASSO_SWEEPS = 3
-
-_LASSO_PASSES = 5
 
 
 def toward_identity(strength: float) -> Shrinkage:
@@ -110,43 +106,3 @@ def _first_component(correlation: Floats) -> Floats:
     # Scaled so that what it leaves is a covariance matrix even if the iteration is unfinished.
     loadings: Floats = product / np.sqrt(vector @ product)
     return loadings
-
-
-@kernel("f8[:, ::1], f8[:, ::1], f8[:, ::1], intp")
-def graphical_lasso(correlation: Floats, penalties: Floats, slopes: Floats, sweeps: int) -> Floats:
-    """Block coordinate descent (Friedman, Hastie and Tibshirani, 2008). All are N × N.
-
-    Row j of `slopes` is column j's lasso regression on the others, and is improved in place.
-    """
-    size = len(correlation)
-    estimate, fitted = correlation.copy(), np.empty(size)
-    for _ in range(sweeps):
-        for j in range(size):
-            slope = slopes[j]
-            for i in range(size):
-                fitted[i] = 0
-            for k in range(size):
-                if slope[k] != 0:
-                    weight = slope[k]
-                    for i in range(size):
-                        fitted[i] += weight * estimate[k, i]
-            for _ in range(_LASSO_PASSES):
-                for k in range(size):
-                    partial_residual = correlation[j, k] - fitted[k] + slope[k]
-                    change = (
-                        np.sign(partial_residual)
-                        * max(abs(partial_residual) - penalties[j, k], 0.0)
-                        - slope[k]
-                    )
-                    if change != 0 and k != j:
-                        slope[k] += change
-                        for i in range(size):
-                            fitted[i] += change * estimate[k, i]
-            # An unfinished regression may explain more than there is, which no matrix allows.
-            explained = 0.0
-            for k in range(size):
-                explained += slope[k] * fitted[k]
-            for k in range(size if explained < 1 else 0):
-                if k != j:
-                    estimate[j, k] = estimate[k, j] = fitted[k]
-    return estimate

@@ -7,8 +7,9 @@ from sklearn.covariance import graphical_lasso as reference_lasso
 from sklearn.ensemble import ExtraTreesRegressor
 
 from nsom_engine.models.conditioning import condition_gaps
-from nsom_engine.models.covariance import graphical_lasso, toward_identity
+from nsom_engine.models.covariance import toward_identity
 from nsom_engine.models.extra_trees import Forest, TreeShape
+from nsom_engine.models.graphical_lasso import graphical_lasso
 from nsom_engine.models.neighbours import _least
 from nsom_engine.models.panel import exponential_sums
 from nsom_engine.models.segments import Eras, Lifetimes

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's fo
 
 FOLDERS = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 COMPILE = """
-import nsom_engine.models.covariance
+import nsom_engine.models.graphical_lasso
 from nsom_engine.support.compiling import KERNELS, Progress, compile_kernels
 compile_kernels(Progress())
 print(sum(len(kernel.stats.cache_hits) for kernel, _ in KERNELS), "from the cache")
