@@ -5,12 +5,12 @@ import pandas as pd
 import pyarrow as pa
 
 from nsom_engine.data.dataset import distinct
-from nsom_engine.data.gaps import Cells
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.results.completion import Completion
 from nsom_engine.support.arrays import Integers, grouped
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.threads import on_every_core
+from nsom_engine.writing.cell_mapping import Cells
 from nsom_engine.writing.fills import ExportedFills, fills_of
 from nsom_engine.writing.listing import BY_HAND, FILLED
 from nsom_engine.writing.plain_csv import as_file, formula_safe, heading_line, lines_of

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from nsom_engine import __version__
 from nsom_engine.cluster_settings import ClusterSettings
-from nsom_engine.data.gaps import Cells
 from nsom_engine.data.status import Status
 from nsom_engine.reading.cells.addresses import column_letters
 from nsom_engine.reading.earlier_fills import COMPLETED_SHEET
@@ -21,6 +20,7 @@ from nsom_engine.results.completion import Completion
 from nsom_engine.settings import Bounds
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import counted
+from nsom_engine.writing.cell_mapping import Cells
 from nsom_engine.writing.fills import ExportedFills, Value, interval_titles
 from nsom_engine.writing.plain_csv import (
     as_file,
