@@ -6,7 +6,7 @@ import gzip
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from io import BufferedIOBase
 from pathlib import Path
@@ -20,7 +20,7 @@ from nsom_engine.imputation.fitting import Fitted, fit
 from nsom_engine.imputation.pipeline import assembled
 from nsom_engine.reading import Layout, ReadOptions, Sheet, Source, limits, read_source
 from nsom_engine.reading.cells.addresses import column_letters
-from nsom_engine.reading.file_names import name_parts
+from nsom_engine.reading.file_names import list_beside, name_parts
 from nsom_engine.reading.formats.text import text_grid
 from nsom_engine.reading.numbers import guess_codes
 from nsom_engine.reading.reader import with_text_columns
@@ -33,19 +33,20 @@ from nsom_engine.support.errors import ReadError, SettingsError, WriteError
 from nsom_engine.support.memory import bytes_left
 from nsom_engine.support.permissions import Permissions
 from nsom_engine.support.progress import Progress
+from nsom_engine.writing import ledger
 from nsom_engine.writing.atomic import replacing
 from nsom_engine.writing.cell_mapping import place
-from nsom_engine.writing.exporting import is_copy_of, targets_for
 from nsom_engine.writing.fills import fills_of
 from nsom_engine.writing.listing import headings, listing_lines
-from nsom_engine.writing.own_exports import has_list
 from nsom_engine.writing.plain_csv import heading_line
+from nsom_engine.writing.targets import is_copy_of, targets_for
 from nsom_engine.writing.text_copy import text_copy
 
 _PIECE = 2_000_000
 _SAMPLE_ROWS, _SAMPLE_BYTES = 40_000, 4_000_000
 _MEMORY_PER_CELL, _MEMORY_PER_BYTE = 56, 3
 _OPENING_QUOTE = re.compile(rb'(?:^|[,;\t|]) *"(?:[^"]|"")*+$')
+_LIST_START = re.compile(rb"(\xef\xbb\xbf)?cell,(date,series|row,column),value,reason,was,lower ")
 _NOT_TEXT = (b"PK", b"\xd0\xcf", b"PAR", b"\xff\xfe", b"\xfe\xff")
 
 
@@ -70,7 +71,7 @@ class LongFile:
     def __init__(self, path: Path, options: ReadOptions, seed: int, progress: Progress) -> None:
         if options.last_row is not None or options.add_absent:
             raise ReadError(f"{path.name} is read in pieces, so rows cannot be cut off or added.")
-        if options.earlier_fills and has_list(path):
+        if options.earlier_fills and _has_list(path):
             raise ReadError(
                 f"{path.name} is read in pieces, so its earlier fills cannot be told from reported "
                 "values. Fill the original, or add --no-earlier-fills to take them as reported."
@@ -166,6 +167,12 @@ class LongFile:
         return Source.from_bytes(text, self._path.name, self._path)
 
 
+def _has_list(path: Path) -> bool:
+    with suppress(OSError), list_beside(path).open("rb") as file:
+        return bool(_LIST_START.match(file.read(100)))
+    return False
+
+
 def _lines(text: bytes) -> list[bytes]:
     """With their ends. A line end inside quotes does not count, unless the quote is a stray one."""
     lines = text.splitlines(keepends=True)
@@ -222,6 +229,7 @@ def stream(
     if not is_copy_of(sample, output, clean=False):
         raise WriteError(f"{sample.name} is filled in pieces, so only a copy of it can be written.")
     paths = targets_for(sample, output, False, overwrite_source)
+    needed = ledger.LOST_INPUTS if sample.source.is_at(output) else ledger.ANY_INPUTS
     fitted = fit(sample.frame, settings)
     progress.begin("Filling in pieces", until=1)
     lines, rows, filled, gaps = file.heading_lines, 0, 0, 0
@@ -247,6 +255,7 @@ def stream(
             gc.collect(1)  # a piece's parts refer to each other
             pa.default_memory_pool().release_unused()
             gaps += int(np.count_nonzero(sheet.frame.isna()))
+    ledger.record(paths, needed)
     return Streamed(rows, filled, gaps - filled, file.missing, fitted.ranking, paths)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from nsom_engine.projects import SUFFIX, is_project
 from nsom_engine.reading.file_names import SUFFIXES, name_parts, stem_of
 from nsom_engine.support.errors import ReadError, SettingsError, WriteError
+from nsom_engine.support.permissions import Permissions, make_folder
 
 _OUR_OUTPUT = re.compile(r"\.(filled|fills|mask)\.", re.I)
 
@@ -45,7 +46,7 @@ def errands_from(arguments: Namespace) -> tuple[list[Errand], dict[Path, str]]:
 
     sheets, skipped = _sheets_in(source)
     for folder in filter(None, (output, project)):
-        _make_folder(folder)
+        _make_folder(folder, source)
     stems = Counter(stem_of(path).casefold() for path in sheets)
     errands = []
     for path in sheets:
@@ -79,11 +80,11 @@ def _why_skipped(path: Path) -> str:
     return "named like NSOM’s own output" if _OUR_OUTPUT.search(path.name) else ""
 
 
-def _make_folder(folder: Path) -> None:
+def _make_folder(folder: Path, source: Path) -> None:
     if not folder.is_dir() and (_is_sheet(folder) or is_project(folder)):
         raise SettingsError(f"For a folder of sheets, give a folder to write to; not {folder}.")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder, Permissions.of(source))
     except OSError as error:
         raise WriteError(f"The folder {folder} cannot be made: {error.strerror}.") from error
 

@@ -28,21 +28,23 @@ def computed_cells(
     options: ReadOptions,
     notes: list[str],
     progress: Progress,
-) -> tuple[frozenset[int], Mask | None]:
-    """`Contents.computed` and `Contents.formulas`."""
+) -> tuple[frozenset[int], Mask | None, Mask | None]:
+    """`computed`, `formulas` and `from_gaps` of `Contents`."""
     if (precedents := arrangement.grid.precedents) is None:
-        return frozenset(), None
+        return frozenset(), None, None
     table = _Table(arrangement, values, texts, stray, options)
     try:
         if (graph := precedents.graph(table.has_any, progress)) is None:
-            return frozenset(), None
-        is_computed, kept = _Tracing(table, graph, precedents, progress).result()
+            return frozenset(), None, None
+        is_computed, kept, from_gaps, by_sheet = _Tracing(
+            table, graph, precedents, progress
+        ).result()
     except UNREADABLE as error:
         notes.append(
             f"The workbook's formulas could not be followed ({error}), so their values count as "
             "reported. Ignore any column that is computed from the others."
         )
-        return frozenset(), None
+        return frozenset(), None, None
     worded = np.nonzero(kept & stray)
     kept[worded] = arrangement.texts(*worded) != UNCOMPUTED  # which has a note of its own
     if computed := np.flatnonzero(is_computed).tolist():
@@ -50,13 +52,23 @@ def computed_cells(
         notes.append(
             f"Computed by formulas from the table's own cells, so neither used nor filled: {names}."
         )
-    if kept.any():
-        places = some(np.argwhere(kept), lambda at: arrangement.address(*at))
+
+    def places(cells: Mask) -> str:
+        return some(np.argwhere(cells), lambda at: arrangement.address(*at))
+
+    others = kept.copy()
+    for sheet, cells in by_sheet.items():
+        others &= ~cells
+        notes.append(
+            f"Formulas that depend on a gap in the sheet {sheet} are neither used nor "
+            f"overwritten: {places(cells)}. Fill that sheet instead."
+        )
+    if others.any():
         notes.append(
             "Formulas that depend on a gap or on the table's own cells are neither used nor "
-            f"overwritten: {places}."
+            f"overwritten: {places(others)}."
         )
-    return frozenset(computed), kept if kept.any() else None
+    return frozenset(computed), kept if kept.any() else None, from_gaps if from_gaps.any() else None
 
 
 class _Table:
@@ -121,18 +133,36 @@ class _Tracing:
         """Each node's place in the flattened frame, or -1."""
         self._is_given = ~self._blank | self._in_frame(np.ones(len(graph.sheets), bool))
 
-    def result(self) -> tuple[Mask, Mask]:
-        """The computed series, and the cells whose formulas are kept."""
+    def result(self) -> tuple[Mask, Mask, Mask, dict[str, Mask]]:
+        """The computed series, the kept formulas, and those of either that depend on a gap.
+
+        Also the kept formulas by the other sheet whose gap they depend on.
+        """
         graph, progress = self._graph, self._progress
         followed = ~self._are_keys()[graph.users]
         is_chained, steps = self._chains()
         derived = graph.dependents(self._use_values() & ~steps, followed, progress)
         # A lookup's range may hold many gaps that have no bearing on what it finds.
-        gapped = graph.dependents(self._use_gaps(), followed & graph.is_single, progress)
+        to_gaps, gapped, by_sheet = self._use_gaps(), np.zeros_like(derived), {}
+        for sheet in np.unique(graph.targets[to_gaps]).tolist():
+            seeds = to_gaps & (graph.targets == sheet)
+            gapped |= (nodes := graph.dependents(seeds, followed & graph.is_single, progress))
+            by_sheet[self._precedents.sheet_names[sheet]] = self._in_frame(nodes)
         is_computed = self._mostly(derived | (gapped & is_chained))
         is_formula = self._in_frame(np.ones_like(derived))
         kept = np.where(is_computed, is_formula & self._blank, self._in_frame(derived | gapped))
-        return is_computed, kept
+        from_gaps = self._in_frame(
+            graph.dependents(to_gaps | self._use_own_gaps(), followed, progress)
+        )
+        by_sheet = {name: own for name, cells in by_sheet.items() if (own := cells & kept).any()}
+        return is_computed, kept, from_gaps & (kept | is_computed), by_sheet
+
+    def _use_own_gaps(self) -> Mask:
+        """The links to an area with any of the table's gaps."""
+        gaps = np.argwhere((self._numbering >= 0) & self._blank.ravel()[self._numbering])
+        found: Mask = self._graph.targets == self._home
+        found[found] = self._graph.cover_any(np.flatnonzero(found), gaps)
+        return found
 
     def _cells_at(self, sheets: Integers, places: Integers) -> Integers:
         inside = (sheets == self._home) & (places < self._numbering.shape).all(axis=1)

@@ -41,6 +41,8 @@ class Contents:
     """The columns that formulas compute from the table's own cells."""
     formulas: Mask | None = None
     """The other cells whose formulas make them no reported value, and no gap either."""
+    from_gaps: Mask | None = None
+    """The formulas of either kind whose results depend on a gap."""
 
 
 def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progress) -> Contents:
@@ -88,18 +90,17 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
                 "marks a gap there too, add it to the missing codes."
             )
     stray = is_word & is_number
-    computed, formulas = frozenset[int](), None
+    computed, formulas, from_gaps = frozenset[int](), None, None
     if options.edition >= 2:
-        computed, formulas = computed_cells(
+        computed, formulas, from_gaps = computed_cells(
             arrangement, values, texts, stray, options, notes, progress
         )
     if formulas is not None:
         stray &= ~formulas
     if stray.any():
         notes.append(Note.on(Topic.STRAY_TEXT, _stray_note(arrangement, stray)))
-    return Contents(
-        values, texts, stray, marks, shows_percent, decimal, missing, notes, computed, formulas
-    )
+    found = values, texts, stray, marks, shows_percent, decimal, missing, notes
+    return Contents(*found, computed, formulas, from_gaps)
 
 
 def _apply_chosen_words(arrangement: Arrangement, kinds: Codes, options: ReadOptions) -> None:

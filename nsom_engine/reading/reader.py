@@ -17,8 +17,9 @@ from nsom_engine.data.status import Status
 from nsom_engine.reading.cells.grid import Grid
 from nsom_engine.reading.cells.shapes import TO_SHAPE, Kind, classify
 from nsom_engine.reading.contents import Contents, contents_of, text_column
-from nsom_engine.reading.earlier_fills import EarlierFills, find_earlier_fills, is_list, lists_about
+from nsom_engine.reading.earlier_fills import EarlierFills, find_earlier_fills
 from nsom_engine.reading.file_names import PASTED
+from nsom_engine.reading.fill_list import is_list, lists_about
 from nsom_engine.reading.formats.parquet import opaque_series, parquet_grid
 from nsom_engine.reading.formats.text import text_grid
 from nsom_engine.reading.formats.workbooks import FILLS_SHEET, Workbook
@@ -242,7 +243,7 @@ def _read_grid(
         is_coarser = notation.is_text if source.format.is_workbook else grid.fields is None
         return notation if is_coarser else None
 
-    earlier = find_earlier_fills(lists, frame, arrangement, rounding)
+    earlier, leftovers = find_earlier_fills(lists, frame, arrangement, rounding)
     locks = _locks(arrangement, contents, earlier, options)
     if len(earlier.rows) or contents.formulas is not None:
         frame = frame.mask(locks > 0)
@@ -293,7 +294,8 @@ def _read_grid(
         locks=locks,
         earlier=earlier,
         cell_map=arrangement.cell_map,
-        spelling=parsed,
+        spelling=replace(parsed, leftovers=leftovers),
+        from_gaps=contents.from_gaps,
     )
 
 

@@ -14,7 +14,7 @@ from nsom_engine.data.row_index import Frequency
 from nsom_engine.data.status import Status
 from nsom_engine.reading.cells.grid import Texts
 from nsom_engine.reading.contents import Contents
-from nsom_engine.reading.earlier_fills import EarlierFills
+from nsom_engine.reading.earlier_fills import EarlierFills, Leftovers
 from nsom_engine.reading.layouts.arrangement import Arrangement, CellMap
 from nsom_engine.reading.notation import Notation, notation_of
 from nsom_engine.reading.options import ReadOptions
@@ -37,6 +37,7 @@ class Parsed:
 
     arrangement: Arrangement
     contents: Contents
+    leftovers: Leftovers = field(default_factory=Leftovers)
 
     def texts(self, rows: Any, columns: Any) -> Texts:
         return self.arrangement.texts(rows, columns)
@@ -78,6 +79,8 @@ class Sheet:
     earlier: EarlierFills = field(repr=False)
     cell_map: CellMap = field(repr=False)
     spelling: Spelling = field(repr=False)
+    from_gaps: Mask | None = field(default=None, repr=False)
+    """The formulas whose results depend on a gap, and so mean nothing yet."""
     _notations: dict[int, Notation] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -106,6 +109,10 @@ class Sheet:
         """Only of a sheet that came from the reader: see `reparsed`."""
         assert isinstance(self.spelling, Parsed)
         return self.spelling
+
+    @property
+    def leftovers(self) -> Leftovers:
+        return self.spelling.leftovers if isinstance(self.spelling, Parsed) else Leftovers()
 
     @property
     def arrangement(self) -> Arrangement:

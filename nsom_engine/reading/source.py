@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nsom_engine.reading import limits
-from nsom_engine.reading.file_names import name_parts
+from nsom_engine.reading.file_names import list_beside
 from nsom_engine.support.errors import ReadError
 from nsom_engine.support.permissions import Permissions
 from nsom_engine.support.progress import Progress
@@ -88,6 +88,12 @@ class Source:
         except OSError:
             return False
 
+    def is_copied_at(self, path: Path) -> bool:
+        try:
+            return path.stat().st_size == len(self.data) and path.read_bytes() == self.data
+        except OSError:
+            return False
+
     @classmethod
     def open(cls, path: str | os.PathLike[str], progress: Progress | None = None) -> "Source":
         path = Path(path).absolute()
@@ -121,11 +127,6 @@ class Source:
         if not data or data.isspace():
             raise ReadError(f"{name} is empty. If it was exported or downloaded, do that again.")
         return cls(data, name, path, _format_of(data, name))
-
-
-def list_beside(path: Path) -> Path:
-    """Where the list of fills of a text or Parquet export is."""
-    return path.with_name(f"{name_parts(path)[0]}.fills.csv")
 
 
 def damaged(name: str, cause: object) -> ReadError:

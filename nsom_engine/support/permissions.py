@@ -51,6 +51,20 @@ def create(path: Path, replaced: Permissions | None, source: Permissions | None)
     return file
 
 
+def make_folder(path: Path, source: Permissions | None) -> None:
+    """With any parents that it lacks. A folder that is made is no more open than `source`."""
+    if path.is_dir():
+        return
+    if path.parent != path:
+        make_folder(path.parent, source)
+    mode = (source.mode | stat.S_IRWXU) & 0o777 if source else 0o777
+    path.mkdir(_without_a_group(mode), exist_ok=True)
+    if source and _without_a_group(mode) != mode:
+        with suppress(AttributeError, OSError):
+            os.chown(path, -1, source.group)
+            path.chmod(mode & ~_umask() | path.stat().st_mode & stat.S_ISGID)
+
+
 def _without_a_group(mode: int) -> int:
     """Its members get what anyone gets."""
     return mode & ~stat.S_IRWXG | mode & (mode & stat.S_IRWXO) << 3

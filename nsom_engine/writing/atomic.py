@@ -77,7 +77,7 @@ def replacing(
     """Files to write to, which take the places of `paths` if the block ends well.
 
     The first is the one that matters most, so it is the last to be replaced. None is more readable
-    than `source`. All get one time of change, by which a later edit of any of them shows.
+    than `source`.
     """
     staged: dict[Path, Path] = {}
     replaced: dict[Path, Path | None] = {}
@@ -96,10 +96,7 @@ def replacing(
                 file.flush()
                 os.fsync(file.fileno())
         progress.check()
-        now = time.time_ns()
         for path in reversed(staged):
-            with suppress(OSError):
-                os.utime(staged[path], ns=(now, now))
             if path != main:
                 replaced[path] = path.replace(_beside(path)) if path.exists() else None
             staged[path].replace(path)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.reading.cells.vocabulary import tidy_name
-from nsom_engine.reading.layouts.arrangement import ABSENT, NOWHERE, Arrangement
+from nsom_engine.reading.layouts.arrangement import ABSENT, Arrangement
 from nsom_engine.reading.options import Layout
 from nsom_engine.support.arrays import Integers, grouped
 from nsom_engine.support.errors import WriteError
@@ -90,7 +90,7 @@ class Placement:
 
     fills: ExportedFills
     lines: Integers
-    """Each fill's line in the copy; negative if it has none."""
+    """Each fill's line in the copy."""
     columns: Integers
     new_lines: list[NewLine]
     new_fields: list[NewField]
@@ -110,9 +110,10 @@ class Placement:
 
     @property
     def listed_cells(self) -> Cells:
-        """`cells`, and then those of the rejected fills."""
-        lines, fields = self.arrangement.places(*self.fills.rejected)
-        lines = np.append(self.lines, np.where(lines < 0, lines, _moved(lines, self.new_lines)))
+        """`cells`, and then those of the rejected fills and of the leftovers."""
+        left = self.fills.leftover_cells[:: -1 if self.is_across else 1]
+        lines, fields = map(np.append, self.arrangement.places(*self.fills.rejected), left)
+        lines = np.append(self.lines, _moved(lines, self.new_lines))
         fields = np.append(self.columns, _moved(fields, self.new_fields))
         return (fields, lines) if self.is_across else (lines, fields)
 
@@ -135,22 +136,23 @@ class Placement:
 
     def by_row(self) -> dict[int, Integers]:
         """The fills in each row of the copy, as positions in `fills`."""
-        placed = np.flatnonzero(self.lines >= 0)
-        return {row: placed[own] for row, own in grouped(self.cells[0][placed])}
+        return dict(grouped(self.cells[0]))
 
 
 def _moved(lines: Integers, new_lines: Sequence[NewLine | NewField]) -> Integers:
+    """A negative line stays as it is."""
     befores = np.array([line.before for line in new_lines], np.intp)
     return lines + np.searchsorted(befores, lines, side="right")
 
 
 def place(fills: ExportedFills) -> Placement:
+    """`fills` are those that the file has a place for."""
     arrangement = fills.sheet.arrangement
     lines, columns = arrangement.places(fills.rows, fills.columns)
     by_reporter, own_lines = {}, []
     if has_own_lines(fills):
         own_lines = list(fills.added)
-        lines = np.where(fills.is_added & (lines != NOWHERE), ABSENT, lines)
+        lines = np.where(fills.is_added, ABSENT, lines)
     else:
         by_reporter = {reporter: new_field(fills, reporter) for reporter in fills.added}
     reporters = sorted(by_reporter, key=lambda reporter: by_reporter[reporter].before)
@@ -200,7 +202,7 @@ def _with_new_lines(
         new_lines.append(NewLine(int(befores[at]), int(models[at]), periods[time], copied, own))
     in_copy = np.empty(len(keys), np.intp)
     in_copy[ranked] = befores[ranked] + np.arange(len(keys))
-    lines = np.where(lines >= 0, _moved(lines, new_lines), lines)
+    lines = _moved(lines, new_lines)
     lines[is_new] = in_copy[np.searchsorted(keys, wanted)]
     return lines, new_lines
 

@@ -10,6 +10,7 @@ from nsom_engine.results.completion import Completion
 from nsom_engine.support.arrays import Integers, grouped
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.threads import on_every_core
+from nsom_engine.support.wording import some
 from nsom_engine.writing.cell_mapping import Cells
 from nsom_engine.writing.fills import ExportedFills, fills_of
 from nsom_engine.writing.listing import BY_HAND, FILLED
@@ -23,7 +24,17 @@ def cells_of(fills: ExportedFills) -> Cells:
     """Where the fills, then the rejected ones, are below the header and beside the dates."""
     rows = np.append(fills.rows, fills.rejected[0])
     columns = np.append(_columns_of(fills), table_columns(fills, fills.rejected[1]))
-    return rows + 1, columns + (fills.sheet.dates is not None)
+    nowhere = np.full(len(fills.leftover_cells[0]), -1)
+    return np.append(rows + 1, nowhere), np.append(
+        columns + (fills.sheet.dates is not None), nowhere
+    )
+
+
+def notes_on(sheet: Sheet) -> tuple[str, ...]:
+    if sheet.from_gaps is None:
+        return ()
+    places = some(np.argwhere(sheet.from_gaps), lambda at: sheet.address(*at))
+    return (f"The clean table is blank where a formula’s result depends on a gap: {places}.",)
 
 
 def table_columns(fills: ExportedFills, columns: Integers) -> Integers:
@@ -59,11 +70,15 @@ def _own_columns(fills: ExportedFills) -> pd.DataFrame:
     """The values come from `fills`, as those of the list do."""
     sheet, own = fills.sheet, np.flatnonzero(~fills.is_added)
     values = sheet.values.copy(order="F")
+    if sheet.from_gaps is not None:
+        values[sheet.from_gaps] = np.nan
     values[fills.rows[own], fills.columns[own]] = fills.numbers[own]
     table = pd.DataFrame(values, sheet.in_file.index, sheet.in_file.columns, copy=False)
     places = dict(grouped(fills.columns[own]))
     for column, texts in sheet.texts.items():
         cells, words = own[places.get(column, [])], texts.copy()
+        if sheet.from_gaps is not None:
+            words = words.mask(sheet.from_gaps[:, column])
         words.iloc[fills.rows[cells]] = pd.Index(fills.words[cells], dtype="str")
         table.isetitem(column, words.array)
     return table

@@ -12,6 +12,7 @@ from nsom_engine.data.dataset import distinct
 from nsom_engine.data.status import Status
 from nsom_engine.data.survey import filled_cells
 from nsom_engine.reading.cells.grid import Texts
+from nsom_engine.reading.fill_list import SOLE, TWIN, cell_hashes, comparable, row_hashes
 from nsom_engine.reading.layouts.arrangement import NOWHERE
 from nsom_engine.reading.notation import written_in_full
 from nsom_engine.reading.sheet import Sheet
@@ -47,6 +48,10 @@ class ExportedFills:
     """For a cell that held a fill already, its position in `sheet.earlier`; otherwise -1."""
     is_kept: Mask
     """The earlier fills that were not filled again."""
+    is_monthly: Mask
+    """The monthly estimates, in a new series or in the one that an earlier export added."""
+    leftovers: pd.DataFrame | None
+    """`Leftovers.entries`, as far as the export holds them."""
 
     @cached_property
     def status(self) -> Codes:
@@ -56,7 +61,7 @@ class ExportedFills:
     @cached_property
     def by_hand(self) -> Mask:
         is_own = np.isin(self.status, (Status.FILLED_BY_HAND, Status.BLANK_EARLIER_BY_HAND))
-        return is_own & ~self.is_added
+        return is_own & ~self.is_monthly
 
     @cached_property
     def is_exact(self) -> Mask:
@@ -70,6 +75,30 @@ class ExportedFills:
         cells = sorted(cell for cell, new in corrections.items() if new is None and not locks[cell])
         rows, columns = np.array(cells, np.intp).reshape(-1, 2).T
         return rows, columns
+
+    @property
+    def leftover_cells(self) -> tuple[Integers, Integers]:
+        """Their rows and columns in the source."""
+        if self.leftovers is None:
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        return self.leftovers["down"].to_numpy(np.intp), self.leftovers["across"].to_numpy(np.intp)
+
+    @cached_property
+    def row_keys(self) -> Texts:
+        """For each row of the frame, what tells it from the others in a table without dates."""
+        frame, own = self.sheet.in_file, np.flatnonzero(~self.is_added)
+        reported, completed = row_hashes(frame), np.zeros(len(frame), np.uint64)
+        for column, places in grouped(self.columns[own]):
+            at, name = own[places], frame.columns[column]
+            rows, is_text = self.rows[at], column in self.sheet.texts
+            reported[rows] -= cell_hashes(name, comparable(frame.iloc[rows, column]))
+            values = self.words[at] if is_text else comparable(pd.Series(self.numbers[at]))
+            completed[rows] += cell_hashes(name, values)
+        has_twin = pd.Index(reported + completed).duplicated(keep=False)
+        keys, rows = np.full(len(frame), None), np.union1d(self.rows, self.rejected[0])
+        starts = np.where(has_twin[rows], TWIN, SOLE).tolist()
+        keys[rows] = list(map("{}{:016x}".format, starts, reported[rows].tolist()))
+        return keys
 
     def value(self, at: int) -> Value:
         word: str | None = self.words[at]
@@ -119,12 +148,19 @@ def fills_of(sheet: Sheet, completion: Completion, placed_only: bool = False) ->
             is_chosen[cell] = True
         filled &= ~sheet.locked | (is_chosen & (sheet.locks == Status.BLANK_EARLIER_BY_HAND))
     has_place = np.broadcast_to(sheet.cell_map.lines != NOWHERE, frame.shape)
+    monthly, refilled = _monthly_estimates(sheet, completion)
+    is_refilled = np.zeros(frame.shape, bool)
+    for column, series in refilled.items():
+        is_open = np.isin(
+            sheet.locks[:, column], (0, Status.BLANK_EARLIER_FILL, Status.BLANK_ABSENT)
+        )
+        is_refilled[:, column] = is_open & sheet.frame.iloc[:, column].isna() & series.notna()
+    filled |= is_refilled
     if placed_only:
         filled &= has_place
     stands = ~filled[earlier.rows, earlier.columns]
     stands &= sheet.locks[earlier.rows, earlier.columns] != Status.BLANK_FORMULA
     filled[earlier.rows[stands], earlier.columns[stands]] = True
-    monthly = {at: completion.added[at] for at in sorted(completion.added)}
     names = distinct([*map(str, frame.columns), *(str(new.name) for new in monthly.values())])
 
     rows, columns = np.nonzero(filled)
@@ -140,10 +176,13 @@ def fills_of(sheet: Sheet, completion: Completion, placed_only: bool = False) ->
         known = pd.Index(earlier.rows * frame.shape[1] + earlier.columns)
         before[~is_added] = known.get_indexer(pd.Index(rows * frame.shape[1] + columns)[~is_added])
     is_kept = np.append(stands, False)[before]
+    is_renewed = is_refilled[rows, columns] & ~is_added
+    is_monthly = is_added | is_renewed
     for column, places in grouped(columns):
-        new, own = places[is_added[places]], places[~is_added[places]]
-        if new.size:
-            numbers[new] = numbers_in(monthly[column])[rows[new]]
+        own = places[~is_monthly[places]]
+        for estimates, is_new in ((monthly, is_added), (refilled, is_renewed)):
+            if (new := places[is_new[places]]).size:
+                numbers[new] = numbers_in(estimates[column])[rows[new]]
         for table, part in ((frame, own[~is_kept[own]]), (sheet.in_file, own[is_kept[own]])):
             if not part.size:
                 continue
@@ -158,7 +197,24 @@ def fills_of(sheet: Sheet, completion: Completion, placed_only: bool = False) ->
         ends[is_kept] = listed[before[is_kept]] if is_alike else np.nan
     added = dict(zip(monthly, names[frame.shape[1] :], strict=True))
     found = rows, columns, is_added, numbers, words, lower, upper, before, is_kept
-    return ExportedFills(sheet, completion, added, *found)
+    if (left := sheet.leftovers.entries) is not None:
+        left = left if placed_only else left[left["is_lost"] & left["name"].isin(sheet.ids)]
+        left = left if is_alike else left.assign(lower=np.nan, upper=np.nan)
+    return ExportedFills(sheet, completion, added, *found, is_monthly, left)
+
+
+def _monthly_estimates(
+    sheet: Sheet, completion: Completion
+) -> tuple[dict[int, pd.Series], dict[int, pd.Series]]:
+    """New series, by their reporter's column; and those of an earlier export, by their own."""
+    ours = {sheet.ids[column]: int(column) for column in np.unique(sheet.earlier.columns)}
+    added, refilled = {}, {}
+    for reporter, series in sorted(completion.added.items()):
+        if (column := ours.get(str(series.name))) is None:
+            added[reporter] = series
+        else:
+            refilled[column] = series
+    return added, refilled
 
 
 def interval_titles(completion: Completion) -> tuple[str, str]:

@@ -13,8 +13,16 @@ import pyarrow.compute as pc
 from nsom_engine import __version__
 from nsom_engine.cluster_settings import ClusterSettings
 from nsom_engine.data.status import Status
-from nsom_engine.reading.cells.addresses import column_letters
-from nsom_engine.reading.earlier_fills import COMPLETED_SHEET
+from nsom_engine.reading.cells.addresses import SHEET_ROWS, address, column_letters
+from nsom_engine.reading.fill_list import (
+    COMPLETED_SHEET,
+    DATED_TITLES,
+    DATELESS_TITLES,
+    DRAW_SEED,
+    NOT_FOUND,
+    ROW_KEY,
+    SETTING_TITLES,
+)
 from nsom_engine.registry import METHODS
 from nsom_engine.results.completion import Completion
 from nsom_engine.settings import Bounds
@@ -96,30 +104,28 @@ def _span(bounds: Bounds) -> str:
     return ", ".join(f"{words} {end:.15g}" for words, end in ends if end is not None) or "open"
 
 
-SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 FILLED, BY_HAND = 1, 2
 """In a mask, where any other cell is 0."""
 HIGHLIGHTS = {FILLED: "FFE699", BY_HAND: "9BD7F5"}
 
 _FILLS_PER_PIECE = 20_000
-_ADDED_REASON = "monthly estimate from a quarterly figure"
+_MONTHLY_REASON = "monthly estimate from a quarterly figure"
+_REJECTED_AGAIN = "; its new fill was rejected"
 
 
 def headings(fills: ExportedFills) -> list[str]:
     is_dated = fills.sheet.dates is not None
     return [
-        "cell",
-        *(("date", "series") if is_dated else ("row", "column")),
-        "value",
-        "reason",
-        "was",
+        *(DATED_TITLES if is_dated else DATELESS_TITLES),
         *interval_titles(fills.completion),
-        *["draw seed" for _ in _draw_seeds(fills)],
+        *[DRAW_SEED for _ in _draw_seeds(fills)],
+        *[ROW_KEY] * (not is_dated),
     ]
 
 
 def column_widths(fills: ExportedFills) -> list[int]:
-    return [9, 12, 26, 14, 24, 12, 14, 14, *[11 for _ in _draw_seeds(fills)], 3, 17, 60]
+    widths = [9, 12, 26, 14, 24, 12, 14, 14]
+    return [*widths, *[19 for _ in headings(fills)[len(widths) :]], 3, 17, 60]
 
 
 def _draw_seeds(fills: ExportedFills) -> list[int]:
@@ -131,11 +137,11 @@ def _draw_seeds(fills: ExportedFills) -> list[int]:
 def entries(
     fills: ExportedFills, cells: Cells, progress: Progress, formulas: dict[int, str] | None = None
 ) -> Iterator[tuple[Value, ...]]:
-    """`cells` are those of the fills, and then of the rejected ones.
+    """`cells` are those of the fills, then of the rejected ones, and then of the leftovers.
 
     `formulas` are those that fills have replaced, by position in `fills`.
     """
-    fills, were, at = _with_rejected(fills), fills.completion.survey.status, 0
+    were, at = fills.completion.survey.status, 0
     for piece in _pieces(fills, cells, progress):
         lists = (column.to_pylist() for column in piece)
         for cell, row, name, number, word, reason, was, *rest in zip(*lists, strict=True):
@@ -158,7 +164,7 @@ def listing_lines(
     fills: ExportedFills, cells: Cells, progress: Progress, rows_before: int = 0
 ) -> Iterator[bytes]:
     """`rows_before` are those of a table that came before this part of it."""
-    for piece in _pieces(_with_rejected(fills), cells, progress, rows_before):
+    for piece in _pieces(fills, cells, progress, rows_before):
         numbers, words = piece[3:5]
         has_words = words.null_count < len(words)
         piece[3:5] = [pc.coalesce(numbers.cast(pa.string()), words) if has_words else numbers]
@@ -170,19 +176,29 @@ def _pieces(
 ) -> Iterator[list[Any]]:
     """Arrow arrays for the headings, but with the value as a number and then as a word."""
     sheet, dates = fills.sheet, fills.sheet.dates
+    keys = fills.row_keys if dates is None else None
+    fills = _with_rejected(fills)
     labels = None if dates is None else pa.array(list(dates.strftime(sheet.date_format)))
     own_names = [str(name) for name in sheet.frame.columns]
     names = pa.array(own_names + [fills.added.get(at, "") for at in range(len(own_names))])
     letters = pa.array(map(column_letters, range(cells[1].max(initial=0) + 1)), pa.string())
     by_code = {status.value: status.reason for status in Status}
-    reasons = pa.array([*map(by_code.get, range(max(Status) + 1)), _ADDED_REASON])
+    reasons = [*map(by_code.get, range(max(Status) + 1)), _MONTHLY_REASON]
+    reasons += [f"{reason}{_REJECTED_AGAIN}" for reason in reasons]
+    is_rejected = np.zeros(sheet.locks.shape, bool)
+    for cell, value in fills.completion.corrections.items():
+        is_rejected[cell] = value is None
+    seeds = [str(seed) if seed >= 2**53 else seed for seed in _draw_seeds(fills)]
     for start in range(0, len(fills.rows), _FILLS_PER_PIECE):
         progress.check()
-        piece = slice(start, start + _FILLS_PER_PIECE)
+        piece = slice(start, min(start + _FILLS_PER_PIECE, len(fills.rows)))
         rows, columns, is_added = fills.rows[piece], fills.columns[piece], fills.is_added[piece]
         down, across = cells[0][piece], cells[1][piece]
         numbered = pa.array(down + 1, mask=np.minimum(down, across) < 0).cast(pa.string())
-        statuses = np.where(is_added, len(reasons) - 1, fills.status[piece])
+        statuses = np.where(fills.is_monthly[piece], max(Status) + 1, fills.status[piece]).astype(
+            np.intp
+        )
+        statuses += len(reasons) // 2 * (fills.is_kept[piece] & is_rejected[rows, columns])
         were, earlier = sheet.spelling.texts(rows, columns), fills.earlier[piece]
         were[earlier >= 0] = sheet.earlier.was[earlier[earlier >= 0]]
         yield [
@@ -191,14 +207,41 @@ def _pieces(
             names.take(columns + len(own_names) * is_added),
             pa.array(fills.numbers[piece], from_pandas=True),
             pa.array(fills.words[piece], pa.string()),
-            reasons.take(statuses),
+            pa.array(reasons, pa.string()).take(statuses),
             pa.array(were, pa.string(), mask=is_added),
             *(pa.array(e[piece], mask=~np.isfinite(e[piece])) for e in (fills.lower, fills.upper)),
-            *(
-                pa.repeat(str(seed) if seed >= 2**53 else seed, len(rows))
-                for seed in _draw_seeds(fills)
-            ),
+            *(pa.repeat(seed, len(rows)) for seed in seeds),
+            *([pa.array(keys[rows], pa.string())] if keys is not None else []),
         ]
+    if (left := fills.leftovers) is not None and len(left):
+        yield _leftovers(left, (cells[0][-len(left) :], cells[1][-len(left) :]), fills)
+
+
+def _leftovers(left: pd.DataFrame, cells: Cells, fills: ExportedFills) -> list[Any]:
+    """As the earlier list had them."""
+    places = [address(*at) if min(at) >= 0 else None for at in zip(*cells, strict=True)]
+    kinds = Status.BLANK_EARLIER_FILL, Status.BLANK_EARLIER_BY_HAND
+    flags = zip(left["by_hand"].tolist(), left["is_lost"].tolist(), strict=True)
+    is_word = left["number"].isna() | left["name"].isin(
+        [fills.sheet.ids[at] for at in fills.sheet.texts]
+    )
+
+    def texts(column: Any) -> Any:
+        return pa.array(list(column), pa.string())
+
+    return [
+        texts(places),
+        texts(left["label"]),
+        texts(left["name"]),
+        pa.array(left["number"].mask(is_word)),
+        texts(left["word"]),
+        texts(kinds[by_hand].reason + NOT_FOUND * is_lost for by_hand, is_lost in flags),
+        texts(left["was"]),
+        pa.array(left["lower"]),
+        pa.array(left["upper"]),
+        *(pa.nulls(len(left), pa.string()) for _ in _draw_seeds(fills)),
+        *[texts(left["key"])] * (fills.sheet.dates is None),
+    ]
 
 
 def _with_rejected(fills: ExportedFills) -> ExportedFills:
@@ -216,6 +259,7 @@ def _with_rejected(fills: ExportedFills) -> ExportedFills:
         lower=np.append(fills.lower, nothing),
         upper=np.append(fills.upper, nothing),
         earlier=np.append(fills.earlier, np.full(len(rows), -1, np.int32)),
+        is_monthly=np.append(fills.is_monthly, np.zeros(len(rows), bool)),
         is_kept=np.append(fills.is_kept, np.zeros(len(rows), bool)),
     )
 
@@ -231,9 +275,10 @@ def listing_pages(
     about = listed_settings(fills, table_sheet) + [("note", note) for note in notes]
 
     def page(beside: list[tuple[str, Value]]) -> Iterator[tuple[Value, ...]]:
-        yield (*titles, "", "setting", "chosen") if beside else titles
+        yield (*titles, "", *SETTING_TITLES) if beside else titles
         for entry, setting in zip_longest(islice(listed, SHEET_ROWS - 1), beside):
             yield (*(entry or [""] * len(titles)), "", *setting) if setting else entry
 
-    for start in range(0, max(1, len(fills.rows) + len(fills.rejected[0])), SHEET_ROWS - 1):
+    count = len(fills.rows) + len(fills.rejected[0]) + len(fills.leftover_cells[0])
+    for start in range(0, max(1, count), SHEET_ROWS - 1):
         yield page([] if start else about)

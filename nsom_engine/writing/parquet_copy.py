@@ -102,8 +102,6 @@ def parquet_copy(placement: Placement, progress: Progress) -> tuple[bytes, Expor
     sheet = placement.fills.sheet
     if placement.new_lines and placement.is_across:
         raise WriteError(f"Periods cannot be added to {sheet.name} as columns. {SAVE_CLEAN}")
-    if (placement.lines < 0).any():
-        raise WriteError(f"Some fills have no cell in {sheet.name}. {SAVE_CLEAN}")
     original, shown = exact_table(sheet.source)
     table = original
     try:

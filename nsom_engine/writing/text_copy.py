@@ -121,7 +121,7 @@ class _Copy:
         for places, expected in self._written:
             progress.check()
             rows, columns = (each[places] for each in placement.cells)
-            is_sound = is_sound and bool(((rows >= 0) & (columns < after.lengths[rows])).all())
+            is_sound = is_sound and bool((columns < after.lengths[rows]).all())
             if is_sound:
                 starts, stops = after.spans(after.firsts[rows] + columns)
                 found = map(text.__getitem__, map(slice, starts.tolist(), stops.tolist()))
@@ -209,7 +209,7 @@ class _Copy:
 
     def _find_look(self, series: int) -> _Look:
         sheet = self._placement.fills.sheet
-        rows = np.flatnonzero(sheet.dataset.frame.iloc[:, series].notna())
+        rows = np.flatnonzero(sheet.in_file.iloc[:, series].notna())
         lines, columns = sheet.arrangement.places(rows[:: max(1, len(rows) // _SAMPLED)], series)
         return _Look.of(list(map(self._raw, lines, columns)))
 

@@ -4,6 +4,7 @@ import io
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
@@ -11,12 +12,14 @@ import xlsxwriter
 from nsom_engine.reading import read
 from nsom_engine.reading.cells.addresses import address, column_letters, position_of
 from nsom_engine.reading.formulas import references as formula_forms
+from nsom_engine.reading.formulas.syntax import shifted
 from nsom_engine.settings import Role
-from nsom_engine.writing.workbook.formulas import shifted
 from tests.files.samples import (
     converted,
     edited_part,
+    exported,
     parts_of,
+    read_back,
     returns,
     rows_of,
     said,
@@ -99,6 +102,9 @@ COMPUTED = [
     "=SUM(YTD2020)",
     "=Local",
     "=CHOOSE(2,1.5,SUM({1,2}),D2)",
+    '=INDIRECT("B"&ROW())',
+    '=INDIRECT("Data!C"&ROW())*2',
+    "=OFFSET($A$1,ROW()-1,2)",
 ]
 REPORTED = [
     "=0.0123",
@@ -110,6 +116,8 @@ REPORTED = [
     "=VLOOKUP($A2,Raw!$A:$D,COLUMNS($A2:B2),0)",
     "=INDEX(Raw!B:B,MATCH(INDEX(2:2,1),Dates,0)+1)",
     "=INDEX(Raw!$A$1:$D$15,MATCH($A2,Raw!$A:$A,0),MATCH(B$1,$A$1:$D$1,0))",
+    '=INDIRECT("Raw!B"&ROW())',
+    "=OFFSET(Raw!$A$1,ROW()-1,2)",
     '=LEN("B2 and ""C2""")+LOG10(Raw!B2+1)',
 ]
 
@@ -299,3 +307,33 @@ def test_formulas_that_cannot_be_followed_do_not_refuse_the_file(tmp_path):
 )
 def test_only_cells_are_shifted(formula, moved):
     assert shifted(formula, 2, 1) == moved
+
+
+def test_a_clean_table_is_blank_where_a_result_depends_on_a_gap(tmp_path):
+    cells = column("=Raw!C2") | column("=SUM(B2:D2)", "F") | {"E7": ("=Raw!C7", 0), "D9": "=D8"}
+    sheet = sheet_of(workbook(cells, Raw={"C7": None}), sheet="Data")
+    assert "gap in the sheet Raw are neither used nor overwritten: E7" in said(sheet)
+    paths = exported(sheet, tmp_path, "clean.csv")
+    blanks = np.argwhere(pd.read_csv(paths[0]).isna())
+    assert [address(row + 1, at) for row, at in blanks] == ["F4", "E7", "F7"]
+    assert "F4, E7 and F7" in paths.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "in_last_row"),
+    [
+        ("=SUM(B2:D2)/Data!$B$14", "=SUM(B15:D15)/$B$15"),
+        ('=IF(B2<0,"a&b",B2*Raw!C2)', '=IF(B15<0,"a&b",B15*Raw!C14)'),
+        *((f, "(formula on Data)") for f in ("=Beside", "='My calc'!C2", '=INDIRECT("B"&ROW())')),
+    ],
+)
+def test_formulas_do_not_become_reported_values_on_a_new_sheet(formula, in_last_row, tmp_path):
+    rows = rows_of(PANEL.drop(PANEL.index[8]))
+    cells = column(formula, rows=ROWS[:-1]) | {"D12": "=(D11+D13)/2", "D3": "=Raw!D3"}
+    data = workbook(cells, rows, define_names, My_calc=HELPERS)
+    (path,) = exported(sheet_of(data, "a.xlsx", sheet="Data", add_absent=True), tmp_path)
+    page = openpyxl.load_workbook(path)["Data filled"]
+    assert (page["E15"].value, page["D13"].value) == (in_last_row, "=(D12+D14)/2")
+    again = read_back(path)
+    assert again.roles[3] in (Role.IGNORED, Role.LABEL)
+    assert again.locked[11, 2] and not again.locked[1, 2]

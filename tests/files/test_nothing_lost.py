@@ -12,10 +12,11 @@ import pytest
 from nsom_engine import impute, read, write
 from nsom_engine.cli.main import main
 from nsom_engine.projects import Project, save_project
-from nsom_engine.reading import ReadOptions
+from nsom_engine.reading import ReadOptions, read_block
 from nsom_engine.reading.cells.addresses import position_of
 from nsom_engine.support.errors import WriteError
-from nsom_engine.writing import text_copy
+from nsom_engine.support.folders import FOLDERS
+from nsom_engine.writing import ledger, text_copy
 from tests.engine import sheets
 from tests.files.samples import filled, workbook_of
 
@@ -135,7 +136,8 @@ class TestReplacing:
         if name == "o.xlsx":
             openpyxl.load_workbook(path).save(path)
         else:
-            os.utime(path, ns=(0, path.stat().st_mtime_ns + 10**9))
+            path.write_bytes(path.read_bytes() + b"\n")
+            os.utime(path, (0, 0))
         mine = path.read_bytes()
         status, said = run(f"a.csv -o {name}")
         assert status == 1 and "--overwrite" in said and path.read_bytes() == mine
@@ -161,7 +163,6 @@ class TestReplacing:
         run("a.csv -o o.csv --clean")
         assert run("a.csv -o o.csv")[0] == 0 and not (tmp_path / "o.mask.csv").exists()
         (tmp_path / "o.mask.csv").write_text("mine")
-        os.utime(tmp_path / "o.mask.csv", (0, 4e9))
         assert run("a.csv -o o.csv")[0] == 0 and (tmp_path / "o.mask.csv").exists()
 
     def test_not_a_project_s_source_wherever_it_lies(self, run, tmp_path):
@@ -182,6 +183,68 @@ class TestReplacing:
         assert status == 1 and "edits made by hand" in said
         assert run("a.nsom --project a.nsom")[0] == 0
         assert run("a.csv --project a.nsom --overwrite")[0] == 0
+
+    @pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+    def test_not_a_file_that_was_filled_in_place(self, run, tmp_path, name):
+        (tmp_path / "b.csv").write_bytes((tmp_path / "a.csv").read_bytes())
+        pd.read_csv("a.csv").to_excel("a.xlsx", index=False)
+        assert run(f"{name} -o {name} --overwrite")[0] == 0
+        assert run(f"b.csv -o {name}")[0] == 1
+
+    def test_not_an_export_that_was_moved_onto_its_source(self, run, tmp_path):
+        (tmp_path / "b.csv").write_bytes((tmp_path / "a.csv").read_bytes())
+        run("a.csv -o o.xlsx")
+        (tmp_path / "o.xlsx").rename("a.xlsx")
+        assert run("b.csv -o a.xlsx")[0] == 1
+
+    def test_the_copy_of_a_table_without_gaps_again_and_again(self, run):
+        pd.read_csv("a.csv").fillna(0).to_csv("b.csv", index=False)
+        assert [run("b.csv -o o.csv")[0] for _ in range(3)] == [0, 0, 0]
+
+    @pytest.mark.parametrize("name", ["o.csv", "o.xlsx"])
+    def test_values_set_by_hand_only_by_a_project_that_has_them(self, run, name):
+        sheet = read("a.csv")
+        result = filled(sheet)
+        cell = tuple(np.argwhere(result.filled)[3].tolist())
+        for project, value in (("p.nsom", 0.02), ("other.nsom", 0.03)):
+            work = Project(sheet, ReadOptions(), result.settings, {cell: value}, result)
+            save_project(work, project)
+        write(sheet, result.corrected({cell: 0.02}), name)
+        pd.read_csv("a.csv")[::-1].to_csv("b.csv", index=False)
+        lines = ["a.csv", "other.nsom", "p.nsom", "p.nsom", *["b.csv --like p.nsom"] * 2, "b.csv"]
+        assert [run(f"{line} -o {name}")[0] for line in lines] == [1, 1, 0, 0, 0, 0, 1]
+        lines = [name, name, "a.csv"]
+        assert [run(f"{line} -o again.csv")[0] for line in lines] == [0, 0, 1]
+
+    def test_not_the_export_of_a_pasted_block(self, run, tmp_path):
+        sheet = read_block((tmp_path / "a.csv").read_text().replace(",", "\t"))
+        write(sheet, filled(sheet), "o.csv")
+        assert run("a.csv -o o.csv")[0] == 1
+
+    def test_the_ledger_is_private_bounded_and_names_nothing(self, run, monkeypatch):
+        monkeypatch.setattr(ledger, "MOST_ENTRIES", 10)
+        for number in range(5):
+            run(f"a.csv -o secret{number}.csv")
+        entries = list((folder := FOLDERS.user_state_path / "exports").iterdir())
+        assert 3 <= len(entries) <= 10 and run("a.csv -o secret4.csv")[0] == 0
+        for entry in folder.iterdir():
+            assert set(entry.name + entry.read_text()) <= set("0123456789abcdef.\n")
+            assert os.name == "nt" or not (entry.stat().st_mode | folder.stat().st_mode) & 0o077
+
+    def test_a_ledger_that_cannot_be_written_stops_no_export(self, run):
+        FOLDERS.user_state_path.parent.write_text("no folder")
+        lines = ["a.csv -o o.csv", "a.csv -o o.csv", "a.csv -o o.csv --overwrite"]
+        assert [run(line)[0] for line in lines] == [0, 1, 0]
+
+    @pytest.mark.parametrize("flags", ["", "--overwrite"])
+    def test_not_the_list_of_a_namesake_in_another_format(self, run, tmp_path, flags):
+        sheets.with_holes(sheets.returns(30, 3, 1)).to_csv("b.csv")
+        for _ in range(2):
+            assert run(f"a.csv -o q.csv {flags}")[0] == run(f"b.csv -o q.parquet {flags}")[0] == 0
+        for source, export in (("a.csv", "q.csv"), ("b.csv", "q.parquet")):
+            assert read(export).frame.isna().equals(read(source).frame.isna())
+        lists = {path.name for path in tmp_path.glob("*.fills.csv")}
+        assert lists == {"q.fills.csv", "q.parquet.fills.csv"}
 
     def test_fewer_draws_leave_no_stale_ones(self, run, tmp_path):
         run("a.csv -o o.csv --draws 11")
@@ -223,6 +286,14 @@ class TestPermissions:
         written = [path for path in tmp_path.iterdir() if path.name != "a.csv"]
         assert len(written) == 9
         assert {stat.S_IMODE(path.stat().st_mode) for path in written} == {made}
+
+    @pytest.mark.parametrize("mode", [0o700, 0o750, 0o755])
+    def test_no_folder_is_more_open_than_the_source_s(self, run, tmp_path, mode):
+        (tmp_path / "in").mkdir(mode)
+        (tmp_path / "a.csv").rename("in/a.csv")
+        assert run("in -o new/out --project projects")[0] == 0
+        made = ("new", "new/out", "projects")
+        assert {stat.S_IMODE((tmp_path / folder).stat().st_mode) for folder in made} == {mode}
 
     def test_a_replaced_file_stays_as_private_as_it_was(self, run, tmp_path):
         run("a.csv -o o.csv")

@@ -1,5 +1,6 @@
 """What a workbook's copy does about pivot tables, queries, filters, hiding and earlier exports."""
 
+import copy
 import datetime
 import io
 import re
@@ -309,7 +310,6 @@ def test_the_list_takes_the_place_of_the_earlier_one():
         book.create_sheet("Checks")["A1"] = "=COUNTA('NSOM fills'!A:A)+ROWS(Fills[cell])"
         book["Checks"].print_area = "A1:B2"
         book["NSOM fills"].add_table(Table(displayName="Fills", ref="A1:H3"))
-        book["NSOM fills"]["A2"].comment = openpyxl.comments.Comment("Stale", "")
 
     copy, _ = copy_of(resaved(copy_of(workbook_of(Data=rows_of(PANEL)))[0], use_list))
     book = opened(copy)
@@ -317,8 +317,41 @@ def test_the_list_takes_the_place_of_the_earlier_one():
     assert listed_cells(book) == [["C4", "B7", "D12"]]
     assert book["NSOM fills"].tables["Fills"].ref == "A1:H4"
     assert book["Checks"].print_area == "'Checks'!$A$1:$B$2"
-    assert not any("comment" in name for name in parts_of(copy))
-    assert b"comment" not in parts_of(copy)["[Content_Types].xml"]
+
+
+@pytest.mark.parametrize("addition", ["comment", "column", "inserted column", "line", "formula"])
+def test_a_list_that_the_user_has_added_to_is_kept(addition):
+    def annotate(book):
+        page = book["NSOM fills"]
+        book.create_sheet("Checks")["A1"] = "='NSOM fills'!A2"
+        if addition == "comment":
+            page["A2"].comment = openpyxl.comments.Comment("Asked the manager", "")
+        elif addition == "inserted column":
+            page.insert_cols(3)
+        cell = {"column": "M2", "inserted column": "C2", "line": "A9", "formula": "G2"}
+        if addition in cell:
+            page[cell[addition]] = "=1+1" if addition == "formula" else "Asked the manager"
+
+    data = resaved(copy_of(workbook_of(Data=rows_of(PANEL)))[0], annotate)
+    assert len(sheet_of(data).earlier.rows) == 2
+    copy, notes = copy_of(data)
+    book, kept = opened(copy), "Earlier fills with notes"
+    assert f"kept as the sheet {kept}" in notes and listed_cells(book) == [["C4", "B7"]]
+    assert list(book[kept].values) == list(opened(data)["NSOM fills"].values)
+    assert bool(book[kept]["A2"].comment) == (addition == "comment")
+    assert book["Checks"]["A1"].value == f"='{kept}'!A2"
+    assert opened(copy_of(copy)[0]).sheetnames == book.sheetnames
+
+
+@pytest.mark.parametrize("adds", [False, True])
+def test_a_figure_typed_over_a_fill_loses_the_highlight(adds):
+    def type_over(book):
+        book["Data"]["C4"] = 0.0421
+        book["Data"]["D3"].fill = copy.copy(book["Data"]["C4"].fill)  # the user's own marking
+
+    data = resaved(copy_of(workbook_of(Data=rows_of(SHORT)))[0], type_over)
+    page = opened(copy_of(data, add_absent=adds)[0])["Data filled" if adds else "Data"]
+    assert [page[at].fill.fill_type for at in ("C4", "B7", "D3")] == [None, "solid", "solid"]
 
 
 def test_a_page_that_the_list_no_longer_needs_is_emptied(monkeypatch):

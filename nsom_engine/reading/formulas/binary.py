@@ -19,6 +19,7 @@ _TEXT, _EXTENDED, _ATTRIBUTE, _NAME, _OTHER_NAME = 0x17, 0x18, 0x19, 0x23, 0x39
 _FUNCTION, _VARIADIC = 0x21, 0x22
 _CELL, _RANGE, _NEAR_CELL, _NEAR_RANGE, _CELL_3D, _RANGE_3D = 0x24, 0x25, 0x2C, 0x2D, 0x3A, 0x3B
 _CHOOSE, _TABLE = 0x04, 0x19
+_INTEGER, _MINUS, _OFFSET, _INDIRECT = 0x1E, 0x13, 78, 148
 _PLACE_ONLY = {8, 9, 76, 77}  # ROW, COLUMN, ROWS and COLUMNS
 # How many bytes follow a token's type, in xls and in xlsb. Operators have none.
 _SIZES = {
@@ -56,18 +57,39 @@ class Expressions:
     def references(self, tokens: bytes, row: int | None = None) -> str:
         """As text for a cell in `row`. A name or a shared formula has none, and is given for A1."""
         found: list[str] = []
+        texts: list[str] = []
+        steps: list[int] | None = None  # the constants since the last reference, if nothing else
         at = end_of_last = 0
         while at < len(tokens):
             # From 0x20 on, each type comes in three classes.
             kind = tokens[at] & 0x1F | 0x20 if tokens[at] >= 0x20 else tokens[at]
             body, end = at + 1, at + 1 + self._size(kind, tokens, at + 1)
+            number = int.from_bytes(tokens[end - 2 : end], "little")
+            function = number if kind in (_FUNCTION, _VARIADIC) else None
             if text := self._spelled(kind, tokens[body:end], row):
                 found.append(text)
-                end_of_last = end
-            elif kind in (_FUNCTION, _VARIADIC) and found and at == end_of_last:
-                has_argument = kind == _FUNCTION or tokens[body] == 1
-                if has_argument and int.from_bytes(tokens[end - 2 : end], "little") in _PLACE_ONLY:
-                    found.pop()
+                end_of_last, steps = end, []
+            elif kind == _INTEGER and steps is not None:
+                steps.append(number)
+            elif kind == _MINUS and steps:
+                steps[-1] *= -1
+            elif kind != _ATTRIBUTE:
+                if kind == _TEXT:
+                    is_wide = self.is_xlsb or tokens[body + 1] & 1
+                    spelled = tokens[body + 2 : end].decode(
+                        "utf-16-le" if is_wide else "latin-1", "replace"
+                    )
+                    texts.append('"' + spelled.replace('"', "") + '"')
+                elif function in _PLACE_ONLY and found and at == end_of_last:
+                    if kind == _FUNCTION or tokens[body] == 1:
+                        found.pop()
+                elif function == _INDIRECT:
+                    found.append(f"INDIRECT({'&'.join(texts)})")
+                elif function == _OFFSET and steps and len(steps) + 1 == tokens[body]:
+                    found[-1] = f"OFFSET({found[-1]},{','.join(map(str, steps))})"
+                elif function == _OFFSET and not any("!" in each for each in found):
+                    found.append("INDIRECT()")  # Whichever is its anchor, it is on this sheet.
+                steps = None
             at = end
         return ",".join(found)
 

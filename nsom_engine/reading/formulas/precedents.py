@@ -84,19 +84,21 @@ class Graph:
     def _hold_any(self, links: Integers, nodes: Mask) -> Mask:
         found = np.zeros(len(links), bool)
         for sheet in np.intersect1d(self.targets[links], self.sheets[nodes]):
-            # A table of running sums, over only the rows and columns that have such a node.
-            cells = self.places[nodes & (self.sheets == sheet)]
-            rows, down = np.unique(cells[:, 0], return_inverse=True)
-            columns, across = np.unique(cells[:, 1], return_inverse=True)
-            sums = np.zeros((len(rows) + 1, len(columns) + 1), np.int32)
-            sums[down + 1, across + 1] = 1
-            sums.cumsum(axis=0, out=sums).cumsum(axis=1, out=sums)
             here = self.targets[links] == sheet
-            top, bottom = self.among(rows, 0, links[here])
-            left, right = self.among(columns, 1, links[here])
-            inside = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-            found[here] = inside > 0
+            found[here] = self.cover_any(links[here], self.places[nodes & (self.sheets == sheet)])
         return found
+
+    def cover_any(self, links: Integers, cells: Integers) -> Mask:
+        """Whether each link's area has any of these rows and columns of its sheet."""
+        # A summed-area table, over only the rows and columns that have such a cell.
+        rows, down = np.unique(cells[:, 0], return_inverse=True)
+        columns, across = np.unique(cells[:, 1], return_inverse=True)
+        sums = np.zeros((len(rows) + 1, len(columns) + 1), np.int32)
+        sums[down + 1, across + 1] = 1
+        sums.cumsum(axis=0, out=sums).cumsum(axis=1, out=sums)
+        (top, bottom), (left, right) = self.among(rows, 0, links), self.among(columns, 1, links)
+        inside = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+        return np.asarray(inside > 0)
 
     def among(
         self, positions: Integers, axis: int, links: "Integers | slice" = slice(None)
@@ -123,7 +125,7 @@ class Precedents:
         formulas: Callable[[Progress], BookFormulas],
         filled_cells: Callable[[list[str], Progress], Iterator[Mask]],
     ) -> None:
-        self._sheets, self._formulas, self._filled_cells = sheets, formulas, filled_cells
+        self.sheet_names, self._formulas, self._filled_cells = sheets, formulas, filled_cells
         self.sheet = sheets.index(sheet)
         self._cells: dict[int, Integers] = {}
         """For each sheet, its formulas' rows, columns and forms."""
@@ -137,7 +139,7 @@ class Precedents:
         return self._linked() if is_wanted(self._cells[self.sheet][:, :2]) else None
 
     def _read(self, is_wanted: Callable[[Integers], bool], progress: Progress) -> None:
-        forms = Forms(self._formulas(progress), self._sheets)
+        forms = Forms(self._formulas(progress), self.sheet_names)
         cells = {self.sheet: _cells_of(forms, self.sheet, progress)}
         if is_wanted(cells[self.sheet][:, :2]):
             while unread := {a.sheet for form in forms.found for a in form} - {*cells, ELSEWHERE}:
@@ -171,7 +173,7 @@ class Precedents:
     def are_empty(self, sheets: Integers, places: Integers, progress: Progress) -> Mask:
         used = np.unique(sheets).tolist()
         if unread := [sheet for sheet in used if sheet not in self._filled]:
-            masks = self._filled_cells([self._sheets[sheet] for sheet in unread], progress)
+            masks = self._filled_cells([self.sheet_names[sheet] for sheet in unread], progress)
             self._filled |= zip(unread, masks, strict=True)
         empty = np.ones(len(sheets), bool)
         for sheet in used:

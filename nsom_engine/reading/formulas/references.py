@@ -1,4 +1,4 @@
-"""The references in a formula (ECMA-376 part 1, 18.17.2), relative to the cell that holds it.
+"""The references in a formula, relative to the cell that holds it.
 
 A formula that was copied down a column has one form, and is parsed once.
 """
@@ -6,75 +6,21 @@ A formula that was copied down a column has one form, and is parsed once.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from nsom_engine.reading.cells.addresses import (
     SHEET_COLUMNS,
     SHEET_ROWS,
     column_letters,
-    column_position,
 )
 from nsom_engine.reading.cells.grid import Span
-
-# Columns end at XFD and rows at 1,048,576. Beyond them, YTD2020 is a name like any other.
-_COLUMN = r"\$?(?:[A-W][A-Z]{2}|X[A-E][A-Z]|XF[A-D]|[A-Z]{1,2})"
-_ROW = r"\$?(?:104857[0-6]|10485[0-6]\d|1048[0-4]\d\d|104[0-7]\d{3}|10[0-3]\d{4}|[1-9]\d{0,5})"
-_CELL = _COLUMN + _ROW
-_END = r"(?![\w.(!\[])"
-_CORNER = rf"(?:{_CELL}|{_COLUMN}|{_ROW})"
-_SHEET = rf"'(?:[^']|'')*'|(?!{_CELL}:)(?:\[\d+\])?[\w.]*(?::[\w.]+)?"
-_IN_BRACKETS = r"'.|[^\[\]']"
-
-# Text and errors come first, so as to be passed over. The formula may still be escaped for XML.
-TOKEN = re.compile(
-    r""""[^"]*"|&quot;.*?&quot;|&apos;.*?&apos;|#[A-Z/0]+[!?]"""
-    rf"|(?<![\w.$])(?:(?P<sheet>{_SHEET})!)?(?:"
-    rf"(?=(?:{_CELL}|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW}){_END})"
-    rf"(?P<first>{_CORNER})(?::(?:(?P=sheet)!)?(?P<last>{_CORNER}){_END})?"
-    rf"|(?=[^\W\d]|[\\\[])(?P<name>[\w.\\?]*)"
-    rf"(?P<brackets>\[(?:{_IN_BRACKETS}|\[(?:{_IN_BRACKETS})*\])*\])?"
-    r")",
-    re.S,
+from nsom_engine.reading.formulas.syntax import (
+    TOKEN,
+    arguments_at,
+    coordinates,
+    with_relative_parts,
 )
-"""A cell or range from `first` to `last`; or a `name`, with `brackets` if it is a table's."""
-
-_COORDINATE = re.compile(r"(\$?)(?:([A-Z]+)|(\d+))")
-
-Coordinate = tuple[int, bool]
-"""A row or column from 0, and whether it is relative."""
-
-
-def coordinates(corner: str) -> tuple[Coordinate | None, Coordinate | None]:
-    """The row and the column. A whole column has no row, and a whole row no column."""
-    row = column = None
-    for fixed, letters, digits in _COORDINATE.findall(corner):
-        if letters:
-            column = column_position(letters), not fixed
-        else:
-            row = int(digits) - 1, not fixed
-    return row, column
-
-
-def with_relative_parts(
-    formula: str, spell_row: Callable[[int], str], spell_column: Callable[[int], str]
-) -> str:
-    """The formula with each row and column that has no $ spelled anew, from left to right."""
-
-    def spell(match: re.Match[str]) -> str:
-        fixed, letters, digits = match.groups()
-        if fixed:
-            return match[0]
-        return spell_column(column_position(letters)) if letters else spell_row(int(digits) - 1)
-
-    pieces: list[str] = []
-    done = 0
-    for token in TOKEN.finditer(formula):
-        for corner in ("first", "last"):
-            if token[corner]:
-                pieces += formula[done : token.start(corner)], _COORDINATE.sub(spell, token[corner])
-                done = token.end(corner)
-    return "".join([*pieces, formula[done:]])
-
 
 ELSEWHERE = -1
 """In place of a sheet's number, for another workbook."""
@@ -117,7 +63,8 @@ _FIXED = (False,) * 4
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _PLACE_ONLY = re.compile(r"(?i)(?<![\w.])(?:ROWS?|COLUMNS?)\(\s*$")
 _OFFSET = re.compile(r"(?i)(?<![\w.])OFFSET\(\s*$")
-_STEPS = re.compile(r"[,; ]+(-?\d+)[,; ]+(-?\d+)(?:[,; ]+(\d+)[,; ]+(\d+))? *\)")
+_WHOLE_NUMBER = re.compile(r"-?\d+")
+_WHOLE_SHEET = 0, 0, SHEET_ROWS - 1, SHEET_COLUMNS - 1
 _LOOK_BACK = 12
 _TABLE_ITEM = re.compile(r"\[@?((?:'.|[^\[\]'])*)\]")
 
@@ -160,16 +107,29 @@ class Forms:
                 continue
             sheets = self._sheets_in(token["sheet"]) if token["sheet"] else [sheet]
             if sheets == [ELSEWHERE]:
-                yield Area(ELSEWHERE, (0, 0, SHEET_ROWS - 1, SHEET_COLUMNS - 1), _FIXED)
-            elif token["first"]:
+                yield Area(ELSEWHERE, _WHOLE_SHEET, _FIXED)
+                continue
+            if token["first"]:
                 edges, relative = _edges(token["first"], token["last"] or token["first"], place)
-                if _OFFSET.search(text, *before) and (steps := _STEPS.match(text, end)):
-                    edges, relative = _offset(edges, relative, steps)
-                yield from (Area(number, edges, relative) for number in sheets)
+                areas: Iterable[Area] = [Area(number, edges, relative) for number in sheets]
+            elif token["name"].upper() == "INDIRECT" and text[end : end + 1] == "(":
+                areas = self._indirect(",".join(arguments_at(text, end + 1)), sheet)
             elif token["brackets"] or token["name"].lower() in self._book.tables:
-                yield from self._in_table(token["name"], token["brackets"] or "", sheet, place)
+                areas = self._in_table(token["name"], token["brackets"] or "", sheet, place)
             else:
-                yield from self._in_name(token["name"].lower(), sheets[0], sheet)
+                areas = self._in_name(token["name"].lower(), sheets[0], sheet)
+            if _OFFSET.search(text, *before):
+                steps = arguments_at(text, start)[1:]
+                areas = [part for area in areas for part in _offset(area, steps, sheet)]
+            yield from areas
+
+    def _indirect(self, arguments: str, sheet: int) -> Iterator[Area]:
+        """Anywhere on the sheets that its texts name, or else on its own unless it has a "!"."""
+        texts = re.findall('"([^"]*)"', arguments)
+        names = (text.partition("!")[0].strip("'").lower() for text in texts)
+        sheets = [self._numbers[name] for name in names if name in self._numbers]
+        for number in sheets or [ELSEWHERE if "!" in "".join(texts) else sheet]:
+            yield from _offset(Area(number, _WHOLE_SHEET, _FIXED), ["?", "?"], sheet)
 
     def _sheets_in(self, prefix: str) -> list[int]:
         """Jan:Dec!B2 is on every sheet from Jan to Dec."""
@@ -220,20 +180,30 @@ def _template(text: str, row: int) -> tuple[str, list[int]]:
 
 def _edges(first: str, last: str, place: Place) -> tuple[tuple[int, ...], tuple[bool, ...]]:
     given = *coordinates(first), *coordinates(last)
-    whole = 0, 0, SHEET_ROWS - 1, SHEET_COLUMNS - 1
-    sides = [side or (limit, False) for side, limit in zip(given, whole, strict=True)]
+    sides = [side or (limit, False) for side, limit in zip(given, _WHOLE_SHEET, strict=True)]
     edges = (at - own * moves for (at, moves), own in zip(sides, place * 2, strict=True))
     return tuple(edges), tuple(moves for _, moves in sides)
 
 
-def _offset(
-    edges: tuple[int, ...], relative: tuple[bool, ...], steps: re.Match[str]
-) -> tuple[tuple[int, ...], tuple[bool, ...]]:
-    down, across, height, width = (int(step or 0) for step in steps.groups())
-    top, left = edges[0] + down, edges[1] + across
-    if height:
-        return (top, left, top + height - 1, left + width - 1), relative[:2] * 2
-    return (top, left, edges[2] + down, edges[3] + across), relative
+def _offset(area: Area, steps: list[str], sheet: int) -> Iterator[Area]:
+    """Where OFFSET may lead. Along an axis whose step or size is computed, that is anywhere."""
+    steps, spans = [*steps, "", "", "", ""], []
+    for axis, limit in enumerate(_WHOLE_SHEET[2:]):
+        (first, last), moves = area.edges[axis::2], area.relative[axis::2]
+        step, size = steps[axis] or "0", steps[axis + 2]
+        if not all(map(_WHOLE_NUMBER.fullmatch, (step, size or "0"))):
+            # An area that holds the formula's own cell is passed over, so it is cut there.
+            cut = [(0, -1, False, True), (0, 0, True, True), (1, limit, True, False)]
+            spans.append(cut if area.sheet == sheet else [(0, limit, False, False)])
+        elif size:
+            spans.append(
+                [(first + int(step), first + int(step) + int(size) - 1, moves[0], moves[0])]
+            )
+        else:
+            spans.append([(first + int(step), last + int(step), moves[0], moves[1])])
+    for down, across in product(*spans):
+        relative = down[2], across[2], down[3], across[3]
+        yield Area(area.sheet, (down[0], across[0], down[1], across[1]), relative)
 
 
 def _pinned(area: Area, place: Place) -> Area:

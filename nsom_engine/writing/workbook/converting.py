@@ -11,12 +11,12 @@ import numpy as np
 from lxml import etree
 from python_calamine import CellError
 
+from nsom_engine.reading.cells.addresses import SHEET_COLUMNS, SHEET_ROWS
 from nsom_engine.reading.containers import Package, stream_of
 from nsom_engine.reading.formats.workbooks import Workbook
 from nsom_engine.reading.source import Format, Source
 from nsom_engine.support.arrays import Mask
 from nsom_engine.support.progress import Progress
-from nsom_engine.writing.listing import SHEET_COLUMNS, SHEET_ROWS
 from nsom_engine.writing.workbook.composing import composing, free_sheet_name, require_sheet_size
 
 _VERY_HIDDEN = 2

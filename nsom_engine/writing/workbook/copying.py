@@ -1,39 +1,49 @@
 """A copy of a workbook in which only the filled cells differ, checked by reading it back."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
+from nsom_engine.reading.cells.addresses import address
 from nsom_engine.reading.cells.grid import Grid
 from nsom_engine.reading.cells.shapes import Kind
 from nsom_engine.reading.containers import FAULTS, Package
 from nsom_engine.reading.formats.workbooks import Workbook
+from nsom_engine.reading.formulas.references import Place
 from nsom_engine.reading.source import Format, Source
-from nsom_engine.support.arrays import Mask
+from nsom_engine.support.arrays import Integers, Mask
 from nsom_engine.support.errors import ReadError, WriteError
 from nsom_engine.support.progress import Progress
-from nsom_engine.support.wording import counted
+from nsom_engine.support.wording import some
 from nsom_engine.writing.cell_mapping import Placement
 from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.fills import ExportedFills
 from nsom_engine.writing.listing import entries, listing_pages
 from nsom_engine.writing.workbook.converting import as_xlsx
 from nsom_engine.writing.workbook.formulas import arrange_recalculation
-from nsom_engine.writing.workbook.own_sheets import empty_mask, put_list
+from nsom_engine.writing.workbook.own_sheets import empty_mask, keep_annotated, put_list
 from nsom_engine.writing.workbook.package_editor import PackageEditor
 from nsom_engine.writing.workbook.sheet_filling import SheetFiller
 
 _FAILURE = "The copy did not read back as it should, so nothing was saved. Save a clean table."
 
 
-def verify(copy: bytes, name: str, placement: Placement, progress: Progress) -> None:
-    """`name` is that of the completed sheet."""
+def verify(
+    copy: bytes, name: str, placement: Placement, progress: Progress, withheld: Sequence[Place] = ()
+) -> None:
+    """`name` is that of the completed sheet, and `withheld` its cells that have lost a formula."""
     try:
         after = Workbook(Source.from_bytes(copy, "The copy"), progress).grid(name)
     except ReadError as error:
         raise WriteError(f"{_FAILURE} ({error})") from error
     after = after.transpose() if placement.is_across else after
-    if not all(check(after, placement) for check in (_has_fills, _has_numbers, _has_dates)):
+    blanked = np.array(withheld, np.intp).reshape(-1, 2).T[:: -1 if placement.is_across else 1]
+    if not (
+        _has_fills(after, placement)
+        and _has_numbers(after, placement, blanked)
+        and _has_dates(after, placement, blanked)
+    ):
         raise WriteError(_FAILURE)
 
 
@@ -48,7 +58,7 @@ def _written_as_text(fills: ExportedFills) -> Mask:
 
 def _has_fills(after: Grid, placement: Placement) -> bool:
     fills, lines, columns = placement.fills, placement.lines, placement.columns
-    if not ((lines >= 0) & (lines < after.height) & (columns < after.width)).all():
+    if not ((lines < after.height) & (columns < after.width)).all():
         return False
     is_text = _written_as_text(fills)
     texts = [text.strip() for text in fills.all_texts(np.flatnonzero(is_text))]
@@ -57,7 +67,7 @@ def _has_fills(after: Grid, placement: Placement) -> bool:
     return found == texts and np.array_equal(numbers, fills.numbers[~is_text])
 
 
-def _has_numbers(after: Grid, placement: Placement) -> bool:
+def _has_numbers(after: Grid, placement: Placement, withheld: Integers) -> bool:
     """Outside the fills and what was inserted."""
     before = placement.arrangement.grid
     moved = np.ix_(placement.moved(before.height), placement.moved_fields(before.width))
@@ -72,12 +82,13 @@ def _has_numbers(after: Grid, placement: Placement) -> bool:
         np.s_[list(placement.inserted), :],
         np.s_[:, list(placement.inserted_fields)],
         (placement.lines, placement.columns),
+        tuple(withheld),
     ):
         expected[changed] = found[changed]
     return np.array_equal(expected, found, equal_nan=True)
 
 
-def _has_dates(after: Grid, placement: Placement) -> bool:
+def _has_dates(after: Grid, placement: Placement, withheld: Integers) -> bool:
     before = placement.arrangement.grid
     lines, columns = np.nonzero(before.kinds == Kind.DATE)
     texts = before.texts(lines, columns).tolist()
@@ -95,7 +106,7 @@ def _has_dates(after: Grid, placement: Placement) -> bool:
     if not (cells < after.kinds.shape).all():
         return False
     is_filled = np.zeros(after.kinds.shape, bool)
-    is_filled[placement.lines, placement.columns] = True
+    is_filled[placement.lines, placement.columns] = is_filled[*withheld] = True
     is_same = after.texts(*cells.T) == np.array(texts, object)
     return bool((is_same | is_filled[*cells.T]).all())
 
@@ -107,11 +118,6 @@ _UNSIGNED = "The copy has no digital signature, as the original's does not hold 
 def workbook_copy(placement: Placement, progress: Progress) -> tuple[bytes, tuple[str, ...]]:
     """The copy, and what the user should know about it."""
     name = placement.fills.sheet.name
-    if unplaced := int((placement.lines < 0).sum()):
-        raise WriteError(
-            f"{name} has no cell for {counted(unplaced, 'fill')}, so nothing was saved. "
-            "Save a clean table instead."
-        )
     try:
         return _copy(placement, progress)
     except (*FAULTS, ValueError, NotImplementedError) as error:
@@ -123,10 +129,11 @@ def workbook_copy(placement: Placement, progress: Progress) -> tuple[bytes, tupl
 
 def _copy(placement: Placement, progress: Progress) -> tuple[bytes, tuple[str, ...]]:
     fills, sheet = placement.fills, placement.fills.sheet
-    data, name, earlier = sheet.source.data, str(sheet.options.sheet), sheet.earlier.pages
+    pages = {page: page for page in sheet.earlier.pages}
+    data, name = sheet.source.data, str(sheet.options.sheet)
     if sheet.source.format not in (Format.XLSX, Format.XLSM):
         data, names = as_xlsx(sheet.source, name, progress)
-        name, earlier = names[name], tuple(names[page] for page in earlier)
+        name, pages = names[name], {page: names[page] for page in pages}
     editor = PackageEditor(Package(data))
     filler = SheetFiller(placement, editor, name, progress)
     if obstacle := filler.obstacle():
@@ -137,15 +144,17 @@ def _copy(placement: Placement, progress: Progress) -> tuple[bytes, tuple[str, .
         if filler.replaced:
             editor.drop_calculation_chain()
     editor.mark_table_sheet(name)
-    notes += empty_mask(editor, progress)
+    earlier, set_aside = keep_annotated(editor, sheet.source, pages, progress)
+    notes += set_aside + empty_mask(editor, progress)
     if editor.drop_signatures():
         notes.append(_UNSIGNED)
 
     listed = entries(fills, placement.listed_cells, progress, filler.replaced)
     put_list(editor, fills, listing_pages(fills, listed, name, tuple(notes)), earlier)
     copy = editor.to_bytes(progress)
+    withheld = filler.withheld
     del editor, filler
-    verify(copy, name, placement, progress)
+    verify(copy, name, placement, progress, withheld)
     return copy, tuple(notes)
 
 
@@ -162,7 +171,16 @@ def _on_new_sheet(
         f"{obstacle}. The sheet {source} still has its gaps."
     ]
     if filler.drops_formulas:
-        notes.append(f"In place of formulas, {name} has the values that they had before filling.")
+        notes.append(
+            f"In place of some formulas, {name} has the values that they had before filling."
+        )
+    if filler.withheld:
+        notes.append(
+            f"Formulas that depend on a gap or on the table, and cannot be moved to {name}, are "
+            f"named there in words: {some(filler.withheld, lambda cell: address(*cell))}."
+        )
+    if filler.moves_formulas:
+        notes += arrange_recalculation(editor, progress)
     if filler.shows_filtered_rows:
         notes.append(
             f"The sheet {name} has no filter, so it shows the rows that were filtered out."

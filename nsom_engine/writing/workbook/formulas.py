@@ -1,31 +1,25 @@
-"""What happens to a copy's formulas: those that a fill replaces, and their recalculation."""
+"""A copy's formulas: those that a fill replaces, those that move, and their recalculation."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
 from html import unescape
 
 from nsom_engine.reading.cells.addresses import (
     SHEET_COLUMNS,
     SHEET_ROWS,
-    column_letters,
     position_of,
 )
 from nsom_engine.reading.containers import tag_prefix
-from nsom_engine.reading.formulas.references import with_relative_parts
+from nsom_engine.reading.formulas.syntax import TOKEN, coordinates, moved_corner, shifted
+from nsom_engine.reading.formulas.xml import has_formulas
 from nsom_engine.support.arrays import Integers
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import some
+from nsom_engine.writing.cell_mapping import Placement
 from nsom_engine.writing.workbook.package_editor import PackageEditor, is_true
 from nsom_engine.writing.workbook.sheet_xml import SheetXml, attribute
-
-
-def shifted(formula: str, down: int, across: int) -> str:
-    """The formula as it reads when copied to another cell."""
-    return with_relative_parts(
-        formula,
-        lambda row: str((row + down) % SHEET_ROWS + 1),
-        lambda column: column_letters((column + across) % SHEET_COLUMNS),
-    )
 
 
 class Formulas:
@@ -82,6 +76,71 @@ class Formulas:
         return shifted(formula, row - top, column - left)
 
 
+# Their results depend on where they stand, or on addresses that cannot be seen.
+_POSITIONAL = {"INDIRECT", "OFFSET", "ROW", "COLUMN", "CELL", "ADDRESS"}
+_COUNTING = {"INDEX", "VLOOKUP", "HLOOKUP"}
+
+
+class FormulaMover:
+    """Rewrites a sheet's formulas for its copy, so that they use the copy's cells."""
+
+    def __init__(
+        self, placement: Placement, editor: PackageEditor, name: str, progress: Progress
+    ) -> None:
+        befores = [
+            [new.before for new in each] for each in (placement.new_lines, placement.new_fields)
+        ]
+        self._rows, self._columns = befores[:: -1 if placement.is_across else 1]
+        self._name, self._adds_series = name.lower(), bool(placement.fills.added)
+        self._names = {name.lower() for name, _ in editor.defined_names}
+        parts = {name.lower(): part for name, part in editor.package.sheet_parts.items()}
+        # A formula on another sheet may lead back to the original table.
+        self._is_plain = cache(
+            lambda name: name in parts and not has_formulas(editor.content(parts[name], progress))
+        )
+
+    def moved(self, formula: str) -> str | None:
+        """None if it might then mean something else, or still use the original table."""
+        pieces, done, calls = [], 0, _calls(formula)
+        if calls & _POSITIONAL:
+            return None
+        for token in TOKEN.finditer(formula):
+            sheet = (token["sheet"] or self._name).lower()
+            sheet = sheet[1:-1].replace("''", "'") if sheet.startswith("'") else sheet
+            if token["name"] is not None:
+                is_call = formula[token.end() : token.end() + 1] == "("
+                is_word = is_call or token["name"].upper() in ("TRUE", "FALSE")
+                if not is_word or token["name"].lower() in self._names:
+                    return None
+            elif token["first"] and sheet != self._name:
+                if not self._is_plain(sheet):
+                    return None
+            elif token["first"]:
+                corners = list(filter(None, (token["first"], token["last"])))
+                # A total must not take in a new series, nor a lookup count the new lines.
+                if (self._adds_series or calls & _COUNTING) and self._grows(corners):
+                    return None
+                moved = (moved_corner(each, self._row, self._column) for each in corners)
+                pieces += [formula[done : token.start()], ":".join(moved)]
+                done = token.end()
+        return "".join([*pieces, formula[done:]])
+
+    def _row(self, row: int) -> int:
+        return min(row + bisect_right(self._rows, row), SHEET_ROWS - 1)
+
+    def _column(self, column: int) -> int:
+        return min(column + bisect_right(self._columns, column), SHEET_COLUMNS - 1)
+
+    def _grows(self, corners: list[str]) -> bool:
+        ends = zip(coordinates(corners[0]), coordinates(corners[-1]), strict=True)
+        return any(
+            bisect_right(befores, first[0]) != bisect_right(befores, last[0])
+            if first and last
+            else bool(befores)
+            for (first, last), befores in zip(ends, (self._rows, self._columns), strict=True)
+        )
+
+
 # The functions of ECMA-376 part 1, 18.17.7, but for RTD, which asks an add-in for its value.
 _FUNCTIONS = """
     ABS ACCRINT ACCRINTM ACOS ACOSH ADDRESS AMORDEGRC AMORLINC AND AREAS ASC ASIN ASINH ATAN
@@ -129,11 +188,11 @@ def arrange_recalculation(editor: PackageEditor, progress: Progress) -> list[str
     is_manual = settings.get("calcMode") == "manual"
     if is_true(settings.get("fullCalcOnLoad", "")) and not is_manual:
         return []  # The source asks for it already.
-    has_formulas, called = False, set()
+    has_any, called = False, set()
     for formula in _formulas(editor, progress):
-        has_formulas = True
+        has_any = True
         called |= _calls(formula)
-    if not has_formulas:
+    if not has_any:
         return []
     names = editor.defined_names
     for _, definition in names:

@@ -9,13 +9,18 @@ from itertools import zip_longest
 
 from nsom_engine.reading.cells.addresses import address
 from nsom_engine.reading.containers import Element
-from nsom_engine.reading.formats.workbooks import FILLS_SHEET, MASK_SHEET
+from nsom_engine.reading.fill_list import has_additions
+from nsom_engine.reading.formats.workbooks import FILLS_SHEET, MASK_SHEET, Workbook
+from nsom_engine.reading.formulas.xml import has_formulas
+from nsom_engine.reading.source import Source
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.fills import ExportedFills, Value
 from nsom_engine.writing.listing import column_widths, headings
 from nsom_engine.writing.workbook.package_editor import PackageEditor, add, relations_of
 from nsom_engine.writing.workbook.sheet_xml import new_sheet, spans_of
 
+_ANNOTATED = "Earlier fills with notes"
+_NOT_ANNOTATIONS = {"table", "printerSettings"}
 _NO_MASK = f"This copy has no mask. The sheet {FILLS_SHEET} lists the fills."
 
 
@@ -26,6 +31,31 @@ def empty_mask(editor: PackageEditor, progress: Progress) -> list[str]:
         return []
     editor.replace_sheet(MASK_SHEET, new_sheet(editor.namespace, [60], [(_NO_MASK,)], 0))
     return [f"The sheet {MASK_SHEET} is emptied, as it marked the fills of an earlier export."]
+
+
+def keep_annotated(
+    editor: PackageEditor, source: Source, pages: dict[str, str], progress: Progress
+) -> tuple[list[str], list[str]]:
+    """Sets aside the earlier lists that the user has added to. Returns the others, and notes.
+
+    `pages` gives each list's name in the copy, by its name in the source.
+    """
+    plain, notes = [], []
+    for name_in_source, name in pages.items():
+        part = editor.package.sheet_parts[name]
+        kinds = {r.get("Type", "").rpartition("/")[2] for r in relations_of(editor.package, part)}
+        if (
+            kinds - _NOT_ANNOTATIONS
+            or has_formulas(editor.content(part, progress))
+            or has_additions(Workbook(source, progress).grid(name_in_source))
+        ):
+            editor.rename_sheet(name, new := editor.free_name(_ANNOTATED), progress)
+            notes.append(
+                f"You have added to the earlier list of fills, so it is kept as the sheet {new}."
+            )
+        else:
+            plain.append(name)
+    return plain, notes
 
 
 def put_list(

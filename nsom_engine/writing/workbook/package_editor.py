@@ -3,6 +3,7 @@
 import copy
 import io
 import posixpath
+import re
 import zipfile
 from collections.abc import Callable, Collection
 from functools import cache
@@ -86,15 +87,28 @@ class StyleEditor:
             new.set(name, value)
         return self._position("cellXfs", new)
 
+    def unhighlighted(self, style: int, model: int) -> int:
+        """The style with the background of `model` in place of ours, if it has ours."""
+        if not self._is_highlighted(style):
+            return style
+        new = copy.deepcopy(self._format(style))
+        new.set(
+            "fillId", "0" if self._is_highlighted(model) else self._format(model).get("fillId", "0")
+        )
+        return self._position("cellXfs", new)
+
+    def _is_highlighted(self, style: int) -> bool:
+        fills = section(self._styles, "fills").findall("{*}*")
+        at = int(self._format(style).get("fillId", "0"))
+        return 1 < at < len(fills) and any(_is_highlight(fills[at], kind) for kind in HIGHLIGHTS)
+
     def _format(self, style: int) -> Element:
         return self._formats[style if style < len(self._formats) else 0]
 
     def _find_fill(self, kind: int) -> int:
         fills, colour = section(self._styles, "fills"), "FF" + HIGHLIGHTS[kind]
-        # A spreadsheet program adds a second colour when it saves, which a solid fill never shows.
-        ours = f"{{*}}patternFill[@patternType='solid']/{{*}}fgColor[@rgb='{colour}']"
         for position, fill in enumerate(fills.findall("{*}*")):
-            if position > 1 and (found := fill.find(ours)) is not None and not found.get("tint"):
+            if position > 1 and _is_highlight(fill, kind):
                 return position
         add(
             add(fill := add(fills, "fill"), "patternFill", patternType="solid"),
@@ -112,6 +126,16 @@ class StyleEditor:
     def _find_positions(self, name: str) -> dict[object, int]:
         entries = section(self._styles, name).findall("{*}*")
         return {_content(entry): position for position, entry in enumerate(entries)}
+
+
+def _is_highlight(fill: Element, kind: int) -> bool:
+    # A spreadsheet program adds a second colour when it saves, which a solid fill never shows.
+    colour = fill.find("{*}patternFill[@patternType='solid']/{*}fgColor")
+    return (
+        colour is not None
+        and colour.get("rgb") == "FF" + HIGHLIGHTS[kind]
+        and not colour.get("tint")
+    )
 
 
 def _content(entry: Element) -> object:
@@ -212,6 +236,18 @@ class PackageEditor:
         self._view()
         self._cut(part, lambda relation: relation.get("Id") not in kept)
         self.drop_calculation_chain()
+
+    def rename_sheet(self, name: str, new: str, progress: Progress) -> None:
+        """Formulas and names follow it. Both names have a space, and no character to escape."""
+        next(sheet for sheet in self._sheets if sheet.get("name") == name).set("name", new)
+        for entry in self._book.iterfind("{*}definedNames/{*}definedName"):
+            entry.text = (entry.text or "").replace(f"'{name}'!", f"'{new}'!")
+        reference = re.compile(rb"('|&apos;)%s\1!" % re.escape(name.encode()))
+        charts = [part for part in self.package.archive.namelist() if "/charts/chart" in part]
+        for part in (*self.sheet_parts, *charts):
+            xml, count = reference.subn(f"'{new}'!".encode(), self.content(part, progress))
+            if count:
+                self.parts[part] = xml
 
     def mark_table_sheet(self, name: str) -> None:
         """So that the copy reopens on the sheet that was filled."""

@@ -1,20 +1,23 @@
 """Puts the fills into a worksheet: in place, or in a copy of it that has what is added."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from html import escape
 
 import numpy as np
 
 from nsom_engine.reading.cells.addresses import address
 from nsom_engine.reading.cells.grid import STORED_CODE
 from nsom_engine.reading.cells.shapes import Kind
+from nsom_engine.reading.formulas.references import Place
+from nsom_engine.support.arrays import Mask, grouped
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.cell_mapping import NewLine, Placement
 from nsom_engine.writing.date_spelling import DateSpelling
 from nsom_engine.writing.fills import Value
 from nsom_engine.writing.listing import BY_HAND, FILLED
 from nsom_engine.writing.workbook.composing import require_sheet_size
-from nsom_engine.writing.workbook.formulas import Formulas
+from nsom_engine.writing.workbook.formulas import FormulaMover, Formulas
 from nsom_engine.writing.workbook.package_editor import PackageEditor
 from nsom_engine.writing.workbook.sheet_xml import (
     Row,
@@ -39,6 +42,7 @@ class SheetFiller:
         self._sheet = SheetXml(package.read(package.sheet_parts[name], progress), progress)
         self._ranges = SheetRanges(package, name)
         self._formulas = Formulas(self._sheet, progress)
+        self._name, self._mover = name, FormulaMover(placement, editor, name, progress)
         self._grid = placement.arrangement.file_grid
         self._cells = lru_cache(64)(self._sheet.cells)
         self._series_style = cache(self._find_series_style)
@@ -47,6 +51,9 @@ class SheetFiller:
         """The formulas that fills have taken the place of, by position in the fills."""
         self.drops_formulas = False
         """Whether the new sheet has only the value of a cell that has a formula in the source."""
+        self.moves_formulas = False
+        self.withheld: list[Place] = []
+        """The new sheet's cells that have words in place of a formula and its stale value."""
         self.shows_filtered_rows = False
         """Whether the new sheet shows rows that a filter hides in the source."""
 
@@ -73,7 +80,7 @@ class SheetFiller:
         by_row, columns = self._placement.by_row(), self._placement.cells[1]
         deriving = set(formulas.rows_to_spell_out(by_row, columns))
         rows = {}
-        for row in sorted({*by_row, *deriving}):
+        for row in sorted({*by_row, *deriving, *self._no_longer_fills}):
             self._progress.check()
             cells, positions = sheet.cells(row), by_row[row].tolist() if row in by_row else []
             for at in positions:
@@ -81,12 +88,13 @@ class SheetFiller:
                     self.replaced[at] = formula
             if row in deriving:
                 cells = {at: formulas.spelled_out(cell, row, at) for at, cell in cells.items()}
+            self._clear_highlights(cells, row)
             self._put_fills(cells, row, positions)
             rows[row] = sheet.joined(row, cells, row)
         return sheet.with_rows(rows)
 
     def on_new_sheet(self, selected: bool) -> bytes:
-        """The source's values and formats, with what is added, and with no formulas or filter."""
+        """The source's values and formats, with what is added, and with no filter."""
         placement, sheet, grid = self._placement, self._sheet, self._grid
         turn = -1 if placement.is_across else 1
         lines, fields = (grid.height, grid.width)[::turn]
@@ -119,8 +127,9 @@ class SheetFiller:
         for row, model in sorted(models.items()):
             self._progress.check()
             own = sheet.cells(model) if downs[model] == row else {}
+            self._clear_highlights(own, model)
             cells = added.get(row, {}) | {
-                acrosses[column]: sheet.moved(self._value_only(cell), row, acrosses[column])
+                acrosses[column]: self._carried(cell, (model, column), (row, acrosses[column]))
                 for column, cell in own.items()
                 if column < grid.width
             }
@@ -164,9 +173,78 @@ class SheetFiller:
         row, column = (field, line) if self._placement.is_across else (line, field)
         return self._value_only(self._cells(row).get(column, b""))
 
+    def _carried(self, cell: bytes, source: Place, target: Place) -> bytes:
+        """A reported value stays a value. Any other formula moves, if it safely can."""
+        sheet, (is_derived, is_reported) = self._sheet, self._kinds_of_cells
+        formula = self._formulas.text(cell, *source)
+        in_array = any(
+            top <= source[0] <= bottom and left <= source[1] <= right
+            for (top, left), (bottom, right) in self._formulas.blocks
+        )
+        if formula is None and not in_array:
+            return sheet.moved(cell, *target)
+        if (
+            formula
+            and not (in_array or is_reported[source])
+            and (new := self._mover.moved(formula[1:]))
+        ):
+            self.moves_formulas, p = True, sheet.prefix
+            is_array = attribute(cell[cell.index(b"<%sf" % p) :], b"t") == b"array"
+            kind = b' t="array" ref="%s"' % address(*target).encode() if is_array else b""
+            tag = b"<%sf%s>%s</%sf>" % (p, kind, escape(new, quote=False).encode(), p)
+            return sheet.moved(sheet.formula.sub(lambda _: tag, cell), *target)
+        if is_derived[source]:
+            self.withheld.append(target)
+            return cell_xml(*target, f"(formula on {self._name})", style_of(cell), sheet.prefix)
+        self.drops_formulas = True
+        return sheet.moved(self._value_only(cell), *target)
+
+    @cached_property
+    def _kinds_of_cells(self) -> tuple[Mask, Mask]:
+        """In the source, the cells that depend on the table or a gap, and those of data."""
+        arrangement, contents = (
+            self._placement.arrangement,
+            self._placement.fills.sheet.parsed.contents,
+        )
+        is_derived, is_reported = np.zeros((2, *arrangement.grid.kinds.shape), bool)
+        lines, fields = arrangement.places(slice(None), slice(None))
+        is_placed, derived = lines >= 0, np.isin(np.arange(lines.shape[1]), list(contents.computed))
+        derived = is_placed & (
+            derived if contents.formulas is None else derived | contents.formulas
+        )
+        is_derived[lines[derived], fields[derived]] = True
+        is_reported[lines[is_placed], fields[is_placed]] = True
+        is_reported[:, [*arrangement.date_columns, *arrangement.group_columns]] = True
+        is_reported[: lines[is_placed].min()] = True  # the headings
+        is_reported &= ~is_derived
+        return (
+            (is_derived.T, is_reported.T)
+            if self._placement.is_across
+            else (is_derived, is_reported)
+        )
+
+    @cached_property
+    def _no_longer_fills(self) -> dict[int, list[tuple[int, int]]]:
+        """By row of the source, the column and series of each earlier fill that was typed over."""
+        sheet = self._placement.fills.sheet
+        series = sheet.leftovers.columns
+        rows, columns = sheet.cell_map.in_file(sheet.leftovers.rows, series)
+        return {
+            row: list(zip(columns[own].tolist(), series[own].tolist(), strict=True))
+            for row, own in grouped(rows)
+            if row in self._sheet.spans
+        }
+
+    def _clear_highlights(self, cells: Row, row: int) -> None:
+        for column, series in self._no_longer_fills.get(row, ()):
+            if cell := cells.get(column):
+                style = self._editor.styles.unhighlighted(
+                    style_of(cell), self._series_style(series)
+                )
+                cells[column] = self._sheet.styled(cell, style)
+
     def _value_only(self, cell: bytes) -> bytes:
         bare, formulas = self._sheet.formula.subn(b"", cell)
-        self.drops_formulas |= bool(formulas)
         return without_attribute(bare, b"cm") if formulas else cell
 
     def _new_line(self, line: NewLine, spelling: DateSpelling, fields: int) -> Row:
@@ -197,6 +275,8 @@ class SheetFiller:
     def _find_series_style(self, series: int) -> int:
         sheet = self._placement.fills.sheet
         rows = np.flatnonzero(sheet.dataset.frame.iloc[:, series].notna())
+        if not rows.size:
+            rows = np.flatnonzero(sheet.in_file.iloc[:, series].notna())
         if not rows.size:
             return 0
         lines, fields = sheet.arrangement.places(rows[[0, len(rows) // 2, -1]], series)

@@ -9,12 +9,17 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from xml.sax.saxutils import escape
 
-from nsom_engine.reading.cells.addresses import address, column_position, position_of
+from nsom_engine.reading.cells.addresses import (
+    SHEET_COLUMNS,
+    SHEET_ROWS,
+    address,
+    column_position,
+    position_of,
+)
 from nsom_engine.reading.cells.grid import Span
 from nsom_engine.reading.containers import Element, Package, tag_prefix
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.fills import Value
-from nsom_engine.writing.listing import SHEET_COLUMNS, SHEET_ROWS
 from nsom_engine.writing.workbook.package_editor import is_true
 
 Row = dict[int, bytes]
