@@ -23,7 +23,7 @@ from nsom_engine.reading.cells.addresses import column_letters
 from nsom_engine.reading.file_names import list_beside, name_parts
 from nsom_engine.reading.formats.text import text_grid
 from nsom_engine.reading.numbers import guess_codes
-from nsom_engine.reading.reader import with_text_columns
+from nsom_engine.reading.sheet_builder import with_text_columns
 from nsom_engine.reading.source import damaged
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import Ranking

@@ -123,6 +123,8 @@ class Table:
     absent_dates: Array
     locks: Array
     """The numbers of `Status`, which never change."""
+    from_gaps: Array | None
+    """The formulas whose results depend on a gap."""
     earlier: EarlierFills
     lines: Array
     fields: Array

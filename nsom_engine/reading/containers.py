@@ -1,4 +1,4 @@
-"""The containers of workbooks: an xlsx file's package of parts, and an xls file's streams."""
+"""The containers of workbooks: a zip package's parts, an xls file's streams, binary records."""
 
 import io
 import posixpath
@@ -6,6 +6,7 @@ import re
 import struct
 import zipfile
 import zlib
+from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -200,3 +201,51 @@ def _chain(table: list[int], at: int) -> list[int]:
 
 def _joined(sectors: memoryview, size: int, numbers: list[int]) -> bytes:
     return b"".join(sectors[number * size : (number + 1) * size] for number in numbers)
+
+
+Records = Iterator[tuple[int, bytes]]
+"""Each one's type and body."""
+
+XLS_START, XLS_END = 0x809, 0x00A
+# Runs of plain cells, which are passed over without a look at each.
+_XLS_PLAIN = re.compile(
+    rb"(?:\x03\x02\x0e\0.{14}|(?:\x7e\x02|\xfd\0)\x0a\0.{10}|\x01\x02\x06\0.{6})*+", re.S
+)
+_XLSB_PLAIN = re.compile(rb"(?:\x05\x10.{16}|[\x02\x07]\x0c.{12}|\x01\x08.{8})*+", re.S)
+
+
+def xls_records(stream: bytes, at: int, depth: int = 0) -> Records:
+    """Of the part that starts here, but for plain cells; from a depth of 1, of later parts too."""
+    while at + 4 <= len(stream):
+        kind, length = struct.unpack_from("<HH", stream, at)
+        depth += (kind == XLS_START) - (
+            kind == XLS_END
+        )  # A chart has a start and an end of its own.
+        if not depth:
+            return
+        yield kind, stream[at + 4 : at + 4 + length]
+        at = _past(_XLS_PLAIN, stream, at + 4 + length)
+
+
+def xlsb_records(part: bytes) -> Records:
+    """All but plain cells."""
+    at = 0
+    while at < len(part):
+        kind, at = _varint(part, at)
+        length, at = _varint(part, at)
+        yield kind, part[at : at + length]
+        at = _past(_XLSB_PLAIN, part, at + length)
+
+
+def _past(plain: re.Pattern[bytes], stream: bytes, at: int) -> int:
+    return run.end() if (run := plain.match(stream, at)) else at
+
+
+def _varint(part: bytes, at: int) -> tuple[int, int]:
+    """A number written seven bits to the byte, and where it ends."""
+    number = 0
+    for count, byte in enumerate(part[at : at + 4]):
+        number |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return number, at + count + 1
+    raise ValueError("a record is cut short")

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from nsom_engine.settings import Quantity
+from nsom_engine.support.wording import plain_number
 
 if TYPE_CHECKING:
     from nsom_engine.data.survey import Survey
-    from nsom_engine.reading import Sheet
+    from nsom_engine.reading.sheet import Sheet
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,6 @@ class Unit:
         return f"{words} ({self.sign})" if self.sign else words
 
     def write(self, number: float) -> str:
-        from nsom_engine.results.summary import plain_number
-
         return plain_number(self.scale * number) + self.sign
 
     def write_in_column(self, number: float) -> str:

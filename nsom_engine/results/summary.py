@@ -8,13 +8,10 @@ from nsom_engine.data.status import EDGE_BLANKS, NOT_EMPTY, Status
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Ranking, Score
 from nsom_engine.support.wording import counted
+from nsom_engine.support.wording import plain_number as plain_number
 
 NumberFormat = Callable[[float], str]
 """Writes an error in the sheet's unit, for example with a percent sign."""
-
-
-def plain_number(number: float) -> str:
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.3g}"
 
 
 def error_text(ranking: Ranking, score: Score, in_unit: NumberFormat = plain_number) -> str:

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, TypeVar
 if TYPE_CHECKING:
     import pandas as pd
 
+T = TypeVar("T")
+
 _MOST_NAMED = 5
+_LONGEST_QUOTE = 40
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -23,19 +26,17 @@ def listed(names: Iterable[object]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
+def plain_number(number: float) -> str:
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.3g}"
+
+
 def date_text(date: "pd.Timestamp") -> str:
     return f"{date:%Y-%m-%d}" if date == date.normalize() else f"{date:%Y-%m-%d %H:%M}"
 
 
-T = TypeVar("T")
-
-_MOST_DESCRIBED = 5
-_LONGEST_QUOTE = 40
-
-
 def some(items: Collection[T], describe: Callable[[T], str]) -> str:
     """The first few items and how many more there are, without describing them all."""
-    shown = [describe(item) for item in islice(items, _MOST_DESCRIBED)]
+    shown = [describe(item) for item in islice(items, _MOST_NAMED)]
     return listed(shown + [""] * (len(items) - len(shown)))
 
 

@@ -1,10 +1,14 @@
-"""The completed frame alone, with a mask of its fills, as text or Parquet."""
+"""The completed frame alone, with a mask of its fills, as text, Parquet or a new workbook."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from nsom_engine.data.dataset import distinct
+from nsom_engine.reading.formats.workbooks import FILLS_SHEET, MASK_SHEET
+from nsom_engine.reading.notation import Notation
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.results.completion import Completion
 from nsom_engine.support.arrays import Integers, grouped
@@ -12,18 +16,21 @@ from nsom_engine.support.progress import Progress
 from nsom_engine.support.threads import on_every_core
 from nsom_engine.support.wording import some
 from nsom_engine.writing.cell_mapping import Cells
-from nsom_engine.writing.fills import ExportedFills, fills_of
-from nsom_engine.writing.listing import BY_HAND, FILLED
+from nsom_engine.writing.fills import BY_HAND, FILLED, HIGHLIGHTS, ExportedFills, fills_of
+from nsom_engine.writing.listing import column_widths, entries, listing_pages
 from nsom_engine.writing.plain_csv import as_file, formula_safe, heading_line, lines_of
+from nsom_engine.writing.workbook.new_workbook import Composer, composing, require_sheet_size
 
 _CELLS_PER_PIECE, _FEWEST_ROWS_PER_PIECE = 500_000, 200
 _LARGEST_EXACT = 2.0**53
+_TABLE_SHEET = "Filled"
+_WIDTHS = (11, 30)
 
 
 def cells_of(fills: ExportedFills) -> Cells:
     """Where the fills, then the rejected ones, are below the header and beside the dates."""
     rows = np.append(fills.rows, fills.rejected[0])
-    columns = np.append(_columns_of(fills), table_columns(fills, fills.rejected[1]))
+    columns = np.append(_columns_of(fills), _table_columns(fills, fills.rejected[1]))
     nowhere = np.full(len(fills.leftover_cells[0]), -1)
     return np.append(rows + 1, nowhere), np.append(
         columns + (fills.sheet.dates is not None), nowhere
@@ -37,16 +44,16 @@ def notes_on(sheet: Sheet) -> tuple[str, ...]:
     return (f"The clean table is blank where a formula’s result depends on a gap: {places}.",)
 
 
-def table_columns(fills: ExportedFills, columns: Integers) -> Integers:
+def _table_columns(fills: ExportedFills, columns: Integers) -> Integers:
     """Where columns of the frame are, once the added series stand beside their reporters."""
     return columns + np.searchsorted(list(fills.added), columns)
 
 
 def _columns_of(fills: ExportedFills) -> Integers:
-    return table_columns(fills, fills.columns) + fills.is_added
+    return _table_columns(fills, fills.columns) + fills.is_added
 
 
-def titles_of(sheet: Sheet, table: pd.DataFrame) -> list[str]:
+def _titles_of(sheet: Sheet, table: pd.DataFrame) -> list[str]:
     names = [str(name) for name in table.columns]
     if sheet.dates is None:
         return names
@@ -60,7 +67,7 @@ def completed(fills: ExportedFills) -> pd.DataFrame:
     return _with_added(fills, _own_columns(fills))
 
 
-def mask_of(fills: ExportedFills, table: pd.DataFrame) -> pd.DataFrame:
+def _mask_of(fills: ExportedFills, table: pd.DataFrame) -> pd.DataFrame:
     filled = np.zeros(table.shape, np.uint8)
     filled[fills.rows, _columns_of(fills)] = np.where(fills.by_hand, BY_HAND, FILLED)
     return pd.DataFrame(filled, table.index, table.columns)
@@ -97,7 +104,7 @@ def _with_added(fills: ExportedFills, table: pd.DataFrame) -> pd.DataFrame:
 
 def as_text(fills: ExportedFills, delimiter: str, progress: Progress) -> tuple[bytes, bytes]:
     table = _printable(fills, ".")
-    mask = mask_of(fills, table)
+    mask = _mask_of(fills, table)
     first, second = (
         _delimited(fills.sheet, part, delimiter, ".", progress) for part in (table, mask)
     )
@@ -116,11 +123,11 @@ def as_clipboard_text(
 def as_parquet(fills: ExportedFills) -> tuple[bytes, bytes]:
     def packed(table: pd.DataFrame) -> bytes:
         is_dated = fills.sheet.dates is not None
-        table = table.rename_axis(titles_of(fills.sheet, table)[0]) if is_dated else table
+        table = table.rename_axis(_titles_of(fills.sheet, table)[0]) if is_dated else table
         return table.to_parquet(index=is_dated)
 
     table = completed(fills)
-    mask = mask_of(fills, table)
+    mask = _mask_of(fills, table)
     return packed(table), packed(mask if fills.by_hand.any() else mask.astype(bool))
 
 
@@ -158,5 +165,66 @@ def _delimited(
     def lines(start: int) -> bytes:
         return lines_of([column[start : start + step] for column in columns], delimiter, mark=mark)
 
-    heading = heading_line(titles_of(sheet, table), delimiter)
+    heading = heading_line(_titles_of(sheet, table), delimiter)
     return [heading, *on_every_core(lines, range(0, len(table), step), progress)]
+
+
+def as_workbook(fills: ExportedFills, progress: Progress) -> bytes:
+    table = completed(fills)
+    mask = _mask_of(fills, table)
+    require_sheet_size(len(table) + 1, len(_titles_of(fills.sheet, table)))
+    with composing() as (composer, output):
+        _add_table(composer, _TABLE_SHEET, fills, mask, table, progress)
+        _add_table(composer, MASK_SHEET, fills, mask, None, progress)
+        listed = entries(fills, cells_of(fills), progress)
+        for number, rows in enumerate(listing_pages(fills, listed, _TABLE_SHEET), 1):
+            page = composer.book.add_worksheet(FILLS_SHEET + f" {number}" * (number > 1))
+            page.freeze_panes(1, 0)
+            for column, width in enumerate(column_widths(fills)):
+                page.set_column(column, column, width)
+            for row, entry in enumerate(rows):
+                for column, value in enumerate(entry):
+                    composer.put(page, row, column, value, composer.style(bold=not row))
+    return output.getvalue()
+
+
+def _add_table(
+    composer: Composer,
+    name: str,
+    fills: ExportedFills,
+    mask: pd.DataFrame,
+    table: pd.DataFrame | None,
+    progress: Progress,
+) -> None:
+    """Without a table, the mask is written: 1 for a fill, 2 if set by hand, and 0 for the rest."""
+    sheet, dates = fills.sheet, fills.sheet.dates
+    page, left = composer.book.add_worksheet(name), int(dates is not None)
+    page.freeze_panes(1, left)
+    for column, title in enumerate(_titles_of(sheet, mask)):
+        is_time = column < left and "%H" in sheet.date_format
+        page.set_column(column, column, int(np.clip(20 if is_time else len(title) + 2, *_WIDTHS)))
+        composer.put(page, 0, column, title, composer.style(bold=True))
+    filled, own = mask.to_numpy(), np.arange(sheet.frame.shape[1])
+    places, models = _table_columns(fills, own), sorted([*own.tolist(), *fills.added])
+    codes = ["" if table is None else _format(sheet.notation(column)) for column in models]
+    styles: list[Any] = [
+        [composer.style(code, kind) for kind in (0, *HIGHLIGHTS)] for code in codes
+    ]
+    cells = filled if table is None else table.to_numpy()
+    for row in range(len(filled)):
+        progress.check()
+        values = cells[row].tolist()
+        if dates is not None:
+            composer.put(page, row + 1, 0, dates[row])
+        for column in np.flatnonzero(sheet.is_stray[row]).tolist() if table is not None else ():
+            values[places[column]] = sheet.stray[row, column]
+        for column, (value, kind) in enumerate(zip(values, filled[row].tolist(), strict=True)):
+            composer.put(page, row + 1, column + left, value, styles[column][kind])
+
+
+def _format(notation: Notation) -> str:
+    if notation.number_format or notation.exponent:
+        return notation.number_format
+    if not notation.shown_decimals and not notation.percent:
+        return ""
+    return ("0." + "0" * notation.shown_decimals).rstrip(".") + "%" * notation.percent

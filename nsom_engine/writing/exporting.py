@@ -34,7 +34,6 @@ from nsom_engine.writing.targets import (
     targets_for,
 )
 from nsom_engine.writing.text_copy import text_copy
-from nsom_engine.writing.workbook.clean import clean_workbook
 from nsom_engine.writing.workbook.copying import workbook_copy
 
 __all__ = ["Written", "targets_for", "write", "write_draws"]
@@ -173,7 +172,7 @@ def _copy(fills: ExportedFills, progress: Progress) -> tuple[list[bytes], tuple[
 
 def _clean(fills: ExportedFills, suffix: str, progress: Progress) -> list[bytes]:
     if suffix in WORKBOOK_SUFFIXES:
-        return [clean_workbook(fills, progress)]
+        return [clean_table.as_workbook(fills, progress)]
     if suffix in PARQUET_SUFFIXES:
         table, mask = clean_table.as_parquet(fills)
     else:

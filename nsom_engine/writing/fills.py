@@ -24,6 +24,10 @@ from nsom_engine.support.progress import Progress
 
 Value = float | str
 
+FILLED, BY_HAND = 1, 2
+"""In a mask, where any other cell is 0."""
+HIGHLIGHTS = {FILLED: "FFE699", BY_HAND: "9BD7F5"}
+
 
 @dataclass(frozen=True, eq=False)
 class ExportedFills:

@@ -104,10 +104,6 @@ def _span(bounds: Bounds) -> str:
     return ", ".join(f"{words} {end:.15g}" for words, end in ends if end is not None) or "open"
 
 
-FILLED, BY_HAND = 1, 2
-"""In a mask, where any other cell is 0."""
-HIGHLIGHTS = {FILLED: "FFE699", BY_HAND: "9BD7F5"}
-
 _FILLS_PER_PIECE = 20_000
 _MONTHLY_REASON = "monthly estimate from a quarterly figure"
 _REJECTED_AGAIN = "; its new fill was rejected"

@@ -18,7 +18,7 @@ from nsom_engine.support.arrays import Floats, Integers, Mask, grouped
 from nsom_engine.support.errors import WriteError
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.cell_mapping import NewField, NewLine, Placement
-from nsom_engine.writing.date_spelling import DateSpelling
+from nsom_engine.writing.date_formatting import DateSpelling
 from nsom_engine.writing.fills import ExportedFills
 from nsom_engine.writing.parquet_storage import (
     SAVE_CLEAN,

@@ -16,7 +16,7 @@ from nsom_engine.support.arrays import Integers, grouped
 from nsom_engine.support.errors import WriteError
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.cell_mapping import NewField, NewLine, Placement
-from nsom_engine.writing.date_spelling import DateSpelling
+from nsom_engine.writing.date_formatting import DateSpelling
 from nsom_engine.writing.plain_csv import (
     formula_safe,
     formula_safe_unless_figure,

@@ -9,11 +9,12 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
+from nsom_engine.projects import Project, open_project, save_project
 from nsom_engine.reading import read
 from nsom_engine.reading.cells.addresses import address, column_letters, position_of
 from nsom_engine.reading.formulas import references as formula_forms
 from nsom_engine.reading.formulas.syntax import shifted
-from nsom_engine.settings import Role
+from nsom_engine.settings import Role, Settings
 from tests.files.samples import (
     converted,
     edited_part,
@@ -313,7 +314,8 @@ def test_a_clean_table_is_blank_where_a_result_depends_on_a_gap(tmp_path):
     cells = column("=Raw!C2") | column("=SUM(B2:D2)", "F") | {"E7": ("=Raw!C7", 0), "D9": "=D8"}
     sheet = sheet_of(workbook(cells, Raw={"C7": None}), sheet="Data")
     assert "gap in the sheet Raw are neither used nor overwritten: E7" in said(sheet)
-    paths = exported(sheet, tmp_path, "clean.csv")
+    save_project(Project(sheet, sheet.options, Settings()), tmp_path / "p.nsom")
+    paths = exported(open_project(tmp_path / "p.nsom").sheet, tmp_path, "clean.csv")
     blanks = np.argwhere(pd.read_csv(paths[0]).isna())
     assert [address(row + 1, at) for row, at in blanks] == ["F4", "E7", "F7"]
     assert "F4, E7 and F7" in paths.notes[0]

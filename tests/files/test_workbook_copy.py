@@ -13,6 +13,7 @@ from python_calamine import load_workbook
 
 from nsom_engine import impute
 from nsom_engine.reading import read
+from nsom_engine.reading.formulas.syntax import shifted
 from nsom_engine.reading.layouts.arrangement import NOWHERE
 from nsom_engine.support.errors import WriteError
 from nsom_engine.support.progress import Progress
@@ -21,7 +22,6 @@ from nsom_engine.writing.cell_mapping import place
 from nsom_engine.writing.fills import fills_of
 from nsom_engine.writing.workbook import sheet_filling
 from nsom_engine.writing.workbook.copying import workbook_copy
-from nsom_engine.writing.workbook.formulas import shifted
 from tests.files.samples import (
     converted,
     edited_part,

@@ -18,8 +18,8 @@ from nsom_engine.support.progress import Progress
 from nsom_engine.writing import listing
 from nsom_engine.writing.cell_mapping import place
 from nsom_engine.writing.fills import fills_of
-from nsom_engine.writing.workbook.converting import Hidden, hidden_in
 from nsom_engine.writing.workbook.copying import workbook_copy
+from nsom_engine.writing.workbook.to_xlsx import Hidden, hidden_in
 from tests.files.samples import (
     converted,
     edited_part,

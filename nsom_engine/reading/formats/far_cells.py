@@ -13,7 +13,7 @@ import numpy as np
 
 from nsom_engine.reading import limits
 from nsom_engine.reading.cells.addresses import column_position, position_of
-from nsom_engine.reading.containers import tag_prefix, with_parts
+from nsom_engine.reading.containers import XLS_END, XLS_START, tag_prefix, with_parts
 from nsom_engine.support.arrays import Integers, Mask
 from nsom_engine.support.progress import Progress
 
@@ -96,7 +96,7 @@ def _last_near(positions: Integers, far: int) -> int:
 
 
 _SHEET_START = re.compile(rb"\x09\x08\x10\x00\x00\x06\x10\x00")
-_START, _END, _SIZE, _BLANK, _FORMULA_TEXT = 0x809, 0x00A, 0x200, 0x201, 0x207
+_SIZE, _BLANK, _FORMULA_TEXT = 0x200, 0x201, 0x207
 _SEVERAL_NUMBERS = 0x0BD
 _CELLS = {0x006, _SEVERAL_NUMBERS, 0x0D6, 0x0FD, 0x203, 0x204, 0x205, 0x27E}
 _TWO_WORDS = struct.Struct("<HH")
@@ -130,7 +130,7 @@ def _cells_and_sizes(data: bytes, at: int) -> tuple[list[tuple[int, int, int, in
     depth = 0
     while at + 8 <= len(data):
         kind, length = _TWO_WORDS.unpack_from(data, at)
-        depth += (kind == _START) - (kind == _END)  # A chart has a start and an end of its own.
+        depth += (kind == XLS_START) - (kind == XLS_END)
         if not depth:
             return (cells, sizes) if not length else ([], [])
         if not kind or length > _LONGEST_BODY:

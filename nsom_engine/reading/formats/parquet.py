@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 
 from nsom_engine.reading import limits
 from nsom_engine.reading.cells.grid import Grid, stored_grid
-from nsom_engine.reading.layouts.arrangement import Arrangement
 from nsom_engine.reading.options import EDITION
 from nsom_engine.reading.source import Source, damaged
 from nsom_engine.support.arrays import Floats
@@ -49,14 +48,10 @@ def _shown(schema: Any) -> list[int]:
     return sorted(shown, key=lambda at: names[at] not in index)
 
 
-def opaque_series(source: Source, arrangement: Arrangement) -> list[int]:
-    """The frame's columns of lists, structures, maps or packed bytes, whose nulls are not gaps."""
-    if arrangement.grid.transposed:
-        return []
+def opaque_columns(source: Source) -> list[int]:
+    """The grid's columns of lists, structures, maps or packed bytes, whose nulls are not gaps."""
     schema = parquet_file(source).schema_arrow
-    kinds = [schema.field(at).type for at in _shown(schema)]
-    columns = arrangement.places(0, slice(None))[1].tolist()
-    return [series for series, column in enumerate(columns) if _is_opaque(kinds[column])]
+    return [column for column, at in enumerate(_shown(schema)) if _is_opaque(schema.field(at).type)]
 
 
 def _is_opaque(kind: Any) -> bool:

@@ -3,13 +3,12 @@
 The two formats differ in the widths of a few fields ([MS-XLS] 2.5.198, [MS-XLSB] 2.5.97).
 """
 
-import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from nsom_engine.reading.cells.addresses import SHEET_COLUMNS, SHEET_ROWS, column_letters
-from nsom_engine.reading.containers import Package, stream_of
+from nsom_engine.reading.containers import Package, stream_of, xls_records, xlsb_records
 from nsom_engine.reading.formulas.references import BookFormulas, Formula, Place
 from nsom_engine.support.progress import Progress
 
@@ -146,10 +145,8 @@ class Expressions:
         return self.prefixes.get(entry, "") + area
 
 
-Records = Iterator[tuple[int, bytes]]
-
 # [MS-XLS] 2.3.2
-_START, _END, _SHEET, _BOOK, _LINKS, _DEFINED_NAME = 0x809, 0x00A, 0x085, 0x1AE, 0x017, 0x018
+_SHEET, _BOOK, _LINKS, _DEFINED_NAME = 0x085, 0x1AE, 0x017, 0x018
 _FORMULA, _SHARED, _ARRAY, _CONTINUED = 0x006, 0x4BC, 0x221, 0x03C
 _THIS_BOOK, _SINCE_97 = b"\x01\x04", b"\0\x06"
 # [MS-XLSB] 2.3.2
@@ -159,11 +156,6 @@ _B_TEXT_FORMULA = 8
 _B_VALUE_SIZES = {_B_TEXT_FORMULA: 4, 9: 8, 10: 1, 11: 1}
 
 _USES_ANOTHER_CELLS = b"\x01"
-# Runs of plain cells, which are passed over without a look at each.
-_PLAIN = re.compile(
-    rb"(?:\x03\x02\x0e\0.{14}|(?:\x7e\x02|\xfd\0)\x0a\0.{10}|\x01\x02\x06\0.{6})*+", re.S
-)
-_B_PLAIN = re.compile(rb"(?:\x05\x10.{16}|[\x02\x07]\x0c.{12}|\x01\x08.{8})*+", re.S)
 
 
 class _Cells:
@@ -220,12 +212,12 @@ def _counted(body: bytes, at: int, width: int, unit: int = 1) -> bytes:
 def xls_formulas(data: bytes, sheets: list[str], progress: Progress) -> BookFormulas:
     stream = stream_of(data, "Workbook") or stream_of(data, "Book")
     if stream[4:6] != _SINCE_97:
-        if any(kind == _FORMULA for kind, _ in _xls_records(stream, 0, depth=1)):
+        if any(kind == _FORMULA for kind, _ in xls_records(stream, 0, depth=1)):
             raise ValueError("they are in the format of Excel 95")
         return BookFormulas(lambda _: ())
     expressions = Expressions(is_xlsb=False)
     starts, is_own, defined, links, previous = [], [], [], b"", 0
-    for kind, body in _xls_records(stream, 0):
+    for kind, body in xls_records(stream, 0):
         if kind == _SHEET:
             starts.append(int.from_bytes(body[:4], "little"))
         elif kind == _BOOK:
@@ -240,7 +232,7 @@ def xls_formulas(data: bytes, sheets: list[str], progress: Progress) -> BookForm
 
     def of_sheet(sheet: str) -> Iterator[Formula]:
         cells = _Cells(expressions)
-        for kind, body in _xls_records(stream, starts[sheets.index(sheet)]):
+        for kind, body in xls_records(stream, starts[sheets.index(sheet)]):
             if kind == _FORMULA:
                 (row, column), tokens = struct.unpack_from("<HH", body), _counted(body, 20, 2)
                 points = tokens.startswith(_USES_ANOTHER_CELLS)
@@ -253,26 +245,11 @@ def xls_formulas(data: bytes, sheets: list[str], progress: Progress) -> BookForm
     return BookFormulas(of_sheet, _names(expressions, defined))
 
 
-def _xls_records(stream: bytes, at: int, depth: int = 0) -> Records:
-    """Those of the part that starts here; from a depth of 1, those of all later parts too."""
-    while at + 4 <= len(stream):
-        kind, length = struct.unpack_from("<HH", stream, at)
-        depth += (kind == _START) - (kind == _END)  # A chart has a start and an end of its own.
-        if not depth:
-            return
-        yield kind, stream[at + 4 : at + 4 + length]
-        at = _past(_PLAIN, stream, at + 4 + length)
-
-
-def _past(plain: re.Pattern[bytes], stream: bytes, at: int) -> int:
-    return run.end() if (run := plain.match(stream, at)) else at
-
-
 def xlsb_formulas(data: bytes, sheets: list[str], progress: Progress) -> BookFormulas:
     package, expressions = Package(data), Expressions(is_xlsb=True)
     parts, is_own, defined, links = {}, [], [], b""
     order = []
-    for kind, body in _xlsb_records(package.read(package.workbook_part, progress)):
+    for kind, body in xlsb_records(package.read(package.workbook_part, progress)):
         if kind == _B_SHEET:
             relation = b"" if body[8:12] == b"\xff" * 4 else _counted(body, 8, 4, 2)
             order.append(_counted(body, 12 + len(relation), 4, 2).decode("utf-16-le"))
@@ -286,14 +263,14 @@ def xlsb_formulas(data: bytes, sheets: list[str], progress: Progress) -> BookFor
             defined.append(_counted(body, 13 + len(_counted(body, 9, 4, 2)), 4))
     expressions.prefixes = _prefixes(links, "<Iii", is_own, order)
     for table in (t for part in parts.values() for t in package.all_related(part, "table")):
-        for kind, body in _xlsb_records(package.read(table, progress)):
+        for kind, body in xlsb_records(package.read(table, progress)):
             if kind == _B_TABLE:
                 *span, _, number, headers, totals = struct.unpack_from("<8I", body)
                 expressions.tables[number] = *span, headers, totals
 
     def of_sheet(sheet: str) -> Iterator[Formula]:
         cells, row = _Cells(expressions), 0
-        for kind, body in _xlsb_records(package.read(parts[sheet], progress)):
+        for kind, body in xlsb_records(package.read(parts[sheet], progress)):
             if kind == _B_ROW:
                 row = int.from_bytes(body[:4], "little")
             elif kind in _B_VALUE_SIZES:
@@ -308,20 +285,3 @@ def xlsb_formulas(data: bytes, sheets: list[str], progress: Progress) -> BookFor
         yield from cells.sharing()
 
     return BookFormulas(of_sheet, _names(expressions, defined))
-
-
-def _xlsb_records(stream: bytes) -> Records:
-    at = 0
-    while at < len(stream):
-        kind, at = _varying(stream, at)
-        length, at = _varying(stream, at)
-        yield kind, stream[at : at + length]
-        at = _past(_B_PLAIN, stream, at + length)
-
-
-def _varying(stream: bytes, at: int) -> tuple[int, int]:
-    """A number written seven bits to the byte, and where it ends."""
-    number = shift = 0
-    while stream[at] & 0x80:
-        number, shift, at = number | (stream[at] & 0x7F) << shift, shift + 7, at + 1
-    return number | stream[at] << shift, at + 1

@@ -10,14 +10,18 @@ from nsom_engine.reading.cells.addresses import column_letters
 from nsom_engine.reading.cells.grid import Grid, block
 from nsom_engine.reading.cells.shapes import Kind
 from nsom_engine.reading.cells.vocabulary import DATE_NAME, UNIT
-from nsom_engine.reading.layouts.across import across_arrangement
 from nsom_engine.reading.layouts.arrangement import Arrangement
-from nsom_engine.reading.layouts.dating import Dating, carried_down, date_candidates, read_dates
+from nsom_engine.reading.layouts.date_columns import (
+    Dating,
+    carried_down,
+    date_candidates,
+    read_dates,
+)
 from nsom_engine.reading.layouts.headers import Header, Labels, are_units, header_of
 from nsom_engine.reading.layouts.long import find_keys, long_arrangement
 from nsom_engine.reading.layouts.region import Region
 from nsom_engine.reading.layouts.sections import count
-from nsom_engine.reading.layouts.year_grid import year_grid
+from nsom_engine.reading.layouts.wide import across_arrangement, year_grid
 from nsom_engine.reading.options import Ambiguous, Layout, ReadOptions
 from nsom_engine.support.arrays import Integers
 from nsom_engine.support.errors import ReadError

@@ -9,7 +9,7 @@ import pandas as pd
 from nsom_engine.reading.cells.grid import Grid, Texts
 from nsom_engine.reading.cells.shapes import Kind
 from nsom_engine.reading.cells.vocabulary import DATE_NAME, UNIT, slips_in, tidy_name
-from nsom_engine.reading.layouts.dating import carried_down
+from nsom_engine.reading.layouts.date_columns import carried_down
 from nsom_engine.reading.layouts.region import Region
 from nsom_engine.support.arrays import Integers
 

@@ -10,7 +10,7 @@ from nsom_engine.reading.cells.grid import Grid, block
 from nsom_engine.reading.cells.shapes import Kind
 from nsom_engine.reading.cells.vocabulary import ID_NAME, SERIES_NAME, slips_note
 from nsom_engine.reading.layouts.arrangement import ABSENT, NOWHERE, Arrangement
-from nsom_engine.reading.layouts.dating import Dating
+from nsom_engine.reading.layouts.date_columns import Dating
 from nsom_engine.reading.layouts.headers import Labels, combined, name_at
 from nsom_engine.reading.layouts.sections import count
 from nsom_engine.reading.options import Layout

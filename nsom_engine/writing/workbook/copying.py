@@ -17,102 +17,18 @@ from nsom_engine.support.errors import ReadError, WriteError
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import some
 from nsom_engine.writing.cell_mapping import Placement
-from nsom_engine.writing.date_spelling import DateSpelling
+from nsom_engine.writing.date_formatting import DateSpelling
 from nsom_engine.writing.fills import ExportedFills
 from nsom_engine.writing.listing import entries, listing_pages
-from nsom_engine.writing.workbook.converting import as_xlsx
 from nsom_engine.writing.workbook.formulas import arrange_recalculation
-from nsom_engine.writing.workbook.own_sheets import empty_mask, keep_annotated, put_list
+from nsom_engine.writing.workbook.list_sheets import empty_mask, keep_annotated, put_list
 from nsom_engine.writing.workbook.package_editor import PackageEditor
 from nsom_engine.writing.workbook.sheet_filling import SheetFiller
-
-_FAILURE = "The copy did not read back as it should, so nothing was saved. Save a clean table."
-
-
-def verify(
-    copy: bytes, name: str, placement: Placement, progress: Progress, withheld: Sequence[Place] = ()
-) -> None:
-    """`name` is that of the completed sheet, and `withheld` its cells that have lost a formula."""
-    try:
-        after = Workbook(Source.from_bytes(copy, "The copy"), progress).grid(name)
-    except ReadError as error:
-        raise WriteError(f"{_FAILURE} ({error})") from error
-    after = after.transpose() if placement.is_across else after
-    blanked = np.array(withheld, np.intp).reshape(-1, 2).T[:: -1 if placement.is_across else 1]
-    if not (
-        _has_fills(after, placement)
-        and _has_numbers(after, placement, blanked)
-        and _has_dates(after, placement, blanked)
-    ):
-        raise WriteError(_FAILURE)
-
-
-def _written_as_text(fills: ExportedFills) -> Mask:
-    """Categories, and numbers in a column that keeps its numbers as text."""
-    is_text = np.zeros(fills.sheet.frame.shape[1], bool)
-    for column in np.unique(fills.columns).tolist():
-        is_text[column] = fills.sheet.notation(column).is_text
-    found: Mask = is_text[fills.columns] | np.isnan(fills.numbers)
-    return found
-
-
-def _has_fills(after: Grid, placement: Placement) -> bool:
-    fills, lines, columns = placement.fills, placement.lines, placement.columns
-    if not ((lines < after.height) & (columns < after.width)).all():
-        return False
-    is_text = _written_as_text(fills)
-    texts = [text.strip() for text in fills.all_texts(np.flatnonzero(is_text))]
-    found = [text.strip() for text in after.texts(lines[is_text], columns[is_text])]
-    numbers = after.numbers[lines[~is_text], columns[~is_text]]
-    return found == texts and np.array_equal(numbers, fills.numbers[~is_text])
-
-
-def _has_numbers(after: Grid, placement: Placement, withheld: Integers) -> bool:
-    """Outside the fills and what was inserted."""
-    before = placement.arrangement.grid
-    moved = np.ix_(placement.moved(before.height), placement.moved_fields(before.width))
-    shape = (
-        max(after.height, before.height + len(placement.new_lines)),
-        max(after.width, before.width + len(placement.new_fields)),
-    )
-    expected, found = np.full(shape, np.nan), np.full(shape, np.nan)
-    expected[moved] = before.numbers
-    found[: after.height, : after.width] = after.numbers
-    for changed in (
-        np.s_[list(placement.inserted), :],
-        np.s_[:, list(placement.inserted_fields)],
-        (placement.lines, placement.columns),
-        tuple(withheld),
-    ):
-        expected[changed] = found[changed]
-    return np.array_equal(expected, found, equal_nan=True)
-
-
-def _has_dates(after: Grid, placement: Placement, withheld: Integers) -> bool:
-    before = placement.arrangement.grid
-    lines, columns = np.nonzero(before.kinds == Kind.DATE)
-    texts = before.texts(lines, columns).tolist()
-    places = list(
-        zip(placement.moved(before.height)[lines].tolist(), columns.tolist(), strict=True)
-    )
-    spelling = DateSpelling(placement.arrangement) if placement.new_lines else None
-    for position, line in placement.inserted.items():
-        for column, text in spelling.texts(line).items() if spelling else ():
-            if before.kinds[line.model, column] == Kind.DATE:
-                places.append((position, column))
-                texts.append(text)
-    cells = np.array(places, np.intp).reshape(-1, 2)
-    cells[:, 1] = placement.moved_fields(before.width)[cells[:, 1]]
-    if not (cells < after.kinds.shape).all():
-        return False
-    is_filled = np.zeros(after.kinds.shape, bool)
-    is_filled[placement.lines, placement.columns] = is_filled[*withheld] = True
-    is_same = after.texts(*cells.T) == np.array(texts, object)
-    return bool((is_same | is_filled[*cells.T]).all())
-
+from nsom_engine.writing.workbook.to_xlsx import as_xlsx
 
 _SELECTED = re.compile(rb"""\stabSelected=["'](?:1|true)["']""")
 _UNSIGNED = "The copy has no digital signature, as the original's does not hold for changed cells."
+_FAILURE = "The copy did not read back as it should, so nothing was saved. Save a clean table."
 
 
 def workbook_copy(placement: Placement, progress: Progress) -> tuple[bytes, tuple[str, ...]]:
@@ -196,3 +112,85 @@ def _deselect_sheets(editor: PackageEditor, progress: Progress) -> None:
             is_selected = _SELECTED.search(stream.read(1 << 14))
         if is_selected:
             editor.parts[part] = _SELECTED.sub(b"", package.read(part, progress), count=1)
+
+
+def verify(
+    copy: bytes, name: str, placement: Placement, progress: Progress, withheld: Sequence[Place] = ()
+) -> None:
+    """`name` is that of the completed sheet, and `withheld` its cells that have lost a formula."""
+    try:
+        after = Workbook(Source.from_bytes(copy, "The copy"), progress).grid(name)
+    except ReadError as error:
+        raise WriteError(f"{_FAILURE} ({error})") from error
+    after = after.transpose() if placement.is_across else after
+    blanked = np.array(withheld, np.intp).reshape(-1, 2).T[:: -1 if placement.is_across else 1]
+    if not (
+        _has_fills(after, placement)
+        and _has_numbers(after, placement, blanked)
+        and _has_dates(after, placement, blanked)
+    ):
+        raise WriteError(_FAILURE)
+
+
+def _written_as_text(fills: ExportedFills) -> Mask:
+    """Categories, and numbers in a column that keeps its numbers as text."""
+    is_text = np.zeros(fills.sheet.frame.shape[1], bool)
+    for column in np.unique(fills.columns).tolist():
+        is_text[column] = fills.sheet.notation(column).is_text
+    found: Mask = is_text[fills.columns] | np.isnan(fills.numbers)
+    return found
+
+
+def _has_fills(after: Grid, placement: Placement) -> bool:
+    fills, lines, columns = placement.fills, placement.lines, placement.columns
+    if not ((lines < after.height) & (columns < after.width)).all():
+        return False
+    is_text = _written_as_text(fills)
+    texts = [text.strip() for text in fills.all_texts(np.flatnonzero(is_text))]
+    found = [text.strip() for text in after.texts(lines[is_text], columns[is_text])]
+    numbers = after.numbers[lines[~is_text], columns[~is_text]]
+    return found == texts and np.array_equal(numbers, fills.numbers[~is_text])
+
+
+def _has_numbers(after: Grid, placement: Placement, withheld: Integers) -> bool:
+    """Outside the fills and what was inserted."""
+    before = placement.arrangement.grid
+    moved = np.ix_(placement.moved(before.height), placement.moved_fields(before.width))
+    shape = (
+        max(after.height, before.height + len(placement.new_lines)),
+        max(after.width, before.width + len(placement.new_fields)),
+    )
+    expected, found = np.full(shape, np.nan), np.full(shape, np.nan)
+    expected[moved] = before.numbers
+    found[: after.height, : after.width] = after.numbers
+    for changed in (
+        np.s_[list(placement.inserted), :],
+        np.s_[:, list(placement.inserted_fields)],
+        (placement.lines, placement.columns),
+        tuple(withheld),
+    ):
+        expected[changed] = found[changed]
+    return np.array_equal(expected, found, equal_nan=True)
+
+
+def _has_dates(after: Grid, placement: Placement, withheld: Integers) -> bool:
+    before = placement.arrangement.grid
+    lines, columns = np.nonzero(before.kinds == Kind.DATE)
+    texts = before.texts(lines, columns).tolist()
+    places = list(
+        zip(placement.moved(before.height)[lines].tolist(), columns.tolist(), strict=True)
+    )
+    spelling = DateSpelling(placement.arrangement) if placement.new_lines else None
+    for position, line in placement.inserted.items():
+        for column, text in spelling.texts(line).items() if spelling else ():
+            if before.kinds[line.model, column] == Kind.DATE:
+                places.append((position, column))
+                texts.append(text)
+    cells = np.array(places, np.intp).reshape(-1, 2)
+    cells[:, 1] = placement.moved_fields(before.width)[cells[:, 1]]
+    if not (cells < after.kinds.shape).all():
+        return False
+    is_filled = np.zeros(after.kinds.shape, bool)
+    is_filled[placement.lines, placement.columns] = is_filled[*withheld] = True
+    is_same = after.texts(*cells.T) == np.array(texts, object)
+    return bool((is_same | is_filled[*cells.T]).all())

@@ -13,11 +13,10 @@ from nsom_engine.reading.formulas.references import Place
 from nsom_engine.support.arrays import Mask, grouped
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.cell_mapping import NewLine, Placement
-from nsom_engine.writing.date_spelling import DateSpelling
-from nsom_engine.writing.fills import Value
-from nsom_engine.writing.listing import BY_HAND, FILLED
-from nsom_engine.writing.workbook.composing import require_sheet_size
+from nsom_engine.writing.date_formatting import DateSpelling
+from nsom_engine.writing.fills import BY_HAND, FILLED, Value
 from nsom_engine.writing.workbook.formulas import FormulaMover, Formulas
+from nsom_engine.writing.workbook.new_workbook import require_sheet_size
 from nsom_engine.writing.workbook.package_editor import PackageEditor
 from nsom_engine.writing.workbook.sheet_xml import (
     Row,
@@ -226,9 +225,13 @@ class SheetFiller:
     @cached_property
     def _no_longer_fills(self) -> dict[int, list[tuple[int, int]]]:
         """By row of the source, the column and series of each earlier fill that was typed over."""
-        sheet = self._placement.fills.sheet
-        series = sheet.leftovers.columns
-        rows, columns = sheet.cell_map.in_file(sheet.leftovers.rows, series)
+        fills, left = self._placement.fills, self._placement.fills.sheet.leftovers
+        is_filled = np.zeros(fills.sheet.locks.shape, bool)
+        is_filled[fills.rows[~fills.is_added], fills.columns[~fills.is_added]] = True
+        rows, series = (
+            each[~is_filled[left.rows, left.columns]] for each in (left.rows, left.columns)
+        )
+        rows, columns = fills.sheet.cell_map.in_file(rows, series)
         return {
             row: list(zip(columns[own].tolist(), series[own].tolist(), strict=True))
             for row, own in grouped(rows)

@@ -16,8 +16,9 @@ from nsom_engine.reading.source import Source
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.fills import ExportedFills, Value
 from nsom_engine.writing.listing import column_widths, headings
-from nsom_engine.writing.workbook.package_editor import PackageEditor, add, relations_of
+from nsom_engine.writing.workbook.package_editor import PackageEditor, relations_of
 from nsom_engine.writing.workbook.sheet_xml import new_sheet, spans_of
+from nsom_engine.writing.workbook.styles import add
 
 _ANNOTATED = "Earlier fills with notes"
 _NOT_ANNOTATIONS = {"table", "printerSettings"}

@@ -12,16 +12,17 @@ from lxml import etree
 from python_calamine import CellError
 
 from nsom_engine.reading.cells.addresses import SHEET_COLUMNS, SHEET_ROWS
-from nsom_engine.reading.containers import Package, stream_of
+from nsom_engine.reading.containers import Package, stream_of, xls_records, xlsb_records
 from nsom_engine.reading.formats.workbooks import Workbook
 from nsom_engine.reading.source import Format, Source
 from nsom_engine.support.arrays import Mask
 from nsom_engine.support.progress import Progress
-from nsom_engine.writing.workbook.composing import composing, free_sheet_name, require_sheet_size
+from nsom_engine.writing.workbook.new_workbook import composing, free_sheet_name, require_sheet_size
 
+_WIDTH, _WIDENED = 12, 256
 _VERY_HIDDEN = 2
-# MS-XLS 2.3: BOF, EOF, BoundSheet8, Row and ColInfo.
-_XLS_START, _XLS_END, _XLS_SHEET, _XLS_ROW, _XLS_COLUMNS = 0x809, 0x00A, 0x085, 0x208, 0x07D
+# MS-XLS 2.3: BoundSheet8, Row and ColInfo.
+_XLS_SHEET, _XLS_ROW, _XLS_COLUMNS = 0x085, 0x208, 0x07D
 # MS-XLSB 2.3: BrtBundleSh, BrtRowHdr and BrtColInfo.
 _XLSB_SHEET, _XLSB_ROW, _XLSB_COLUMNS = 156, 0, 60
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -51,37 +52,25 @@ def hidden_in(source: Source, names: tuple[str, ...], progress: Progress) -> dic
 
 def _in_xls(data: bytes, progress: Progress) -> Iterator[Hidden]:
     stream = stream_of(data, "Workbook") or stream_of(data, "Book")
-    for kind, at in _xls_records(stream, 0):
+    for kind, body in xls_records(stream, 0):
         if kind == _XLS_SHEET:
-            start, state, sheet_type = struct.unpack_from("<IBB", stream, at)
+            start, state, sheet_type = struct.unpack_from("<IBB", body)
             if not sheet_type:
                 yield _in_xls_sheet(stream, start, Hidden([], [], state & 3 == _VERY_HIDDEN))
             progress.check()
 
 
 def _in_xls_sheet(stream: bytes, start: int, hidden: Hidden) -> Hidden:
-    for kind, at in _xls_records(stream, start):
+    for kind, body in xls_records(stream, start):
         if kind == _XLS_ROW:
-            row, flags = struct.unpack_from("<H10xH", stream, at)
+            row, flags = struct.unpack_from("<H10xH", body)
             if flags & 0x20:
                 hidden.rows.append(range(row, row + 1))
         elif kind == _XLS_COLUMNS:
-            first, last, width, flags = struct.unpack_from("<HHH2xB", stream, at)
+            first, last, width, flags = struct.unpack_from("<HHH2xB", body)
             if flags & 1 or not width:
                 hidden.columns.append(range(first, last + 1))
     return hidden
-
-
-def _xls_records(stream: bytes, at: int) -> Iterator[tuple[int, int]]:
-    """Each record's type and where its body starts, up to the end of the sheet."""
-    depth = 0
-    while at + 4 <= len(stream):
-        kind, length = struct.unpack_from("<HH", stream, at)
-        depth += (kind == _XLS_START) - (kind == _XLS_END)  # A chart has its own start and end.
-        if kind == _XLS_END and depth <= 0:
-            return
-        yield kind, at + 4
-        at += 4 + length
 
 
 def _in_xlsb(
@@ -89,48 +78,28 @@ def _in_xlsb(
 ) -> Iterator[tuple[str, Hidden]]:
     package = Package(data)
     book, targets = package.read(package.workbook_part, progress), package.targets
-    for kind, at in _xlsb_records(book):
+    for kind, body in xlsb_records(book):
         if kind == _XLSB_SHEET:
-            link, after = _xlsb_text(book, at + 8)
-            if (name := _xlsb_text(book, after)[0]) in names:
+            link, after = _xlsb_text(body, 8)
+            if (name := _xlsb_text(body, after)[0]) in names:
                 hidden = _in_xlsb_sheet(package.read(targets[link], progress), progress)
-                hidden.is_very_hidden = book[at] == _VERY_HIDDEN
+                hidden.is_very_hidden = body[0] == _VERY_HIDDEN
                 yield name, hidden
 
 
 def _in_xlsb_sheet(sheet: bytes, progress: Progress) -> Hidden:
     hidden = Hidden()
-    for kind, at in _xlsb_records(sheet):
+    for kind, body in xlsb_records(sheet):
         if kind == _XLSB_ROW:
             progress.check()
-            row, flags = struct.unpack_from("<I6xH", sheet, at)
+            row, flags = struct.unpack_from("<I6xH", body)
             if flags & 0x1000:
                 hidden.rows.append(range(row, row + 1))
         elif kind == _XLSB_COLUMNS:
-            first, last, width, flags = struct.unpack_from("<III4xB", sheet, at)
+            first, last, width, flags = struct.unpack_from("<III4xB", body)
             if flags & 1 or not width:
                 hidden.columns.append(range(first, last + 1))
     return hidden
-
-
-def _xlsb_records(part: bytes) -> Iterator[tuple[int, int]]:
-    """Each record's type and where its body starts."""
-    at = 0
-    while at < len(part):
-        kind, at = _xlsb_number(part, at)
-        length, at = _xlsb_number(part, at)
-        yield kind, at
-        at += length
-
-
-def _xlsb_number(part: bytes, at: int) -> tuple[int, int]:
-    """Seven bits to a byte, whose eighth says that another follows."""
-    number = 0
-    for count, byte in enumerate(part[at : at + 4]):
-        number |= (byte & 0x7F) << 7 * count
-        if byte < 0x80:
-            return number, at + count + 1
-    raise ValueError("a record is cut short")
 
 
 def _xlsb_text(part: bytes, at: int) -> tuple[str, int]:
@@ -162,9 +131,6 @@ def _in_ods(data: bytes, progress: Progress) -> Iterator[Hidden]:
                     yield hidden
                 hidden, counts = Hidden(), dict.fromkeys(counts, 0)
             node.clear()
-
-
-_WIDTH, _WIDENED = 12, 256
 
 
 def as_xlsx(source: Source, table_sheet: str, progress: Progress) -> tuple[bytes, dict[str, str]]:

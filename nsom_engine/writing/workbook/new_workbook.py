@@ -16,7 +16,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from nsom_engine.reading.cells.addresses import SHEET_COLUMNS, SHEET_ROWS
 from nsom_engine.support.errors import WriteError
-from nsom_engine.writing.listing import HIGHLIGHTS
+from nsom_engine.writing.fills import HIGHLIGHTS
 
 _FIRST_DAY = datetime.datetime(1900, 3, 1)
 """Spreadsheets have no dates before 1900, and disagree about that year's first two months."""
