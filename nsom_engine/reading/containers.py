@@ -218,9 +218,7 @@ def xls_records(stream: bytes, at: int, depth: int = 0) -> Records:
     """Of the part that starts here, but for plain cells; from a depth of 1, of later parts too."""
     while at + 4 <= len(stream):
         kind, length = struct.unpack_from("<HH", stream, at)
-        depth += (kind == XLS_START) - (
-            kind == XLS_END
-        )  # A chart has a start and an end of its own.
+        depth += (kind == XLS_START) - (kind == XLS_END)  # A chart is a part within a part.
         if not depth:
             return
         yield kind, stream[at + 4 : at + 4 + length]

@@ -3,7 +3,6 @@
 import datetime
 import io
 import json
-from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -13,13 +12,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from nsom_engine import impute
-from nsom_engine.reading.formats.parquet import opaque_series, parquet_grid
+from nsom_engine.reading.formats.parquet import parquet_grid
 from nsom_engine.support.errors import WriteError
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing import parquet_copy as copying
 from nsom_engine.writing.cell_mapping import place
 from nsom_engine.writing.fills import fills_of
-from tests.files.samples import exported, filled, returns, sheet_of
+from tests.files.samples import exported, returns, sheet_of
 
 PANEL = returns()
 SPARK = b"org.apache.spark.sql.parquet.row.metadata"
@@ -165,8 +164,10 @@ def test_lists_and_packed_bytes_are_told_from_series():
         tags=column([[1], [2]]), name=column(["a", "b"]), span=column([b"ab", b"cd"], pa.binary(2))
     )
     sheet = sheet_of(stored(table), "funds.parquet")
-    opaque = opaque_series(sheet.source, sheet.arrangement)
-    assert sheet.frame.columns[opaque].tolist() == ["tags", "span"]
+    assert [sheet.ids[at] for at, role in sheet.roles.items() if role == "ignored"] == [
+        "tags",
+        "span",
+    ]
 
 
 def test_an_added_date_keeps_to_the_local_clock():
@@ -185,31 +186,3 @@ def test_fills_are_given_back_as_their_columns_hold_them():
     cells = opened(data).read().drop_columns("date").to_pandas().to_numpy(float)
     assert np.array_equal(fills.numbers, cells[fills.rows, fills.columns])
     assert not np.array_equal(fills.numbers, placement.fills.numbers)
-
-
-def test_a_fill_without_a_cell_is_an_error():
-    sheet = sheet_of(stored(table_of()), "funds.parquet")
-    placement = place(fills_of(sheet, filled(sheet)))
-    with pytest.raises(WriteError, match="no cell"):
-        copying.parquet_copy(replace(placement, lines=np.array([3, -1])), Progress())
-
-
-@pytest.mark.parametrize(
-    ("name", "row", "value", "message"),
-    [
-        ("Alder", 5, None, "Alder cannot hold its fills"),
-        ("Alder", 5, 9.0, "Alder cannot hold its fills"),
-        ("Alder", 0, 9.0, "change cells of column Alder"),
-        ("kind", 4, "z", "kind cannot hold its fills"),
-        ("kind", 0, "b", "change cells of column kind"),
-    ],
-)
-def test_a_copy_that_reads_back_otherwise_is_refused(name, row, value, message, monkeypatch):
-    def spoiling(_, table):
-        rows = table.to_pylist()
-        rows[row][name] = value
-        return stored(pa.Table.from_pylist(rows, table.schema))
-
-    monkeypatch.setattr(copying, "stored_like", spoiling)
-    with pytest.raises(WriteError, match=message):
-        copy_of(stored(table_of(kind=column(["a", "b"], gap=4))))

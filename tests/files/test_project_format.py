@@ -13,7 +13,7 @@ from nsom_engine.cli.main import main
 from nsom_engine.data.columns import Categories
 from nsom_engine.projects import Project, open_project, save_project
 from nsom_engine.projects.archive import packed, unpacked
-from nsom_engine.reading import reader
+from nsom_engine.reading import reader, sheet_builder
 from nsom_engine.support.errors import ProjectError, ReadsDifferently
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import topic_of
@@ -91,13 +91,13 @@ def test_its_copy_is_the_one_made_before_saving(name, tmp_path):
 
 def test_if_the_reader_has_changed_the_user_chooses(tmp_path, monkeypatch, capsys):
     before, path = saved(tmp_path)
-    contents_of = reader.contents_of
+    contents_of = sheet_builder.contents_of
 
     def in_percent(*arguments):
         contents = contents_of(*arguments)
         return replace(contents, values=100 * contents.values)
 
-    monkeypatch.setattr(reader, "contents_of", in_percent)
+    monkeypatch.setattr(sheet_builder, "contents_of", in_percent)
     project, out = open_project(path), tmp_path / "out.csv"
     with pytest.raises(ReadsDifferently):
         write(project.sheet, project.result, out)

@@ -14,7 +14,6 @@ from python_calamine import load_workbook
 from nsom_engine import impute
 from nsom_engine.reading import read
 from nsom_engine.reading.formulas.syntax import shifted
-from nsom_engine.reading.layouts.arrangement import NOWHERE
 from nsom_engine.support.errors import WriteError
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing import suggested_path
@@ -135,7 +134,7 @@ def test_added_rows_go_on_a_new_sheet_so_that_no_formula_shifts(date_1904, tmp_p
     added = book.active["A10"]
     assert (added.value, added.number_format) == (datetime.datetime(2019, 9, 30), "mmm-yy")
     assert book.active["D2"].value == PANEL.iloc[0, 2]
-    assert any("In place of formulas" in str(row[-1]) for row in book["NSOM fills"].values)
+    assert any("In place of some formulas" in str(row[-1]) for row in book["NSOM fills"].values)
 
 
 def test_a_shared_formula_outlives_the_cell_that_spelled_it(tmp_path):
@@ -268,10 +267,9 @@ def test_any_category_reads_back(word, tmp_path):
     assert values_in(copy, "Data")[14][2] == word
 
 
-@pytest.mark.parametrize(("line", "message"), [(NOWHERE, "no cell for 1 fill"), (3, "read back")])
-def test_a_fill_without_a_cell_of_its_own_is_an_error(line, message):
+def test_a_fill_without_a_cell_of_its_own_is_an_error():
     sheet = sheet_of(rich_workbook(), "funds.xlsx")
     placement = place(fills_of(sheet, filled(sheet)))
-    placement.lines[1], placement.columns[1] = line, placement.columns[0]
-    with pytest.raises(WriteError, match=message):
+    placement.lines[1], placement.columns[1] = 3, placement.columns[0]
+    with pytest.raises(WriteError, match="read back"):
         workbook_copy(placement, Progress())

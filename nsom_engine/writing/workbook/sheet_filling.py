@@ -224,7 +224,7 @@ class SheetFiller:
 
     @cached_property
     def _no_longer_fills(self) -> dict[int, list[tuple[int, int]]]:
-        """By row of the source, the column and series of each earlier fill that was typed over."""
+        """By row of the source, the column and series of each fill that was typed over."""
         fills, left = self._placement.fills, self._placement.fills.sheet.leftovers
         is_filled = np.zeros(fills.sheet.locks.shape, bool)
         is_filled[fills.rows[~fills.is_added], fills.columns[~fills.is_added]] = True
