@@ -339,3 +339,10 @@ def test_formulas_do_not_become_reported_values_on_a_new_sheet(formula, in_last_
     again = read_back(path)
     assert again.roles[3] in (Role.IGNORED, Role.LABEL)
     assert again.locked[11, 2] and not again.locked[1, 2]
+
+
+def test_a_copy_without_formulas_has_no_result_that_depends_on_a_gap(tmp_path):
+    data = workbook(column("=Raw!C2"), rows_of(PANEL.drop(PANEL.index[3])), Raw={"C7": None})
+    sheet = read(converted(data, "xls", tmp_path), sheet="Data", last_row=14, add_absent=True)
+    book = openpyxl.load_workbook(exported(sheet, tmp_path)[0])
+    assert book["Data"]["E7"].value == book["Data filled"]["E8"].value == "(formula on a gap)"

@@ -24,7 +24,7 @@ from nsom_engine.writing.workbook.formulas import arrange_recalculation
 from nsom_engine.writing.workbook.list_sheets import empty_mask, keep_annotated, put_list
 from nsom_engine.writing.workbook.package_editor import PackageEditor
 from nsom_engine.writing.workbook.sheet_filling import SheetFiller
-from nsom_engine.writing.workbook.to_xlsx import as_xlsx
+from nsom_engine.writing.workbook.to_xlsx import FROM_A_GAP, as_xlsx
 
 _SELECTED = re.compile(rb"""\stabSelected=["'](?:1|true)["']""")
 _UNSIGNED = "The copy has no digital signature, as the original's does not hold for changed cells."
@@ -47,8 +47,10 @@ def _copy(placement: Placement, progress: Progress) -> tuple[bytes, tuple[str, .
     fills, sheet = placement.fills, placement.fills.sheet
     pages = {page: page for page in sheet.earlier.pages}
     data, name = sheet.source.data, str(sheet.options.sheet)
-    if sheet.source.format not in (Format.XLSX, Format.XLSM):
-        data, names = as_xlsx(sheet.source, name, progress)
+    is_converted = sheet.source.format not in (Format.XLSX, Format.XLSM)
+    stale, in_copy = _from_gaps(placement) if is_converted else ([], [])
+    if is_converted:
+        data, names = as_xlsx(sheet.source, name, set(stale), progress)
         name, pages = names[name], {page: names[page] for page in pages}
     editor = PackageEditor(Package(data))
     filler = SheetFiller(placement, editor, name, progress)
@@ -59,6 +61,11 @@ def _copy(placement: Placement, progress: Progress) -> tuple[bytes, tuple[str, .
         notes = arrange_recalculation(editor, progress) if len(fills.rows) else []
         if filler.replaced:
             editor.drop_calculation_chain()
+    if stale:
+        notes.append(
+            f'The copy has no formulas, so it reads "{FROM_A_GAP}" where a result depended on a '
+            f"gap: {some(in_copy, lambda cell: address(*cell))}. To keep them, fill an xlsx file."
+        )
     editor.mark_table_sheet(name)
     earlier, set_aside = keep_annotated(editor, sheet.source, pages, progress)
     notes += set_aside + empty_mask(editor, progress)
@@ -68,10 +75,21 @@ def _copy(placement: Placement, progress: Progress) -> tuple[bytes, tuple[str, .
     listed = entries(fills, placement.listed_cells, progress, filler.replaced)
     put_list(editor, fills, listing_pages(fills, listed, name, tuple(notes)), earlier)
     copy = editor.to_bytes(progress)
-    withheld = filler.withheld
+    withheld = filler.withheld + in_copy
     del editor, filler
     verify(copy, name, placement, progress, withheld)
     return copy, tuple(notes)
+
+
+def _from_gaps(placement: Placement) -> tuple[list[Place], list[Place]]:
+    """The formulas whose results depend on a gap: in the source, and in the completed sheet."""
+    if (mask := placement.fills.sheet.from_gaps) is None:
+        return [], []
+    grid, turn = placement.arrangement.grid, -1 if placement.is_across else 1
+    lines, fields = placement.arrangement.places(*np.nonzero(mask))
+    moved = placement.moved(grid.height)[lines], placement.moved_fields(grid.width)[fields]
+    before, after = (np.transpose(cells[::turn]).tolist() for cells in ((lines, fields), moved))
+    return list(map(tuple, before)), list(map(tuple, after))
 
 
 def _on_new_sheet(

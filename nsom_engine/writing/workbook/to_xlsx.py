@@ -3,7 +3,7 @@
 import io
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,8 @@ from nsom_engine.reading.source import Format, Source
 from nsom_engine.support.arrays import Mask
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.workbook.new_workbook import composing, free_sheet_name, require_sheet_size
+
+FROM_A_GAP = "(formula on a gap)"
 
 _WIDTH, _WIDENED = 12, 256
 _VERY_HIDDEN = 2
@@ -133,8 +135,13 @@ def _in_ods(data: bytes, progress: Progress) -> Iterator[Hidden]:
             node.clear()
 
 
-def as_xlsx(source: Source, table_sheet: str, progress: Progress) -> tuple[bytes, dict[str, str]]:
-    """Each value keeps its address, and what was hidden stays so. Also each sheet's name there."""
+def as_xlsx(
+    source: Source, table_sheet: str, from_gaps: Collection[tuple[int, int]], progress: Progress
+) -> tuple[bytes, dict[str, str]]:
+    """Each value keeps its address, and what was hidden stays so. Also each sheet's name there.
+
+    `from_gaps` are cells of the table whose formulas' results would pass for reported values.
+    """
     book = Workbook(source, progress)
     hidden = hidden_in(source, book.sheet_names, progress)
     shown = [name for name in book.sheet_names if name not in book.hidden_names]
@@ -160,6 +167,8 @@ def as_xlsx(source: Source, table_sheet: str, progress: Progress) -> tuple[bytes
                     # XlsxWriter passes over a row that has no cell.
                     page.write_blank(row, left, None, composer.style())
                 for column, value in enumerate(values, left):
+                    if name == table_sheet and (row, column) in from_gaps:
+                        value = FROM_A_GAP
                     composer.put(
                         page, row, column, value.value if isinstance(value, CellError) else value
                     )
