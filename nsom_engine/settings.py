@@ -45,6 +45,17 @@ class Quantity(StrEnum):
     OTHER = "other"
 
 
+class Assumed(StrEnum):
+    """The kinds of assumption about a column that a user can overrule."""
+
+    BLANKS = "blanks"
+    """A rule explains its blanks, so they are no gaps."""
+    RELATION = "relation"
+    SPLIT = "split"
+    TYPO = "typo"
+    DETECTION_LIMIT = "detection-limit"
+
+
 @dataclass(frozen=True)
 class MapSettings:
     """The paper's parameters. `None` leaves the choice to the method."""
@@ -110,6 +121,9 @@ class Settings:
     threads: int | None = field(default=None, compare=False)
     """Default: one for each core. It never changes a result, so never puts one out of date."""
 
+    overruled: frozenset[tuple[int, Assumed]] = frozenset()
+    """By column position, the assumptions that are not to be made."""
+
     def moved(self, columns: Mapping[int, int], cells: Mapping[Cell, Cell]) -> "Settings":
         """For a table that has these columns and cells at other positions, and lacks the rest."""
 
@@ -131,6 +145,9 @@ class Settings:
             distrusted=frozenset(cells[at] for at in self.distrusted if at in cells),
             percent=frozenset(columns[at] for at in self.percent if at in columns),
             clusters=clusters,
+            overruled=frozenset(
+                (columns[at], kind) for at, kind in self.overruled if at in columns
+            ),
         )
 
     @property
@@ -159,6 +176,8 @@ class Settings:
             raise SettingsError(f"past_only works with the methods {able}; not {self.method}.")
         for months in self.covers.values():
             require_choice("covers", months, (1, 3))
+        for _, kind in self.overruled:
+            require_choice("An assumption", kind, tuple(Assumed))
         for role in self.roles.values():
             require_choice("A column's role", role, tuple(Role))
         for quantity in self.quantities.values():

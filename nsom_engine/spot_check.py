@@ -10,12 +10,12 @@ from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.status import Status
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.corrections import Cell
-from nsom_engine.results.summary import NumberFormat, plain_number
+from nsom_engine.results.summary import NumberFormat
 from nsom_engine.settings import Settings
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress
-from nsom_engine.support.wording import counted
+from nsom_engine.support.wording import counted, plain_number
 
 _FEW = 10
 

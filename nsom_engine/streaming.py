@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from nsom_engine.data.status import Status
-from nsom_engine.data.survey import survey
+from nsom_engine.data.structures import survey
 from nsom_engine.imputation.fitting import Fitted, fit
 from nsom_engine.imputation.pipeline import assembled
 from nsom_engine.reading import Layout, ReadOptions, Sheet, Source, limits, read_source

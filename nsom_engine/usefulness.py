@@ -9,7 +9,7 @@ import pandas as pd
 from nsom_engine.data.columns import Categories, numbers_in
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.outliers import outlier_cells
-from nsom_engine.data.survey import survey
+from nsom_engine.data.structures import survey
 from nsom_engine.imputation.fitting import fit
 from nsom_engine.imputation.pipeline import complete
 from nsom_engine.models.boosting import Target

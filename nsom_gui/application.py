@@ -13,7 +13,7 @@ from nsom_engine import __version__
 from nsom_engine.support.folders import FOLDERS
 from nsom_gui.common.faults import Faults
 from nsom_gui.common.preferences import Preferences
-from nsom_gui.common.tasks import Collector
+from nsom_gui.common.tasks import GarbageCollector
 from nsom_gui.common.theme import application_icon
 from nsom_gui.system_advice import platform_advice
 from nsom_gui.window.main_window import MainWindow
@@ -56,7 +56,7 @@ def create_application() -> QApplication:
         # Or the taskbar would group the window with Python's, under Python's icon.
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("NSOM")
     application.setWindowIcon(application_icon())
-    Collector(application)
+    GarbageCollector(application)
     sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
     return application
 

@@ -1,6 +1,7 @@
 """Reads one file, fills it, writes the copy and says what happened."""
 
 import gc
+import os
 from argparse import Namespace
 from contextlib import suppress
 from dataclasses import fields, replace
@@ -16,12 +17,17 @@ from nsom_engine.cli.replacing import require_free, require_no_edits_lost
 from nsom_engine.cli.summary import report_lines, revision_lines, risk_lines, streamed_lines
 from nsom_engine.projects import Project
 from nsom_engine.reading import ReadOptions, Sheet
+from nsom_engine.reading.file_names import stem_of
 from nsom_engine.registry import METHODS
 from nsom_engine.settings import Settings
 from nsom_engine.streaming import LongFile, is_long_text, needs_streaming, stream
-from nsom_engine.support.errors import SettingsError, TooLarge
+from nsom_engine.support.errors import SettingsError, TooLarge, WriteError
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.atomic import require_writable
+
+_NEED_ALL_ROWS = (
+    *("project", "report", "clean", "draws", "risk", "distrust", "compare", "share_hidden"),
+)
 
 
 def fill_file(
@@ -54,6 +60,7 @@ def _fill_whole(
     output = _output(errand, arguments, sheet, earlier)
     for path in filter(None, (errand.project, None if arguments.draws else output)):
         require_writable(path)
+    report = _report(output, arguments, sheet)
     work = with_flags(work, settings, arguments)
     if errand.project and not arguments.overwrite:
         require_no_edits_lost(errand.project, work, Progress())
@@ -70,6 +77,11 @@ def _fill_whole(
         else:
             how["overwrite_source"] = arguments.overwrite
             written = writing.write(sheet, completion, output, **how)
+        if report:
+            from nsom_engine.report import write_report
+
+            write_report(work, report, progress)
+            written.append(report)
         if errand.project:
             projects.save_project(work, errand.project, progress)
             written.append(errand.project)
@@ -82,8 +94,7 @@ def _fill_whole(
 
 
 def _can_stream(arguments: Namespace, settings: Settings, earlier: Project | None) -> bool:
-    needs_all = ("project", "clean", "draws", "risk", "distrust", "compare", "share_hidden")
-    has_all_it_needs = not (earlier or any(getattr(arguments, flag) for flag in needs_all))
+    has_all_it_needs = not (earlier or any(getattr(arguments, flag) for flag in _NEED_ALL_ROWS))
     return METHODS[settings.method].has_clusters and has_all_it_needs
 
 
@@ -106,6 +117,25 @@ def _output(
         exports = writing.draw_paths(output, arguments.draws) if arguments.draws else [output]
         require_free(sheet, exports, arguments.clean, stored)
     return output
+
+
+def _report(output: Path, arguments: Namespace, sheet: Sheet) -> Path | None:
+    if not arguments.report:
+        return None
+    path: Path = arguments.report
+    if path.is_dir():
+        path /= stem_of(output) + ".html"
+    elif arguments.input.is_dir():
+        raise SettingsError(f"For a folder of sheets, --report takes a folder; {path} is none.")
+    from nsom_engine.report import is_own_report, require_report_path
+
+    require_report_path(path, sheet.source)
+    if os.path.lexists(path) and not (arguments.overwrite or is_own_report(path)):
+        raise WriteError(
+            f"{path} is not a report of NSOM’s, or has been changed since. Choose another name, "
+            "or add --overwrite to replace it."
+        )
+    return path
 
 
 def _opened(

@@ -40,7 +40,9 @@ def main(words: Sequence[str] | None = None) -> int:
             settings = earlier.settings
             as_before = Namespace(**fill_flags_of(settings), **cluster_flags_of(settings.clusters))
             arguments = _parser().parse_args(words, as_before)
-        with allowing(arguments.memory):
+        from nsom_engine.support.threads import limited_to
+
+        with allowing(arguments.memory), limited_to(arguments.threads):
             return _fill_all(arguments, earlier)
     except NsomError as error:
         _complain(error)
@@ -61,6 +63,7 @@ def _parser() -> ArgumentParser:
     add("input", metavar="INPUT", type=Path, help="a sheet, a folder of sheets, or a project")
     add("-o", "--output", type=Path, help="default: beside the input, with 'filled' in its name")
     add("--project", metavar="FILE", type=Path, help="also save the work as a .nsom project")
+    add("--report", metavar="FILE", type=Path, help="also write the report, as an .html file")
     add("--like", metavar="FILE", type=Path, help="read and fill as this project did")
     add("--read-again", action="store_true", help="read a project's source anew, and fill it")
     add("--clean", action="store_true", help="write a plain table, not a copy of the input")

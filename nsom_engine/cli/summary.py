@@ -11,17 +11,10 @@ from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.units import shared_unit
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import Ranking
-from nsom_engine.results.summary import (
-    NumberFormat,
-    blank_lines,
-    edge_blanks,
-    error_text,
-    headline,
-    plain_number,
-)
+from nsom_engine.results.summary import NumberFormat, blank_lines, edge_blanks, error_text, headline
 from nsom_engine.risk import risk_of
 from nsom_engine.streaming import Streamed
-from nsom_engine.support.wording import counted, listed
+from nsom_engine.support.wording import counted, listed, plain_number
 
 _MOST_FINDINGS = 5
 _FIGURES = (

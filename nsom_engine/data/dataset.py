@@ -23,11 +23,13 @@ class Locked(np.ndarray[Any, np.dtype[np.bool_]]):
 
     reasons: Codes | None = None
     """A `Status`, or 0. An earlier fill has one, though it is not locked."""
+    percent: frozenset[int] = frozenset()
+    """The columns in which 1.2 stands for 1.2%, which only the file can tell."""
 
     @classmethod
-    def of(cls, reasons: Codes) -> "Locked":
+    def of(cls, reasons: Codes, percent: frozenset[int]) -> "Locked":
         locked: Locked = ((reasons > 0) & (reasons != Status.BLANK_EARLIER_FILL.value)).view(cls)
-        locked.reasons = reasons
+        locked.reasons, locked.percent = reasons, percent
         return locked
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
@@ -41,6 +43,7 @@ class Dataset:
     frame: pd.DataFrame
     locks: Codes | None = None
     """As `Locked.reasons`; None if there are none."""
+    percent: frozenset[int] = frozenset()
 
     @classmethod
     def of(cls, frame: pd.DataFrame, locked: Mask | None = None) -> "Dataset":
@@ -51,7 +54,9 @@ class Dataset:
         locks = locked.reasons if isinstance(locked, Locked) else None
         if locks is None and locked is not None:
             locks = np.asarray(locked, bool) * np.uint8(Status.BLANK_STRAY_TEXT)
-        return cls(frame.copy(deep=False), locks if locks is not None and locks.any() else None)
+        locks = locks if locks is not None and locks.any() else None
+        percent = locked.percent if isinstance(locked, Locked) else frozenset()
+        return cls(frame.copy(deep=False), locks, percent)
 
     @cached_property
     def ids(self) -> tuple[str, ...]:

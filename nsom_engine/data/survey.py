@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from nsom_engine.data.assumptions import Assumption, Structure
 from nsom_engine.data.columns import Categories, guess_role, numbers_in
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.dates import dates_in
@@ -88,6 +89,21 @@ class Survey:
     """The cells, reported or not, in which a monthly sheet's series reports every third month."""
     holidays: Mask
     """The rows on which nothing was reported, and nothing is filled."""
+    explained: tuple[Assumption, ...] = ()
+    """The rules that explain blanks."""
+    structures: tuple[Structure, ...] | None = None
+    """None if they were not looked for."""
+
+    @cached_property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        return (*self.explained, *(a for each in self.structures or () for a in each.assumptions))
+
+    def for_learning(self) -> "Survey":
+        """With the numbers that a method should see."""
+        values = self.values
+        for structure in self.structures or ():
+            values = structure.for_learning(values)
+        return self if values is self.values else replace(self, values=values)
 
     @cached_property
     def counts(self) -> dict[Status, int]:
@@ -142,7 +158,7 @@ class Survey:
         return cells
 
 
-def survey(dataset: Dataset, settings: Settings, progress: Progress | None = None) -> Survey:
+def survey_cells(dataset: Dataset, settings: Settings, progress: Progress | None = None) -> Survey:
     frame, reasons = dataset.frame, dataset.locks
     for name in ("roles", "quantities", "bounds", "covers"):
         _require_positions(name, getattr(settings, name), frame.shape[1])

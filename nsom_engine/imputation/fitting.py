@@ -10,7 +10,8 @@ from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.domain import Limits
 from nsom_engine.data.encoding import Coding
 from nsom_engine.data.outliers import mask_outliers
-from nsom_engine.data.survey import Places, survey
+from nsom_engine.data.structures import survey
+from nsom_engine.data.survey import Places
 from nsom_engine.imputation.pipeline import prepare_method, scheme_for
 from nsom_engine.job import Job, RowModel
 from nsom_engine.registry import METHODS

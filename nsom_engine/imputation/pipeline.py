@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.data.dataset import Dataset
-from nsom_engine.data.survey import Survey, survey
+from nsom_engine.data.structures import survey
+from nsom_engine.data.survey import Survey
 from nsom_engine.imputation.cautions import (
     ADVICE,
     TOO_LITTLE_TO_VALIDATE,
@@ -50,7 +51,9 @@ def impute(
     **settings: Any,
 ) -> Completion:
     """Fill the gaps of `frame`. Any other field of `Settings` may be given by name."""
-    return complete(Dataset.of(frame, locked), Settings(method, seed, edges, **settings), progress)
+    dataset = Dataset.of(frame, locked)
+    settings.setdefault("percent", dataset.percent)
+    return complete(dataset, Settings(method, seed, edges, **settings), progress)
 
 
 @explained_if_exhausted("Filling this sheet", ADVICE)
@@ -62,7 +65,7 @@ def complete(dataset: Dataset, settings: Settings, progress: Progress | None = N
     surveyed = survey(dataset, settings, progress)
     require_memory_for_run(surveyed, settings)
     with scheme_for(surveyed, settings, progress) as scheme:
-        fills, context = _fills(scheme, method), scheme.context
+        fills, context = _imposed(surveyed, _fills(scheme, method)), scheme.context
         del scheme  # its copy of the sheet is no longer needed
         added = monthly_columns(frame, surveyed, settings, context)
     progress.check()
@@ -75,7 +78,9 @@ def complete(dataset: Dataset, settings: Settings, progress: Progress | None = N
 def scheme_for(surveyed: Survey, settings: Settings, progress: Progress) -> Iterator[Scheme]:
     """With the run's seed and threads."""
     with running(settings.seed, settings.threads, progress) as context:
-        yield (PastOnly if settings.past_only else WholeSheet)(surveyed, settings, context)
+        yield (PastOnly if settings.past_only else WholeSheet)(
+            surveyed.for_learning(), settings, context
+        )
 
 
 def _fills(scheme: Scheme, method: Callable[..., Any]) -> Fills:
@@ -91,6 +96,17 @@ def _fills(scheme: Scheme, method: Callable[..., Any]) -> Fills:
     ends = np.minimum(lower, rounded), np.maximum(upper, rounded)
     notes = estimate.notes if estimate.trial else (*estimate.notes, TOO_LITTLE_TO_VALIDATE)
     return Fills(estimates, rounded, *ends, spread, evidence, notes, scheme.chances(spread))
+
+
+def _imposed(surveyed: Survey, fills: Fills) -> Fills:
+    for structure in reversed(surveyed.structures or ()):
+        lower, upper = structure.impose_interval(surveyed, fills.rounded, fills.lower, fills.upper)
+        estimates, rounded = (
+            structure.impose(surveyed, v) for v in (fills.estimates, fills.rounded)
+        )
+        ends = np.minimum(lower, rounded), np.maximum(upper, rounded)
+        fills = replace(fills, estimates=estimates, rounded=rounded, lower=ends[0], upper=ends[1])
+    return fills
 
 
 def assembled(
@@ -121,6 +137,8 @@ class _Sampler:
         with scheme_for(surveyed, settings, progress) as scheme:
             self._draw, context = self._draw or draw_from(fills, scheme), scheme.context
             values = self._draw(context.branch("draw", seed))
+            for structure in reversed(surveyed.structures or ()) if fills.spread else ():
+                values = structure.impose(surveyed, values)
             return values, monthly_columns(result.given, surveyed, settings, context, seed)
 
 

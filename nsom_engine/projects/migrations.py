@@ -74,6 +74,7 @@ def _by_id(settings: Json, ids: tuple[str, ...]) -> Json:
     return settings | {
         **{name: _keyed(settings[name], ids) for name in by_column},
         "distrusted": [(row, ids[at]) for row, at in settings["distrusted"]],
+        "overruled": [],
         "percent": [ids[at] for at in settings["percent"]],
         "clusters": settings["clusters"] | {"target": None if target is None else ids[target]},
     }
@@ -112,6 +113,7 @@ def _run_from_1(run: Json, sheet: Sheet, parts: Parts) -> Json:
         "settings": _by_id(settings, ids),
         "seconds": run["seconds"],
         "columns": columns,
+        "has_structures": False,
         "has_time": dates is not None or settings["layout"] == "panel",
         "dates": None if dates is None else stored("dates", dates.to_numpy()),
         "holidays": stored("holidays", holidays),

@@ -46,7 +46,7 @@ class Project:
         """Not yet filled. The sheet says what its columns are, where `settings` does not."""
         roles, percent = (
             sheet.roles | dict(settings.roles),
-            settings.percent | sheet.percent_columns,
+            settings.percent | sheet.dataset.percent,
         )
         return cls(sheet, options or ReadOptions(), replace(settings, roles=roles, percent=percent))
 
@@ -86,7 +86,7 @@ class Project:
 
     def survey(self, progress: Progress | None = None) -> Survey:
         """What a run would do with each cell."""
-        from nsom_engine.data.survey import survey
+        from nsom_engine.data.structures import survey
 
         return survey(self.sheet.dataset, self.settings, progress)
 

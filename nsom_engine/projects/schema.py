@@ -182,6 +182,7 @@ class Settings:
     clusters: Clusters
     maps: Maps
     threads: int | None
+    overruled: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -214,6 +215,8 @@ class Run:
     settings: Settings
     seconds: float
     columns: dict[str, ColumnInRun]
+    has_structures: bool
+    """Whether exact relations and splits were looked for, as new draws then must."""
     has_time: bool
     dates: Array | None
     holidays: Array

@@ -12,7 +12,8 @@ from nsom_engine.cluster_settings import ClusterSettings
 from nsom_engine.data.columns import Categories
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.row_index import RowIndex
-from nsom_engine.data.survey import survey
+from nsom_engine.data.structures import with_structures
+from nsom_engine.data.survey import survey_cells
 from nsom_engine.imputation.pipeline import assembled
 from nsom_engine.projects import schema
 from nsom_engine.projects.archive import MISFITS, Parts, damaged, packed, unpacked
@@ -31,7 +32,7 @@ from nsom_engine.projects.stored_table import (
 from nsom_engine.registry import DEFAULT_METHOD, METHODS
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.fills import Fills
-from nsom_engine.settings import MapSettings, Quantity, Role, Settings
+from nsom_engine.settings import Assumed, MapSettings, Quantity, Role, Settings
 from nsom_engine.support.errors import WriteError
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.atomic import require_writable, write_all
@@ -98,6 +99,7 @@ def _stored_settings(settings: Settings, ids: Ids) -> schema.Settings:
     converted: dict[str, Any] = {
         **{name: _rekeyed(getattr(settings, name), ids) for name in _BY_COLUMN},
         "distrusted": [(row, ids[column]) for row, column in sorted(settings.distrusted)],
+        "overruled": [(ids[column], kind) for column, kind in sorted(settings.overruled)],
         "percent": [ids[column] for column in sorted(settings.percent)],
         "clusters": schema.Clusters(**vars(settings.clusters) | clusters),
         "maps": schema.Maps(**vars(settings.maps)),
@@ -114,6 +116,7 @@ def _settings_from(stored: schema.Settings, places: dict[str, int]) -> Settings:
         "roles": {places[name]: Role(role) for name, role in stored.roles.items()},
         "quantities": {places[name]: Quantity(kind) for name, kind in stored.quantities.items()},
         "distrusted": frozenset((row, places[name]) for row, name in stored.distrusted),
+        "overruled": frozenset((places[name], Assumed(kind)) for name, kind in stored.overruled),
         "percent": frozenset(places[name] for name in stored.percent),
         "clusters": ClusterSettings(**vars(stored.clusters) | clusters),
         "maps": MapSettings(**vars(stored.maps)),
@@ -142,6 +145,7 @@ def _stored_run(result: Completion, ids: Ids) -> schema.Run:
         columns={
             ids[at]: schema.ColumnInRun(*own, labels.get(at)) for at, own in enumerate(guesses)
         },
+        has_structures=surveyed.structures is not None,
         has_time=surveyed.index.has_time,
         dates=None if dates is None else dates.to_numpy(),
         holidays=surveyed.holidays,
@@ -171,7 +175,7 @@ def _result_from(run: schema.Run, dataset: Dataset, parts: Parts, progress: Prog
     as_then = replace(settings, roles=roles, layout="panel" if run.has_time else "table")
     index = RowIndex(len(dataset.frame), run.has_time)
     surveyed = replace(
-        survey(dataset, as_then, progress),
+        survey_cells(dataset, as_then, progress),
         index=index if run.dates is None else RowIndex.of_dates(pd.DatetimeIndex(run.dates)),
         status=run.status,
         holidays=run.holidays,
@@ -184,6 +188,8 @@ def _result_from(run: schema.Run, dataset: Dataset, parts: Parts, progress: Prog
             if column.categories is not None
         }
     )
+    if run.has_structures:
+        surveyed = with_structures(surveyed, settings, progress)
     notes = notes_from(run.notes)
     if run.settings.method not in METHODS:
         notes += (

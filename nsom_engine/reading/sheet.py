@@ -102,7 +102,7 @@ class Sheet:
     @cached_property
     def locked(self) -> Locked:
         """The cells that are blank in `frame` and must not be filled."""
-        return Locked.of(self.locks)
+        return Locked.of(self.locks, self.percent_columns)
 
     @property
     def parsed(self) -> Parsed:

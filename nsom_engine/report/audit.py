@@ -1,13 +1,11 @@
 """The sections that an auditor checks line by line."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
 
 from nsom_engine import __version__
 from nsom_engine.captions import describe_settings
-from nsom_engine.checks import Finding, things_to_check
+from nsom_engine.checks import Finding, in_reported
 from nsom_engine.data.status import Status
-from nsom_engine.data.survey import survey
 from nsom_engine.reading.captions import describe_options
 from nsom_engine.reading.notation import shown_in_full
 from nsom_engine.report.blocks import Block, Facts, Heading, Paragraph, Table, cut_short
@@ -81,10 +79,7 @@ def _cells(
 
 def checks(context: Context) -> Iterator[Block]:
     sheet, settings, reported = context.sheet, context.result.settings, context.survey
-    # In the sheet as reported, so that a finding stays listed once it is dealt with.
-    if settings.distrusted:
-        reported = survey(sheet.dataset, replace(settings, distrusted=frozenset()))
-    findings = things_to_check(sheet.frame, reported, context.progress, sheet.show)
+    findings = in_reported(reported, settings, context.progress, sheet.show)
 
     def treatment(finding: Finding) -> str:
         count = len(finding.cells & settings.distrusted) if settings.distrusted else 0

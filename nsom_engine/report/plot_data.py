@@ -16,10 +16,10 @@ from nsom_engine.reading.units import Unit, shared_unit
 from nsom_engine.report.wording import shortened
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import ClusterEvidence, CountSearch, Ranking, SizeSearch
-from nsom_engine.results.summary import plain_number
 from nsom_engine.settings import NUMERIC_ROLES, Quantity
 from nsom_engine.support.arrays import Floats, Integers
 from nsom_engine.support.scaling import Scaling
+from nsom_engine.support.wording import plain_number
 
 SCALED = Unit("SD")
 _MOST_ROWS_FOR_SPREAD = 2000

@@ -15,7 +15,7 @@ from nsom_engine.report.html import web_page
 from nsom_engine.support.errors import WriteError
 from nsom_engine.support.progress import Progress
 from nsom_engine.writing.atomic import require_writable, write_all
-from nsom_engine.writing.exporting import SourceOverwrite
+from nsom_engine.writing.targets import SourceOverwrite
 
 if TYPE_CHECKING:
     from nsom_engine.projects import Project

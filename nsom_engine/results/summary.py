@@ -7,8 +7,7 @@ import numpy as np
 from nsom_engine.data.status import EDGE_BLANKS, NOT_EMPTY, Status
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Ranking, Score
-from nsom_engine.support.wording import counted
-from nsom_engine.support.wording import plain_number as plain_number
+from nsom_engine.support.wording import counted, plain_number
 
 NumberFormat = Callable[[float], str]
 """Writes an error in the sheet's unit, for example with a percent sign."""

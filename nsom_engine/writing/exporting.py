@@ -27,7 +27,6 @@ from nsom_engine.writing.parquet_copy import parquet_copy
 from nsom_engine.writing.targets import (
     PARQUET_SUFFIXES,
     WORKBOOK_SUFFIXES,
-    SourceOverwrite,
     draw_paths,
     earlier_draws,
     is_copy_of,
@@ -36,8 +35,6 @@ from nsom_engine.writing.targets import (
 )
 from nsom_engine.writing.text_copy import text_copy
 from nsom_engine.writing.workbook.copying import workbook_copy
-
-__all__ = ["SourceOverwrite", "Written", "targets_for", "write", "write_draws"]
 
 
 class Written(list[Path]):

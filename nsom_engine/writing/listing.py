@@ -1,7 +1,7 @@
 """The record that goes with every export: each fill, and the settings that made them."""
 
 from collections.abc import Iterator
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nsom_engine import __version__
-from nsom_engine.cluster_settings import ClusterSettings
+from nsom_engine.captions import describe_settings
 from nsom_engine.data.status import Status
 from nsom_engine.reading.cells.addresses import SHEET_ROWS, address, column_letters
 from nsom_engine.reading.fill_list import (
@@ -23,11 +23,7 @@ from nsom_engine.reading.fill_list import (
     ROW_KEY,
     SETTING_TITLES,
 )
-from nsom_engine.registry import METHODS
-from nsom_engine.results.completion import Completion
-from nsom_engine.settings import Bounds
 from nsom_engine.support.progress import Progress
-from nsom_engine.support.wording import counted
 from nsom_engine.writing.cell_mapping import Cells
 from nsom_engine.writing.fills import ExportedFills, Value, interval_titles
 from nsom_engine.writing.plain_csv import (
@@ -56,52 +52,7 @@ def listed_settings(fills: ExportedFills, table_sheet: str) -> list[tuple[str, V
             ("colours", "yellow: filled by NSOM; blue: set by hand"),
         ]
     notes = [("note", note) for note in (*sheet.notes, *completion.notes)]
-    return [*about, *run_settings(completion), *notes]
-
-
-def run_settings(completion: Completion) -> list[tuple[str, str]]:
-    settings, seed = completion.settings, completion.draw_seed
-    about = [
-        ("fills", "best estimate" if seed is None else f"risk-preserving draw, seed {seed}"),
-        ("method", f"{METHODS[settings.method].title} ({settings.method})"),
-    ]
-    names = completion.frame.columns
-    about += [*_chosen(settings, names), *_chosen(settings.maps, names)]
-    if completion.evidence.clusters is not None or settings.clusters != ClusterSettings():
-        about += [(f"clusters: {name}", text) for name, text in _chosen(settings.clusters, names)]
-    return about
-
-
-def _chosen(group: Any, names: pd.Index) -> Iterator[tuple[str, str]]:
-    for field in fields(group):
-        value = getattr(group, field.name)
-        if field.name in ("method", "threads", "percent") or is_dataclass(value):
-            continue
-        if text := _in_words(field.name, value, names):
-            yield field.name.replace("_", " "), text
-
-
-def _in_words(name: str, value: Any, names: pd.Index) -> str:
-    """Empty for a setting that was not used."""
-    match name:
-        case "roles" | "quantities":
-            by_column = {at: kind for at, kind in value.items() if kind != "number"}
-        case "bounds":
-            by_column = {at: _span(ends) for at, ends in value.items()}
-        case "covers":
-            by_column = {at: counted(months, "month") for at, months in value.items()}
-        case "distrusted":
-            return counted(len(value), "cell") if value else ""
-        case "target":
-            return "" if value is None else str(names[value])
-        case _:
-            return "auto" if value is None else str(value)
-    return "; ".join(f"{names[at]}: {words}" for at, words in by_column.items())
-
-
-def _span(bounds: Bounds) -> str:
-    ends = zip(("at least", "at most"), bounds, strict=True)
-    return ", ".join(f"{words} {end:.15g}" for words, end in ends if end is not None) or "open"
+    return [*about, *describe_settings(completion, sheet), *notes]
 
 
 _FILLS_PER_PIECE = 20_000

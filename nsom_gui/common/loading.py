@@ -22,7 +22,7 @@ _LIBRARIES = (
     "xml.etree.ElementTree",  # with the next, what pyqtgraph needs that is not Qt
     "pydoc",
     "nsom_engine.reading.reader",
-    "nsom_engine.data.survey",
+    "nsom_engine.data.structures",
     "nsom_engine.checks",
     "nsom_engine.risk",
     "nsom_engine.writing.exporting",

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QWidget
 
 from nsom_gui.common.plain_text import as_caption
 
-Deed = Callable[[], object]
+Callback = Callable[[], object]
 
 _ROLE = QMessageBox.ButtonRole
 
@@ -25,19 +25,21 @@ def ask(
     parent: QWidget,
     question: str,
     text: str,
-    answers: Mapping[str, Deed],
+    answers: Mapping[str, Callback],
     icon: QMessageBox.Icon = QMessageBox.Icon.Question,
 ) -> None:
     """Cancel is offered too. It is the default, so that a stray Enter decides nothing."""
     box = _box(parent, question, text, icon)
-    deeds = {
+    actions_bar = {
         box.addButton(as_caption(words), _ROLE.AcceptRole): answers[words] for words in answers
     }
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-    _open(box, deeds)
+    _open(box, actions_bar)
 
 
-def ask_to_save(parent: QWidget, question: str, text: str, save: Deed, discard: Deed) -> None:
+def ask_to_save(
+    parent: QWidget, question: str, text: str, save: Callback, discard: Callback
+) -> None:
     box = _box(parent, question, text, QMessageBox.Icon.Warning)
     saving = box.addButton("&Save", _ROLE.AcceptRole)
     discarding = box.addButton("&Discard", _ROLE.DestructiveRole)
@@ -47,7 +49,7 @@ def ask_to_save(parent: QWidget, question: str, text: str, save: Deed, discard: 
 
 
 def ask_to_recover(
-    parent: QWidget, question: str, text: str, recover: Deed, discard: Deed, leave: Deed
+    parent: QWidget, question: str, text: str, recover: Callback, discard: Callback, leave: Callback
 ) -> None:
     box = _box(parent, question, text, QMessageBox.Icon.Question)
     recovering = box.addButton("&Recover", _ROLE.AcceptRole)
@@ -58,10 +60,14 @@ def ask_to_recover(
 
 
 def _open(
-    box: QMessageBox, deeds: Mapping[QPushButton, Deed], otherwise: Deed = lambda: None
+    box: QMessageBox,
+    actions_bar: Mapping[QPushButton, Callback],
+    otherwise: Callback = lambda: None,
 ) -> None:
     def act() -> None:
-        chosen = (deed for answer, deed in deeds.items() if box.clickedButton() is answer)
+        chosen = (
+            callback for answer, callback in actions_bar.items() if box.clickedButton() is answer
+        )
         next(chosen, otherwise)()
 
     box.finished.connect(act, Qt.ConnectionType.SingleShotConnection)
@@ -122,7 +128,7 @@ def choose_name(
     dialog.open()
 
 
-def write_if_agreed(window: QWidget, paths: Sequence[Path], write: Deed) -> None:
+def write_if_agreed(window: QWidget, paths: Sequence[Path], write: Callback) -> None:
     """Asks first if any of the files, which share a folder, is there already."""
     from nsom_engine.support.wording import listed
 

@@ -11,6 +11,8 @@ from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelection,
     QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
     QSignalBlocker,
     Qt,
     Signal,
@@ -21,7 +23,9 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.plain_text import as_tooltip, shortened
 from nsom_gui.common.widgets import ElidedLabel, column, emphasised, with_look
-from nsom_gui.sheet.model import ROOT, Index
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
 
 _ROLE = Qt.ItemDataRole
 _ROWS_MEASURED = 100

@@ -158,7 +158,7 @@ _MILLISECONDS_BETWEEN_COLLECTIONS = 300
 _ROUNDS_BETWEEN_FULL_COLLECTIONS = 100
 
 
-class Collector(QObject):
+class GarbageCollector(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._rounds = 0

@@ -1,7 +1,5 @@
 """Light and dark, after Okabe and Ito's hues, and the icons in the theme's ink."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -11,7 +9,7 @@ from typing import cast
 from PySide6.QtCore import QByteArray, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 APPEARANCES = {"system": "Light or dark like the s&ystem", "light": "&Light", "dark": "&Dark"}
 
@@ -101,19 +99,6 @@ class Theme(QObject):
     def choose(self, appearance: str) -> None:
         self._appearance = appearance
         self._follow_system(self._application.styleHints().colorScheme())
-
-    @contextmanager
-    def lit(self) -> Iterator[None]:
-        """For drawing out of sight, on paper. The event loop must not run meanwhile."""
-        shown, self.colours = self.colours, LIGHT
-        try:
-            yield
-        finally:
-            self.colours = shown
-
-    def dress(self, widget: QWidget) -> None:
-        """Gives it the present colours for good, whatever the application's are."""
-        widget.setStyleSheet(f"* {{ color: {self.colours.text}; }} {_style_sheet(self.colours)}")
 
     def _follow_system(self, scheme: Qt.ColorScheme) -> None:
         if (colours := self._wanted(scheme)) is not self.colours:

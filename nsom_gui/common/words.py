@@ -2,20 +2,8 @@
 
 from collections.abc import Collection
 
-from nsom_engine.captions import COVERS, QUANTITIES, ROLES
-from nsom_engine.report.wording import column_nouns, row_nouns
+from nsom_engine.captions import ROLES
 from nsom_engine.settings import Quantity, Role
-
-__all__ = [
-    "COVERS",
-    "GROWING",
-    "LOOKS",
-    "QUANTITIES",
-    "column_kind",
-    "column_nouns",
-    "role_choices",
-    "row_nouns",
-]
 
 GROWING = (Quantity.RETURN, Quantity.LEVEL)
 

@@ -24,6 +24,7 @@ from nsom_engine.settings import Role
 from nsom_engine.support.errors import NsomError
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.plain_text import as_window_title, shortened
+from nsom_gui.common.tables import ROOT, Index
 from nsom_gui.common.widgets import (
     STRETCH,
     Dropdown,
@@ -42,7 +43,6 @@ from nsom_gui.document.contents import Contents
 from nsom_gui.document.document import READING, Document
 from nsom_gui.document.origin import Opened, Origin, answers_to
 from nsom_gui.sheet.legend import MarkLegend
-from nsom_gui.sheet.model import ROOT, Index
 from nsom_gui.sheet.view import SheetView
 
 _DISPLAY = int(Qt.ItemDataRole.DisplayRole)

@@ -21,7 +21,7 @@ from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress, Update
 from nsom_gui.common.tasks import Derived, TaskRunner
 from nsom_gui.document import history
-from nsom_gui.document.history import Held, History, Step
+from nsom_gui.document.history import History, Ref, Step
 from nsom_gui.document.origin import Opened, Origin
 from nsom_gui.document.results import draw_of, filled
 from nsom_gui.document.state import Selection, State
@@ -36,7 +36,7 @@ READING, FILLING, TESTING, EXPORTING = "Reading", "Filling", "Testing", "Exporti
 
 _COLUMNS_IN_VIEW = 6
 _REFUSED = "The setting could not be changed"
-_OF_COLUMNS = ("layout", "roles", "quantities", "percent")
+_OF_COLUMNS = ("layout", "roles", "quantities", "percent", "overruled")
 _SURVEYED_SETTINGS = (*_OF_COLUMNS, "edges", "holidays", "past_only", "covers", "distrusted")
 
 
@@ -48,7 +48,7 @@ class Document(State):
         self.history = History(self)
         self.previews = TaskRunner(self)
         """Trial readings. They live here since a thread may outlast the dialog that wanted it."""
-        self._reading: Held[Opened] = Held(None)
+        self._reading: Ref[Opened] = Ref(None)
         self._lost_result: object = None
         self._idle_corrections = 0
         self.history.moved.connect(self._go_to)
@@ -78,14 +78,14 @@ class Document(State):
             self.restore(replace(opened, project=project))
             return
         project = before.read_again(sheet, options)
-        self._commit(project, "Read the file again", reading=Held(opened))
+        self._commit(project, "Read the file again", reading=Ref(opened))
         lost = len(before.edited) - len(project.edited)
         self._caution(history.not_found(lost) if lost else "")
 
     def restore(self, opened: Opened) -> None:
         """Starts on other work, with nothing to undo and nothing unsaved."""
         # Held for every step, the reading must not keep a result that the history lets go of.
-        reading = Held(replace(opened, project=replace(opened.project, result=None)))
+        reading = Ref(replace(opened, project=replace(opened.project, result=None)))
         self._become(opened.project, reading)
         self.history.begin(Step(self.project, reading))
         self.work_changed.emit()
@@ -156,7 +156,7 @@ class Document(State):
         self,
         project: Project,
         name: str | None,
-        reading: Held[Opened] | None = None,
+        reading: Ref[Opened] | None = None,
         drawn: Completion | None = None,
     ) -> None:
         """Without a name, the change follows from the last step and is undone with it."""
@@ -179,7 +179,7 @@ class Document(State):
         self._caution(history.RESULT_NOT_KEPT if is_lost else "")
 
     def _become(
-        self, project: Project, reading: Held[Opened], drawn: Completion | None = None
+        self, project: Project, reading: Ref[Opened], drawn: Completion | None = None
     ) -> None:
         before, was_open, opened = self._project, self._opened, reading.value
         assert opened is not None

@@ -24,6 +24,7 @@ _SETTINGS = {
     "layout": "the kind of sheet",
     "roles": "a column’s role",
     "quantities": "what a column holds",
+    "overruled": "an assumption",
     "covers": "what a figure covers",
     "past_only": "filling from the past only",
     "coverage": "the range",
@@ -36,7 +37,7 @@ RESULT_NOT_KEPT = "The fills of this earlier run are no longer kept. Fill the ga
 
 
 @dataclass(eq=False)
-class Held(Generic[Value]):
+class Ref(Generic[Value]):
     """Something large, which can be exchanged or let go of for all the steps at once."""
 
     value: Value | None
@@ -45,7 +46,7 @@ class Held(Generic[Value]):
 @dataclass(frozen=True, eq=False)
 class Step:
     project: Project
-    reading: Held[Opened]
+    reading: Ref[Opened]
     """With its latest survey, which may be for other settings."""
     lost_result: object = None
     """Stands for a result that was let go of, and is shared by the steps that had it."""

@@ -127,13 +127,9 @@ class Opened:
         return Opened(self.origin, project, _survey(project))
 
     def things_to_check(self, progress: Progress) -> tuple[Finding, ...]:
-        """In the sheet as reported, so that a finding stays listed once it is dealt with."""
-        from nsom_engine.checks import things_to_check
+        from nsom_engine.checks import in_reported
 
-        survey = self.survey
-        if self.settings.distrusted:
-            survey = _survey(self.project.trusting(self.settings.distrusted))
-        return things_to_check(self.sheet.frame, survey, progress, self.sheet.show)
+        return in_reported(self.survey, self.settings, progress, self.sheet.show)
 
 
 def read_project(path: Path, progress: Progress) -> Project:

@@ -37,7 +37,7 @@ _ABOUT_DRAWS = (
 
 
 @dataclass(frozen=True)
-class Receipt:
+class ExportMessage:
     text: str
     folder: Path | None = None
     notes: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ class Receipt:
 
 class Exporter(QObject):
     exported = Signal(object)
-    """A `Receipt`."""
+    """A `ExportMessage`."""
 
     def __init__(self, window: QWidget, document: Document, preferences: Preferences) -> None:
         super().__init__(window)
@@ -104,7 +104,7 @@ class Exporter(QObject):
         write_if_agreed(self._window, paths, partial(self._start, work, self._on_written))
 
     def _targets(self, path: Path, clean: bool) -> list[Path]:
-        from nsom_engine.writing.exporting import targets_for
+        from nsom_engine.writing.targets import targets_for
 
         try:
             return targets_for(self._document.sheet, path, clean, overwrite_source=True)
@@ -163,8 +163,8 @@ class Exporter(QObject):
         from nsom_engine.support.wording import listed
 
         names = listed(path.name for path in paths)
-        self.exported.emit(Receipt(f"Saved {names}.", paths[0].parent, paths.notes))
+        self.exported.emit(ExportMessage(f"Saved {names}.", paths[0].parent, paths.notes))
 
     def _on_copied(self, text: str) -> None:
         QApplication.clipboard().setText(text)
-        self.exported.emit(Receipt("Copied the completed table. Fills are not marked in it."))
+        self.exported.emit(ExportMessage("Copied the completed table. Fills are not marked in it."))

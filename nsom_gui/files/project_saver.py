@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from nsom_engine.projects import SUFFIX
 from nsom_engine.projects.project import Project
 from nsom_engine.reading.file_names import stem_of
-from nsom_gui.common.messages import Deed, ask, ask_to_save, choose_place
+from nsom_gui.common.messages import Callback, ask, ask_to_save, choose_place
 from nsom_gui.common.preferences import Preferences
 from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.document.document import Document
@@ -35,7 +35,7 @@ class ProjectSaver(QObject):
         self._exported: Project | None = None
         self._given_up: Project | None = None
         self._requests: list[tuple[Project, Path]] = []
-        self._after_saving: list[Deed] = []
+        self._after_saving: list[Callback] = []
         document.sheet_changed.connect(self._on_sheet)
         document.work_changed.connect(self.changed)
         self.tasks.busy_changed.connect(self.changed)
@@ -72,7 +72,7 @@ class ProjectSaver(QObject):
         self._exported = self._document.project
         self.changed.emit()
 
-    def save(self, then: Deed | None = None) -> None:
+    def save(self, then: Callback | None = None) -> None:
         if self.path is None:
             self.save_as(then)
         elif self.tasks.is_busy or written_at(self.path) <= self._seen_at:
@@ -85,14 +85,14 @@ class ProjectSaver(QObject):
             }
             ask(self._window, question, "If you replace it, those changes are lost.", answers)
 
-    def save_as(self, then: Deed | None = None) -> None:
+    def save_as(self, then: Callback | None = None) -> None:
         sheet = self._document.sheet
         folder = sheet.path.parent if sheet.path else self._preferences.folder
         path = self.path or folder / (stem_of(sheet.name) + SUFFIX)
         save, kinds = partial(self.save_to, then=then), {SUFFIX: "NSOM project"}
         choose_place(self._window, "Save the project", path.with_suffix(SUFFIX), kinds, save)
 
-    def save_to(self, path: Path, then: Deed | None = None) -> None:
+    def save_to(self, path: Path, then: Callback | None = None) -> None:
         """`then` follows only if the save succeeds."""
         if then is not None:
             self._after_saving.append(then)
@@ -100,12 +100,12 @@ class ProjectSaver(QObject):
         if not self.tasks.is_busy:
             self._save_next()
 
-    def protect(self, discard: Deed) -> None:
+    def protect(self, discard: Callback) -> None:
         """Calls `discard` once the work is saved or given up, and never if the user cancels."""
         self._given_up = None
         self.protect_again(discard)
 
-    def protect_again(self, discard: Deed) -> None:
+    def protect_again(self, discard: Callback) -> None:
         """For a later step of the same errand. It asks only if more work was done meanwhile."""
         again = partial(self.protect_again, discard)
         if self.tasks.is_busy:
@@ -124,7 +124,7 @@ class ProjectSaver(QObject):
         detail = f"A project keeps {loss}, so that you can carry on later."
         return f"Save your work on {self.name} as a project?", detail
 
-    def _give_up(self, discard: Deed) -> None:
+    def _give_up(self, discard: Callback) -> None:
         self._given_up = self._document.project
         discard()
 
@@ -155,8 +155,8 @@ class ProjectSaver(QObject):
             self._save_next()
             return
         waiting, self._after_saving = self._after_saving, []
-        for deed in waiting:
-            deed()
+        for callback in waiting:
+            callback()
 
     def _on_failed(self, error: Exception) -> None:
         self._requests.pop(0)

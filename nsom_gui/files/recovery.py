@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from nsom_engine.projects.project import Project
 from nsom_gui.common.faults import Faults
-from nsom_gui.common.messages import Deed, ask, ask_to_recover
+from nsom_gui.common.messages import Callback, ask, ask_to_recover
 from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.document.document import EXPORTING, Document
 from nsom_gui.document.origin import Opened
@@ -60,7 +60,7 @@ class Recovery(QObject):
             copy.release()
         return copy is not None
 
-    def offer(self, otherwise: Deed = lambda: None) -> None:
+    def offer(self, otherwise: Callback = lambda: None) -> None:
         """`otherwise` follows unless work is recovered."""
         if (copy := RecoveryCopy.abandoned(self._store)) is None:
             otherwise()
@@ -194,7 +194,7 @@ class Recovery(QObject):
         self._offered = None
 
 
-class Closing(QObject):
+class CloseGuard(QObject):
     def __init__(
         self, window: QWidget, document: Document, saver: ProjectSaver, recovery: Recovery
     ) -> None:

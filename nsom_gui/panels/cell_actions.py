@@ -14,7 +14,7 @@ from nsom_gui.document.document import Document
 from nsom_gui.sheet.entering import read_entry
 
 
-class Deeds(QWidget):
+class CellActions(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document

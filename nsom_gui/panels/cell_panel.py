@@ -28,9 +28,9 @@ from nsom_gui.common.widgets import (
     with_tip,
 )
 from nsom_gui.document.document import Document
-from nsom_gui.panels.cell_actions import Deeds
+from nsom_gui.panels.cell_actions import CellActions
 from nsom_gui.panels.cell_reasons import Line, ReasonList, sections_of
-from nsom_gui.panels.cell_summary import Story, story_of
+from nsom_gui.panels.cell_summary import CellSummary, summary_of
 from nsom_gui.panels.panel import Panel
 from nsom_gui.plots.style import NO_LINE, Style, hand_set_style
 
@@ -119,7 +119,7 @@ class CellPanel(Panel):
         self.words = label(look="muted", wrap=True)
         self.words.setMinimumWidth(1)
         self.words.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.reasons, self.deeds = ReasonList(), Deeds(document)
+        self.reasons, self.actions_bar = ReasonList(), CellActions(document)
         self.reasons.followed.connect(self._follow)
         self.back = button("", self._go_back, "link")
         self.back.setMinimumWidth(1)
@@ -144,7 +144,7 @@ class CellPanel(Panel):
         whole = column(above, spacing=4, margins=(8, 6, 8, 8))
         whole.addWidget(self.reasons, 1)
         whole.addWidget(self.back)
-        whole.addWidget(self.deeds)
+        whole.addWidget(self.actions_bar)
         self.set_content(whole)
 
     def draw(self) -> None:
@@ -154,14 +154,14 @@ class CellPanel(Panel):
             return
         self.say("")
         cell = selection.row, selection.column
-        story = story_of(document, cell)
+        story = summary_of(document, cell)
         self._name_cell(cell)
         with_look(self.headline, "muted" if story.is_faded else "").say(story.headline)
         self.state.say(story.state)
         self.words.setText("\n".join(story.sentences))
         self._draw_range(cell, story)
         self._draw_reasons(cell, story)
-        self.deeds.offer(cell)
+        self.actions_bar.offer(cell)
         if self._detour is not None and self._detour[1] != cell:
             self._detour = None
         if self._detour is not None:
@@ -176,7 +176,7 @@ class CellPanel(Panel):
             name[:1].upper() + name[1:] + f", cell {address} of the file" * bool(address)
         )
 
-    def _draw_range(self, cell: Cell, story: Story) -> None:
+    def _draw_range(self, cell: Cell, story: CellSummary) -> None:
         document, colours = self.document, theme().colours
         self.range.setVisible(story.interval is not None)
         if story.interval is not None:
@@ -213,7 +213,7 @@ class CellPanel(Panel):
             values = values[max(cell[0] - _NEAR_ROWS, 0) : cell[0] + _NEAR_ROWS + 1]
         return values[np.isfinite(values)]
 
-    def _draw_reasons(self, cell: Cell, story: Story) -> None:
+    def _draw_reasons(self, cell: Cell, story: CellSummary) -> None:
         best, derived = self.document.results.best, self._explanation
         if best is None or story.estimate is None:
             self._patience.stop()

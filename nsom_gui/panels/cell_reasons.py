@@ -21,9 +21,9 @@ from nsom_engine.results.corrections import Cell
 from nsom_engine.settings import Quantity
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.plain_text import as_tooltip, shortened
+from nsom_gui.common.tables import Index
 from nsom_gui.common.theme import theme
 from nsom_gui.document.document import Document
-from nsom_gui.sheet.model import Index
 
 _MOST_NAMED = 5
 _LEAST_WEIGHT = 0.0005

@@ -43,7 +43,7 @@ _KINDS_OF_FILL = {
 
 
 @dataclass(frozen=True)
-class Story:
+class CellSummary:
     headline: str
     state: str
     sentences: tuple[str, ...] = ()
@@ -56,11 +56,11 @@ class Story:
     is_faded: bool = False
     """The headline is no value to rely on."""
 
-    def adding(self, *sentences: str) -> "Story":
+    def adding(self, *sentences: str) -> "CellSummary":
         return replace(self, sentences=(*self.sentences, *filter(None, sentences)))
 
 
-def story_of(document: Document, cell: Cell) -> Story:
+def summary_of(document: Document, cell: Cell) -> CellSummary:
     status, best = Status(document.survey.status[cell]), document.results.best
     has_fill = status.is_filled and best is not None and Status(best.status[cell]).is_filled
     estimate = best.frame.iat[cell] if best and has_fill and document.current else None
@@ -75,7 +75,9 @@ def story_of(document: Document, cell: Cell) -> Story:
     elif has_fill and document.completion is not None:
         story = _filled(document, document.completion, cell, estimate)
     else:
-        story = Story("Missing", "Not filled yet", ("“Fill gaps” will fill it.",), is_faded=True)
+        story = CellSummary(
+            "Missing", "Not filled yet", ("“Fill gaps” will fill it.",), is_faded=True
+        )
     if status.is_filled and document.sheet.locks[cell] and story.headline != _shown(document, cell):
         story = story.adding(f"The file has {_shown(document, cell)}, an earlier fill.")
     if status == Status.FILLED_DISTRUSTED:
@@ -89,9 +91,9 @@ def _shown(document: Document, cell: Cell, value: object = None) -> str:
     return shortened(document.sheet.display(*cell, value), 60)
 
 
-def _reported(document: Document, cell: Cell) -> Story:
+def _reported(document: Document, cell: Cell) -> CellSummary:
     value = document.survey.values[cell]
-    story = Story(_shown(document, cell), "As reported", value=value)
+    story = CellSummary(_shown(document, cell), "As reported", value=value)
     doubts = findings_at(document.findings.value or (), cell)
     story = story.adding(f"Worth a check: {shortened(doubts[0].text, 240)}" if doubts else "")
     ranking = document.current.evidence.ranking if document.current else None
@@ -102,7 +104,7 @@ def _reported(document: Document, cell: Cell) -> Story:
     return story if story.sentences else story.adding("NSOM never changes a reported value.")
 
 
-def _earlier(document: Document, cell: Cell, status: Status) -> Story:
+def _earlier(document: Document, cell: Cell, status: Status) -> CellSummary:
     if status == Status.BLANK_EARLIER_BY_HAND:
         why = "It was set by hand in an earlier export, so it is kept unless you type another."
     elif status.is_filled:
@@ -110,34 +112,38 @@ def _earlier(document: Document, cell: Cell, status: Status) -> Story:
     else:
         why = "These settings do not fill such a cell, so it is kept."
     always = "It is not learnt from, and stays in the list of fills."
-    return Story(_shown(document, cell), "Earlier fill", (why, always))
+    return CellSummary(_shown(document, cell), "Earlier fill", (why, always))
 
 
-def _blank(document: Document, cell: Cell, status: Status) -> Story:
+def _blank(document: Document, cell: Cell, status: Status) -> CellSummary:
     if status == Status.BLANK_FORMULA:
         why = "Its result depends on the table’s own cells or on a gap, so it is not learnt from."
-        return Story(_shown(document, cell) or "Blank", "Formula", (why, "It stays a formula."))
+        return CellSummary(
+            _shown(document, cell) or "Blank", "Formula", (why, "It stays a formula.")
+        )
     if status == Status.BLANK_STRAY_TEXT:
         why = "Text among numbers is neither used nor overwritten."
         remedy = "To fill it, clear the cell in the file, or name the text as a missing value "
-        return Story(_shown(document, cell), "Stray text", (why, remedy + "under Reading options."))
+        return CellSummary(
+            _shown(document, cell), "Stray text", (why, remedy + "under Reading options.")
+        )
     kinds = gap_kinds(document.settings.past_only)
     remedy = _REMEDIES[status].format(late=kinds["late"].caption, edges=kinds["edges"].caption)
     if status != Status.BLANK_WITHIN_QUARTER:
         remedy = f"To fill it, {remedy[0].lower()}{remedy[1:]}"
-    story = Story("Blank", "Left blank on purpose", is_faded=True)
+    story = CellSummary("Blank", "Left blank on purpose", is_faded=True)
     return story.adding(f"Why: {status.reason}.", remedy)
 
 
-def _filled(document: Document, result: Completion, cell: Cell, estimate: object) -> Story:
+def _filled(document: Document, result: Completion, cell: Cell, estimate: object) -> CellSummary:
     value = result.uncorrected.frame.iat[cell]
     headline = _shown(document, cell, value)
     if document.is_out_of_date:
-        return Story(headline, "Out of date", (_EARLIER_SETTINGS,), is_faded=True)
+        return CellSummary(headline, "Out of date", (_EARLIER_SETTINGS,), is_faded=True)
     lower, upper = (float(ends[cell[0]]) for ends in result.intervals(cell[1]))
     interval = (lower, upper) if np.isfinite([lower, upper]).all() else None
     method = METHODS[result.settings.method]
-    story = Story(headline, f"Filled by {method.title}", (), value, estimate, interval)
+    story = CellSummary(headline, f"Filled by {method.title}", (), value, estimate, interval)
     if result.draw_seed is not None:
         best = _shown(document, cell, estimate)
         story = replace(story, state="Filled with a random draw")
@@ -148,17 +154,17 @@ def _filled(document: Document, result: Completion, cell: Cell, estimate: object
     )
 
 
-def _corrected(document: Document, cell: Cell, estimate: object) -> Story:
+def _corrected(document: Document, cell: Cell, estimate: object) -> CellSummary:
     own = document.corrections[cell]
     theirs = "" if estimate is None else f"NSOM’s estimate is {_shown(document, cell, estimate)}."
     if own is None:
-        story = Story("Blank", "You rejected the fill", estimate=estimate, is_faded=True)
+        story = CellSummary("Blank", "You rejected the fill", estimate=estimate, is_faded=True)
         return story.adding("It stays blank in exports, and through new runs.", theirs)
-    story = Story(document.contents.text(*cell), "Set by hand", value=own, estimate=estimate)
+    story = CellSummary(document.contents.text(*cell), "Set by hand", value=own, estimate=estimate)
     return story.adding("It is kept through new runs, and informs no other fill.", theirs)
 
 
-def _with_monthly_estimate(document: Document, cell: Cell, story: Story) -> Story:
+def _with_monthly_estimate(document: Document, cell: Cell, story: CellSummary) -> CellSummary:
     """A quarterly reporter and the column that was added beside it are selected as one."""
     contents = document.contents
     added = next((at for at, reporter in contents.added.items() if reporter == cell[1]), None)
@@ -167,9 +173,9 @@ def _with_monthly_estimate(document: Document, cell: Cell, story: Story) -> Stor
     if contents.status[cell] != Status.BLANK_WITHIN_QUARTER:
         return story.adding(f"In the added monthly column: {contents.explanation(cell[0], added)}.")
     if document.is_out_of_date:
-        return Story(text, "Out of date", (_EARLIER_SETTINGS,), is_faded=True)
+        return CellSummary(text, "Out of date", (_EARLIER_SETTINGS,), is_faded=True)
     why = (
         "The three months compound to the quarter’s figure.",
         "The series’ own cell stays blank, since that figure covers this month.",
     )
-    return Story(text, "Estimated, in the added column", why)
+    return CellSummary(text, "Estimated, in the added column", why)

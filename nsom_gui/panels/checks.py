@@ -41,10 +41,10 @@ class ChecksPanel(Panel):
         self.restore_all = button("", self._restore_all, "link")
         self.detail = label(wrap=True)
         self.detail.setMinimumWidth(1)
-        deeds = row(self.next_cell, self.treat, self.restore, self.treat_alike, STRETCH)
-        deeds.addWidget(self.restore_all)
+        actions_bar = row(self.next_cell, self.treat, self.restore, self.treat_alike, STRETCH)
+        actions_bar.addWidget(self.restore_all)
         document.selection_changed.connect(self._follow_selection)
-        self.set_content(column(self.table, self.detail, deeds, margins=MARGINS))
+        self.set_content(column(self.table, self.detail, actions_bar, margins=MARGINS))
 
     def draw(self) -> None:
         document, distrusted = self.document, self.document.settings.distrusted

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from nsom_engine.captions import COVERS, QUANTITIES, limit_text
 from nsom_engine.reading.notation import Notation, typed_number
 from nsom_engine.settings import Bounds, Quantity, Role
 from nsom_gui.common.widgets import Dropdown, ElidedLabel, Form, column, emphasised, label, row
-from nsom_gui.common.words import COVERS, QUANTITIES, role_choices
+from nsom_gui.common.words import role_choices
 from nsom_gui.document.document import Document
 
 _OPEN: Bounds = (None, None)
@@ -39,7 +40,7 @@ class BoundsField(QWidget):
         shared = next(iter(every)) if len(every) == 1 else _OPEN
         for field, end in zip((self.lowest, self.highest), shared, strict=True):
             field.setPlaceholderText("Mixed" if len(every) > 1 else "None")
-            field.setText("" if end is None else _written(end, self._notation))
+            field.setText("" if end is None else limit_text(end, self._notation))
         self.problem.hide()
 
     @property
@@ -53,7 +54,7 @@ class BoundsField(QWidget):
         try:
             lowest, highest = (self._typed(field.text()) for field in fields)
         except ValueError:
-            self._refuse(f"Not used. Type a number, such as {_written(0.5, self._notation)}.")
+            self._refuse(f"Not used. Type a number, such as {limit_text(0.5, self._notation)}.")
             return
         if lowest is not None and highest is not None and lowest > highest:
             self._refuse("Not used. Put the lower limit first.")
@@ -69,15 +70,6 @@ class BoundsField(QWidget):
     def _refuse(self, advice: str) -> None:
         self.problem.setText(advice)
         self.problem.show()
-
-
-def bounds_in_words(bounds: Bounds, notation: Notation) -> str:
-    return " to ".join("none" if end is None else _written(end, notation) for end in bounds)
-
-
-def _written(number: float, notation: Notation) -> str:
-    digits = f"{number * (100 if notation.percent else 1):.12g}"
-    return digits.replace(".", notation.mark) + "%" * notation.percent
 
 
 _ROLE_TIP = "What the column is for. Select several columns to change them together."

@@ -66,7 +66,7 @@ class TooltipKeeper(QObject):
         return event.type() == QEvent.Type.ToolTip
 
 
-class SteadyView(pg.ViewBox):  # type: ignore[misc]
+class FixedViewBox(pg.ViewBox):  # type: ignore[misc]
     """pyqtgraph's own slides sideways along an axis that can be zoomed no further."""
 
     def scaleBy(self, s: Any = None, center: Any = None, x: Any = None, y: Any = None) -> None:

@@ -42,7 +42,7 @@ class LongLine(pg.PlotCurveItem):  # type: ignore[misc]
         self.setData(*outline(*self._whole, left, right), connect="finite")
 
 
-class Uprights(pg.PlotCurveItem):  # type: ignore[misc]
+class VerticalLines(pg.PlotCurveItem):  # type: ignore[misc]
     """A line from `lower` to `upper` at each `x`, which is in order. Crowded ones are merged."""
 
     def __init__(self, x: Floats, lower: Floats, upper: Floats, pen: QPen) -> None:
@@ -65,7 +65,7 @@ class Uprights(pg.PlotCurveItem):  # type: ignore[misc]
         self.setData(np.repeat(x, 2), np.column_stack([lower, upper]).ravel(), connect="pairs")
 
 
-class Cloud(pg.GraphicsObject):  # type: ignore[misc]
+class PointCloud(pg.GraphicsObject):  # type: ignore[misc]
     """Plain dots, of which only one is drawn where several would cover each other."""
 
     def __init__(self, x: Floats, y: Floats, pen: QPen) -> None:

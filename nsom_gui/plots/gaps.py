@@ -10,7 +10,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor
 
-from nsom_engine.report.gap_picture import Colour, GapGrid, Stretch, picture_of
+from nsom_engine.report.gap_picture import Colour, GapGrid, Stretch
 from nsom_engine.report.wording import column_nouns, row_nouns
 from nsom_engine.results.corrections import Cell
 from nsom_engine.support.arrays import Codes, Integers
@@ -22,9 +22,6 @@ from nsom_gui.document.contents import Contents
 from nsom_gui.document.marks import CAPTIONS, Mark
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import NO_LINE, Style, hand_set_style, rejected_style
-
-__all__ = ["GapGrid", "GapPlot", "Stretch", "block_inks", "grid_of", "picture_of"]
-
 
 _PIXELS_FOR_SYMBOLS = 8
 _FEWEST_IN_VIEW = 10

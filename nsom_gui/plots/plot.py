@@ -18,8 +18,8 @@ from nsom_engine.support.arrays import Floats
 from nsom_gui.common.plain_text import as_html, as_tooltip
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import ElidedLabel, column, emphasised, label, row
-from nsom_gui.plots.axes import Axis, KeyedWidget, SteadyView, TooltipKeeper
-from nsom_gui.plots.dense import Cloud, LongLine
+from nsom_gui.plots.axes import Axis, FixedViewBox, KeyedWidget, TooltipKeeper
+from nsom_gui.plots.dense import LongLine, PointCloud
 from nsom_gui.plots.saving import PlotSaver
 from nsom_gui.plots.style import NO_LINE, SOLID, Legend, Style
 
@@ -58,7 +58,7 @@ class Plot(KeyedWidget):
         """Made when first needed: most plots are out of sight when a sheet opens."""
         axes = {side: Axis(side) for side in ("bottom", "left")}
         canvas = pg.PlotWidget(
-            enableMenu=False, axisItems=axes, viewBox=SteadyView(enableMenu=False)
+            enableMenu=False, axisItems=axes, viewBox=FixedViewBox(enableMenu=False)
         )
         canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -140,7 +140,7 @@ class Plot(KeyedWidget):
         elif style.symbol:
             style = replace(style, symbol="s", size=max(style.size // 2, 2), is_hollow=False)
             pen = replace(style, width=style.size, line=SOLID).pen
-            self._add(Cloud(xs[known], ys[known], pen), style)
+            self._add(PointCloud(xs[known], ys[known], pen), style)
         if name:
             self.legend.add(name, style)
 

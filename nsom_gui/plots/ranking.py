@@ -11,12 +11,12 @@ import numpy as np
 import pyqtgraph as pg
 
 from nsom_engine.reading.units import Unit
-from nsom_engine.report.plot_data import SCALED, ranked_errors, span_of
+from nsom_engine.report.plot_data import ranked_errors, span_of
 from nsom_engine.report.wording import method_use
 from nsom_engine.results.evidence import MemberWeight, Ranking
-from nsom_engine.results.summary import error_text, plain_number
+from nsom_engine.results.summary import error_text
 from nsom_engine.support.arrays import Floats
-from nsom_engine.support.wording import counted
+from nsom_engine.support.wording import counted, plain_number
 from nsom_gui.common.theme import theme
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import DASHED, NO_LINE, SOLID, Style, group_style
@@ -24,14 +24,6 @@ from nsom_gui.plots.style import DASHED, NO_LINE, SOLID, Style, group_style
 if TYPE_CHECKING:
     from nsom_engine.usefulness import Comparison, ShareCurves
 
-__all__ = [
-    "SCALED",
-    "draw_comparison",
-    "draw_estimates",
-    "draw_ranking",
-    "draw_share_curves",
-    "draw_weights",
-]
 
 _ROOM_FOR_FIGURES = 1.45
 _PADDING, _LEAST_SHARE_FOR_BARS = 10, 0.4

@@ -13,7 +13,7 @@ from nsom_engine.results.reconstructing import reconstruct_column
 from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats, Mask
 from nsom_gui.common.theme import theme
-from nsom_gui.plots.dense import Uprights
+from nsom_gui.plots.dense import VerticalLines
 from nsom_gui.plots.plot import Plot
 from nsom_gui.plots.style import DASH_DOTTED, DASHED, DOTTED, NO_LINE, SOLID, Style, hand_set_style
 
@@ -61,7 +61,7 @@ def draw_chosen_rows(
     if not x.size:
         return
     band = Style(theme().colours.accent, width=5, size=11, opacity=0.2)
-    bands = Uprights(x, np.full(len(x), ends[0]), np.full(len(x), ends[1]), band.pen)
+    bands = VerticalLines(x, np.full(len(x), ends[0]), np.full(len(x), ends[1]), band.pen)
     bands.setZValue(-1)
     plot.item.addItem(bands, ignoreBounds=True)
     plot.legend.add(f"Selected {nouns[len(x) > 1]}", replace(band, line=NO_LINE, symbol="s"))
@@ -76,7 +76,7 @@ def draw_intervals(
         return
     width = 5 if len(x) <= _MOST_POINTS_WITH_LARGE_MARKS else 2
     pale = theme().colours.tint(ink, 0.4).name()
-    bars = Uprights(x[known], lower[known], upper[known], Style(pale, width=width).pen)
+    bars = VerticalLines(x[known], lower[known], upper[known], Style(pale, width=width).pen)
     bars.setZValue(-0.8)
     plot.item.addItem(bars, ignoreBounds=True)
     plot.legend.add(name, Style(pale, NO_LINE, "s", size=11))

@@ -21,14 +21,14 @@ from nsom_gui.document.contents import Contents
 from nsom_gui.document.marks import Mark
 from nsom_gui.sheet.entering import is_gap_word, read_entry
 from nsom_gui.sheet.pasted_block import placed
-from nsom_gui.sheet.selection import Choice, require_few
+from nsom_gui.sheet.selection import SelectedCells, require_few
 
 MOST_CELLS_COPIED = 2_000_000
 _MOST_CELLS_PASTED = 100_000
 _REPORTED = "reported, and never overwritten"
 
 
-def copied(contents: Contents, choice: Choice, progress: Progress) -> str:
+def copied(contents: Contents, choice: SelectedCells, progress: Progress) -> str:
     """Whole columns come with their names, and with their dates."""
     sheet, rows = contents.sheet, choice.rows
     is_whole = len(rows) == len(sheet.frame) > 1 and bool(choice.chosen.all())
@@ -104,7 +104,7 @@ class Entries:
                     self.values[cell] = read[key]
         require_few(len(self.values))
 
-    def add_to_all(self, choice: Choice, text: str) -> None:
+    def add_to_all(self, choice: SelectedCells, text: str) -> None:
         cells = choice.cells(choice.where(self.contents.survey.status, _is_free))
         self.skipped[_REPORTED] += choice.count - len(cells)
         self.add((cell, text) for cell in cells)
@@ -118,7 +118,7 @@ class Entries:
 
 
 def pasted(
-    contents: Contents, text: str, choice: Choice, rows: Integers, columns: Integers
+    contents: Contents, text: str, choice: SelectedCells, rows: Integers, columns: Integers
 ) -> Entries:
     """`rows` and `columns` are those in view from the selection's corner on.
 

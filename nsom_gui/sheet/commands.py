@@ -10,9 +10,10 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from nsom_engine.report.wording import column_nouns
 from nsom_gui.common.plain_text import as_tooltip
 from nsom_gui.common.theme import icon, theme
-from nsom_gui.common.words import LOOKS, column_nouns
+from nsom_gui.common.words import LOOKS
 from nsom_gui.document.document import EXPORTING, READING, Document
 
 if TYPE_CHECKING:
@@ -115,14 +116,14 @@ class SheetCommands(QObject):
         self.unsort = make("Back to the file’s order", "", lambda pane: pane.unsort())
 
     def _action(
-        self, caption: str, tip: str, deed: Callable[[SheetPane], object], key: str = ""
+        self, caption: str, tip: str, callback: Callable[[SheetPane], object], key: str = ""
     ) -> QAction:
         action = QAction(caption, self)
         action.setShortcut(key)
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         if words := tip or caption.replace("&", ""):
             action.setToolTip(as_tooltip(words + f" ({keys})" * bool(keys)))
-        action.triggered.connect(lambda: self._pane and deed(self._pane))
+        action.triggered.connect(lambda: self._pane and callback(self._pane))
         self._on_sheet.append(action)
         return action
 

@@ -19,7 +19,7 @@ from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.document.document import Document
 from nsom_gui.sheet.clipboard import MOST_CELLS_COPIED, Entries, copied, pasted
 from nsom_gui.sheet.entering import read_entry
-from nsom_gui.sheet.selection import Choice, require_few
+from nsom_gui.sheet.selection import SelectedCells, require_few
 from nsom_gui.sheet.spot_check import start_spot_check
 from nsom_gui.sheet.view import SheetView
 
@@ -28,13 +28,13 @@ _FILLABLE = (Role.NUMBER, Role.CATEGORY)
 _NOT_REPORTED = "Select reported cells, in columns that are filled."
 
 
-def _explained(deed: Callable[["Edits"], None]) -> Callable[["Edits"], None]:
-    @wraps(deed)
+def _explained(callback: Callable[["Edits"], None]) -> Callable[["Edits"], None]:
+    @wraps(callback)
     def attempt(edits: "Edits") -> None:
         try:
             if edits.view.current_cell is None:
                 raise SettingsError("Select a cell first.")
-            deed(edits)
+            callback(edits)
         except SettingsError as error:
             edits.refused.emit(str(error))
 
@@ -148,7 +148,7 @@ class Edits(QObject):
         wanted = choice.where(is_one, lambda part: part.view(bool))
         return choice.cells(wanted, most=wanted.size)
 
-    def _reported(self, choice: Choice) -> list[Cell]:
+    def _reported(self, choice: SelectedCells) -> list[Cell]:
         survey, contents = self._document.survey, self._document.contents
         wanted = choice.where(survey.status, lambda status: np.equal(status, Status.OBSERVED.value))
         wanted &= np.array([contents.role(at) in _FILLABLE for at in choice.columns.tolist()])

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 
 from nsom_engine.data.survey import filled_cells
 from nsom_engine.results.corrections import Cell
@@ -14,6 +14,7 @@ from nsom_engine.settings import Role
 from nsom_engine.support.arrays import Integers
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.plain_text import as_tooltip, shortened
+from nsom_gui.common.tables import ROOT, Index
 from nsom_gui.document.contents import Contents
 
 _NAMING = (Role.LABEL, Role.DATE)
@@ -74,9 +75,6 @@ def _naturally(name: str) -> str:
     """Fund 2 comes before Fund 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
 
-
-Index = QModelIndex | QPersistentModelIndex
-ROOT = QModelIndex()
 
 # Looking an enum up in `data` takes longer than all the rest of a repaint.
 _DISPLAY = int(Qt.ItemDataRole.DisplayRole)

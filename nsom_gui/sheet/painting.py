@@ -19,10 +19,11 @@ from nsom_engine.settings import NUMERIC_ROLES, Quantity
 from nsom_engine.support.arrays import Integers
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.plain_text import shortened
+from nsom_gui.common.tables import Index
 from nsom_gui.common.theme import Colours, theme
 from nsom_gui.document.contents import Contents
 from nsom_gui.document.marks import Mark, MarkPainter
-from nsom_gui.sheet.model import Index, SheetModel
+from nsom_gui.sheet.model import SheetModel
 
 _STEPS, _STRONGEST, _SAMPLED = 12, 0.6, 2000
 

@@ -8,9 +8,9 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
+from nsom_engine.report.wording import column_nouns
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.widgets import ElidedLabel, button, column, label, row, with_look, with_tip
-from nsom_gui.common.words import column_nouns
 from nsom_gui.document.document import Document
 from nsom_gui.document.marks import is_gap
 from nsom_gui.sheet.bar import SheetBar, SheetMenus
@@ -23,7 +23,7 @@ from nsom_gui.sheet.model import RowSort
 from nsom_gui.sheet.view import SheetView
 
 
-class Remark(QFrame):
+class MessageBar(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.words = label(wrap=True)
@@ -60,7 +60,7 @@ class SheetPane(QWidget):
         self._document = document
         self._commands: SheetCommands | None = None
         self._is_choosing = False
-        self.bar, self.view, self.remark = SheetBar(), SheetView("Sheet"), Remark()
+        self.bar, self.view, self.remark = SheetBar(), SheetView("Sheet"), MessageBar()
         self.editor, self.edits = CellEditor(self.view), Edits(document, self.view)
         self.legend = MarkLegend(self.view)
         self.way_back = with_tip(

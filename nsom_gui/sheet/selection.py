@@ -13,7 +13,7 @@ MOST_CELLS_EDITED = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class SelectedCells:
     rows: Integers
     columns: Integers
     """Those that have a selected cell, as positions in the contents and in the order of view."""

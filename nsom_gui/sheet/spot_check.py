@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from nsom_engine.reading.units import Unit
 from nsom_engine.registry import METHODS
+from nsom_engine.report.plot_data import SCALED
+from nsom_engine.report.wording import column_nouns, row_nouns
 from nsom_engine.results.corrections import Cell
 from nsom_engine.spot_check import SpotCheck, spot_check
 from nsom_engine.support.progress import Progress
@@ -17,10 +19,9 @@ from nsom_gui.common.loading import load_method
 from nsom_gui.common.tables import Figures, FigureTable
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import column, emphasised, label, row, with_tip
-from nsom_gui.common.words import column_nouns, row_nouns
 from nsom_gui.document.document import TESTING, Document
 from nsom_gui.plots.plot import Plot
-from nsom_gui.plots.ranking import SCALED, draw_estimates
+from nsom_gui.plots.ranking import draw_estimates
 
 _ABOUT_ERROR = (
     "The typical error is the root mean square. Where the columns differ in their units, it is "

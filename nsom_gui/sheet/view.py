@@ -18,11 +18,12 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 from nsom_engine.results.corrections import Cell
 from nsom_engine.support.arrays import Codes, Mask
 from nsom_gui.common.faults import guarded
+from nsom_gui.common.tables import Index
 from nsom_gui.common.theme import theme
 from nsom_gui.document.contents import Contents
-from nsom_gui.sheet.model import Index, Ordering, SheetModel
+from nsom_gui.sheet.model import Ordering, SheetModel
 from nsom_gui.sheet.painting import CellPainter, Header, Highlights, Widths
-from nsom_gui.sheet.selection import Choice
+from nsom_gui.sheet.selection import SelectedCells
 
 _SHORTCUT_KEYS = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.AltModifier
 
@@ -78,7 +79,7 @@ class SheetView(QTableView):
         return tuple(dict.fromkeys(added.get(each, each) for each in in_order.tolist()))
 
     @property
-    def choice(self) -> Choice:
+    def choice(self) -> SelectedCells:
         model, blocks = self.sheet_model, self._blocks()
         has_row, has_column = np.zeros(len(model.rows), bool), np.zeros(len(model.columns), bool)
         for down, across in blocks:
@@ -88,7 +89,7 @@ class SheetView(QTableView):
         for down, across in blocks:
             own_rows = slice(rows[down.start], rows[down.stop])
             chosen[own_rows, columns[across.start] : columns[across.stop]] = True
-        return Choice(model.rows[has_row], model.columns[has_column], chosen)
+        return SelectedCells(model.rows[has_row], model.columns[has_column], chosen)
 
     def show_contents(self, contents: Contents | None, ordering: Ordering | None = None) -> None:
         model, before, cell = self.sheet_model, self.contents, self.current_cell

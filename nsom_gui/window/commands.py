@@ -114,7 +114,7 @@ class Commands(QObject):
             group.addAction(action)
 
     def _action(
-        self, caption: str, deed: Callable[[], object], *keys: str | QKeySequence.StandardKey
+        self, caption: str, callback: Callable[[], object], *keys: str | QKeySequence.StandardKey
     ) -> QAction:
         action = QAction(caption, self)
         action.setShortcuts(_bindings(*keys))
@@ -123,7 +123,7 @@ class Commands(QObject):
             self._window.finish_typing()
             # What was being typed may have put the fills out of date.
             if action.isEnabled():
-                deed()
+                callback()
 
         action.triggered.connect(act)
         return action

@@ -28,11 +28,11 @@ from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import Dropdown, ElidedLabel, button, label, row, with_tip
 from nsom_gui.document.document import Document
-from nsom_gui.files.exporting import Exporter, Receipt
+from nsom_gui.files.exporting import Exporter, ExportMessage
 from nsom_gui.files.next_month import NextMonth
 from nsom_gui.files.opening import Opener, origin_in
 from nsom_gui.files.project_saver import ProjectSaver
-from nsom_gui.files.recovery import Closing, Recovery
+from nsom_gui.files.recovery import CloseGuard, Recovery
 from nsom_gui.report.reporter import Reporter
 from nsom_gui.window.commands import Commands, fill_menu_bar, toolbar_of
 from nsom_gui.window.start_screen import StartScreen
@@ -92,7 +92,7 @@ class MainWindow(QMainWindow):
         self.reporter = Reporter(self, document, preferences)
         self.next_month = NextMonth(self, document, saver, opener)
         self.recovery = Recovery(self, document, saver, opener, faults, state_folder / "recovery")
-        self.closing = Closing(self, document, saver, self.recovery)
+        self.closing = CloseGuard(self, document, saver, self.recovery)
         self.commands = Commands(self)
         self.reading_line = ReadingLine(document, opener)
         self.start_screen = StartScreen(opener, self.next_month, preferences, document.tasks)
@@ -248,7 +248,7 @@ class MainWindow(QMainWindow):
 
     def _acknowledge(self, path: Path) -> None:
         if self.workspace is not None:
-            self.workspace.notices.show_receipt(Receipt(f"Saved {path.name}.", path.parent))
+            self.workspace.notices.show_receipt(ExportMessage(f"Saved {path.name}.", path.parent))
 
     def _tell(self, heading: str, text: str) -> None:
         tell(self, f"{heading}.", text)

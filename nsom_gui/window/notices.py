@@ -8,6 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
 
+from nsom_engine.captions import COVERS
 from nsom_engine.data.status import Status
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.summary import blank_lines, edge_blanks, headline
@@ -24,10 +25,9 @@ from nsom_gui.common.widgets import (
     row,
     with_tip,
 )
-from nsom_gui.common.words import COVERS
 from nsom_gui.document.document import FILLING, Document
 from nsom_gui.document.marks import Mark
-from nsom_gui.files.exporting import Receipt
+from nsom_gui.files.exporting import ExportMessage
 
 _MOST_SHOWN = 3
 _LONGEST_NOTE = 280
@@ -38,7 +38,7 @@ class Notice:
     text: str
     look: str = "caution"
     offer: str = ""
-    deed: Callable[[], object] | None = field(default=None, compare=False)
+    callback: Callable[[], object] | None = field(default=None, compare=False)
     can_be_dismissed: bool = True
     answers: Mapping[str, Callable[[], object]] = field(default_factory=dict, compare=False)
     """If the notice is a question."""
@@ -49,7 +49,7 @@ class Notices(QWidget):
         super().__init__()
         self._document, self._show_checks = document, show_checks
         self.notices: list[Notice] = []
-        self._receipt: Receipt | None = None
+        self._receipt: ExportMessage | None = None
         self._dismissed: set[str] = set()
         self._lines = column(spacing=1)
         self.setLayout(self._lines)
@@ -58,7 +58,7 @@ class Notices(QWidget):
         for signal in (*document.state_signals, document.findings.arrived):
             signal.connect(self._refresh)
 
-    def show_receipt(self, receipt: Receipt) -> None:
+    def show_receipt(self, receipt: ExportMessage) -> None:
         self._receipt = receipt
         self._dismissed.discard(receipt.text)
         self._refresh()
@@ -150,8 +150,8 @@ class Notices(QWidget):
         with_tip(words, notice.text if len(notice.text) > _LONGEST_NOTE else "")
         line = row(spacing=2, margins=(10, 1, 4, 1))
         line.addWidget(words, 1)
-        if notice.offer and notice.deed:
-            line.addWidget(button(notice.offer, notice.deed, "link"))
+        if notice.offer and notice.callback:
+            line.addWidget(button(notice.offer, notice.callback, "link"))
         for words_of_answer, answer in notice.answers.items():
             line.addWidget(button(words_of_answer, answer, "link"))
         if more:

@@ -8,7 +8,7 @@ from nsom_engine import Settings
 from nsom_engine.checks import Kind, things_to_check
 from nsom_engine.cli.summary import check_lines
 from nsom_engine.data.dataset import Dataset
-from nsom_engine.data.survey import survey
+from nsom_engine.data.structures import survey
 from nsom_engine.support.errors import Cancelled
 from nsom_engine.support.progress import Progress
 from tests.engine.sheets import navs, returns, table, with_holes

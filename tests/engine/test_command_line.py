@@ -126,3 +126,15 @@ def test_a_quarterly_reporter_is_asked_about_and_then_split(run, source):
     assert made["Fund 0"].count() == 16
     assert made.iloc[:, 1].count() == 48
     assert made.columns[1] == "Fund 0 (monthly estimate)"
+
+
+def test_the_report_needs_no_display_and_replaces_only_its_own(run, source):
+    page = source.with_name("report.html")
+    code = "import sys; sys.modules['PySide6'] = None\n"
+    code += "from nsom_engine.cli.main import main; sys.exit(main())"
+    words = [source, "--method", "mean", "--report", page]
+    assert subprocess.run([sys.executable, "-c", code, *words]).returncode == 0
+    assert "<svg" in page.read_text() or "image/svg" in page.read_text()
+    assert run(*words)[0] == 0
+    page.write_text("mine")
+    assert run(*words)[0] == 1 and page.read_text() == "mine"

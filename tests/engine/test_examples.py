@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nsom_engine.data.status import Status
-from nsom_engine.data.survey import survey
+from nsom_engine.data.structures import survey
 from nsom_engine.examples import example_files, synthetic_returns
 from nsom_engine.reading import read
 from nsom_engine.settings import Quantity, Role, Settings

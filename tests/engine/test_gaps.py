@@ -5,7 +5,7 @@ import pytest
 from nsom_engine import Settings, impute
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.status import Status
-from nsom_engine.data.survey import survey
+from nsom_engine.data.structures import survey
 from nsom_engine.settings import Quantity
 from nsom_engine.support.errors import SettingsError
 from tests.engine import sheets

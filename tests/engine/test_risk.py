@@ -7,7 +7,7 @@ import pytest
 from nsom_engine import Settings, impute
 from nsom_engine.cli.summary import risk_lines
 from nsom_engine.data.dataset import Dataset
-from nsom_engine.data.survey import survey
+from nsom_engine.data.structures import survey
 from nsom_engine.reading import read
 from nsom_engine.risk import risk_of
 from nsom_engine.settings import Quantity

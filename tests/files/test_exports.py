@@ -13,7 +13,8 @@ import pytest
 from nsom_engine.reading import read, read_block
 from nsom_engine.support.errors import Cancelled, WriteError
 from nsom_engine.support.progress import Progress
-from nsom_engine.writing import SourceOverwrite, as_clipboard_text, listing, suggested_path, write
+from nsom_engine.writing import as_clipboard_text, listing, suggested_path, write
+from nsom_engine.writing.targets import SourceOverwrite
 from tests.files.samples import exported, filled, read_back, returns, sheet_of, text_of
 
 PANEL = returns()

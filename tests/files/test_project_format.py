@@ -14,7 +14,7 @@ from nsom_engine.data.columns import Categories
 from nsom_engine.projects import Project, open_project, save_project
 from nsom_engine.projects.archive import packed, unpacked
 from nsom_engine.reading import reader, sheet_builder
-from nsom_engine.support.errors import ProjectError, ReadsDifferently
+from nsom_engine.support.errors import NsomError, ProjectError, ReadsDifferently
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import topic_of
 from tests.engine import sheets
@@ -132,6 +132,7 @@ def test_every_setting_is_stored(tmp_path):
     settings = Settings(
         "mean", 5, "all", True, "panel", "quick", *by_column, *cells, True, 0.8, clusters, maps, 1
     )
+    settings = replace(settings, overruled=frozenset({(2, "split")}))
     for chosen in (settings, clusters, maps):
         usual = type(chosen)()
         assert all(getattr(chosen, f.name) != getattr(usual, f.name) for f in fields(chosen))
@@ -168,6 +169,8 @@ def test_it_opens_though_its_evidence_no_longer_fits(tmp_path):
     for name in ("frame", "lower", "upper"):
         assert_frame_equal(getattr(after.result, name), getattr(before.result, name))
     assert after.result.evidence.ranking is None and "cannot be shown" in after.result.notes[-1]
+    with pytest.raises(NsomError, match="again"):
+        after.result.draw(1)
 
 
 def test_a_choice_that_changes_no_fill_puts_no_result_out_of_date(tmp_path):

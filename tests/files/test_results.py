@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from nsom_engine import impute
-from nsom_engine.cluster_settings import ClusterSettings
 from nsom_engine.reading import read
 from nsom_engine.support.errors import SettingsError, WriteError
-from nsom_engine.writing import SourceOverwrite, as_clipboard_text, draw_paths, write_draws
+from nsom_engine.writing import as_clipboard_text, draw_paths, write_draws
+from nsom_engine.writing.targets import SourceOverwrite
 from tests.files.samples import (
     exported,
     read_back,
@@ -246,27 +246,22 @@ def settings_in(path):
 def test_the_settings_that_were_used_are_listed(tmp_path):
     sheet = sheet_of(text_of(QUARTERLY))
     plain = settings_in(exported(sheet, tmp_path, "a.xlsx", run(sheet))[0])
-    assert (plain["fills"], plain["past only"], plain["coverage"]) == (
-        "best estimate",
-        "False",
-        "0.9",
+    assert (plain["Fills"], plain["Past only"], plain["Ranges hold"]) == (
+        "Best estimate",
+        "No",
+        "90%",
     )
-    assert not {"bounds", "covers", "distrusted", "clusters", "clusters: count"} & set(plain)
+    assert not any(str(name).startswith(("Limits", "Covers", "Treated")) for name in plain)
     completion = run(
-        sheet,
-        bounds={0: (-0.5, None), 3: (-1, 1)},
-        covers={1: 3},
-        distrusted=frozenset({(8, 0)}),
-        clusters=ClusterSettings(count=3, target=3),
+        sheet, bounds={0: (-0.5, None), 3: (-1, 1)}, covers={1: 3}, distrusted=frozenset({(8, 0)})
     )
     chosen = settings_in(exported(sheet, tmp_path, "b.xlsx", completion.drawn(4))[0])
     assert chosen.items() >= {
-        ("fills", "risk-preserving draw, seed 4"),
-        ("bounds", "Alder: at least -0.5; Birch: at least -1, at most 1"),
-        ("covers", "Cedar: 3 months"),
-        ("distrusted", "1 cell"),
-        ("clusters: count", "3"),
-        ("clusters: target", "Birch"),
+        ("Fills", "Keep risk realistic, seed 4"),
+        ("Limits: -0.5 to none", "Alder"),
+        ("Limits: -1 to 1", "Birch"),
+        ("Covers: The whole quarter", "Cedar"),
+        ("Treated as missing", "1 cell"),
     }
 
 

@@ -30,8 +30,14 @@ def section(user, heading):
 
 
 def offered(user):
-    deeds = user.workspace.cell.deeds
-    buttons = deeds.own, deeds.reject, deeds.restore, deeds.distrust, deeds.trust
+    actions_bar = user.workspace.cell.actions_bar
+    buttons = (
+        actions_bar.own,
+        actions_bar.reject,
+        actions_bar.restore,
+        actions_bar.distrust,
+        actions_bar.trust,
+    )
     return [each.text() for each in buttons if each.isVisible()]
 
 
@@ -97,35 +103,35 @@ def test_a_value_is_typed_rejected_restored_and_distrusted(user):
     user.open(sheets.funds())
     user.fill("Column mean")
     fill, cell, document = look_at(user, *GAP), user.workspace.cell, user.document
-    user.click(cell.deeds.own)
-    user.type_in(cell.deeds.field, "plenty\r")
-    assert cell.deeds.problem.isVisible() and not document.corrections
-    user.type_in(cell.deeds.field, "1.5%\r")
+    user.click(cell.actions_bar.own)
+    user.type_in(cell.actions_bar.field, "plenty\r")
+    assert cell.actions_bar.problem.isVisible() and not document.corrections
+    user.type_in(cell.actions_bar.field, "1.5%\r")
     assert document.corrections == {GAP: pytest.approx(0.015)}
     assert look_at(user, *GAP).startswith("1.50% | Set by hand") and not cell.range.isVisible()
     assert f"NSOM’s estimate is {fill.split(' | ')[0]}" in cell.words.text()
-    user.click(cell.deeds.restore)
+    user.click(cell.actions_bar.restore)
     assert look_at(user, *GAP) == fill
-    user.click(cell.deeds.reject)
+    user.click(cell.actions_bar.reject)
     assert document.current.status[GAP] == Status.BLANK_REJECTED
     assert "You rejected the fill" in look_at(user, *GAP)
 
     reported = look_at(user, 0, 0)
-    user.click(cell.deeds.distrust)
+    user.click(cell.actions_bar.distrust)
     assert f"The file has {reported.split(' | ')[0]}" in look_at(user, 0, 0)
-    user.click(cell.deeds.trust)
+    user.click(cell.actions_bar.trust)
     assert look_at(user, 0, 0) == reported and document.current is not None
 
 
 def test_typing_is_dropped_by_escape_and_by_moving_on(user):
     user.open(sheets.funds())
-    deeds = user.workspace.cell.deeds
+    actions_bar = user.workspace.cell.actions_bar
     for leave in (lambda: user.press("Esc"), lambda: look_at(user, 11, 0)):
         look_at(user, *GAP)
-        user.click(deeds.own)
-        user.type_in(deeds.field, "2")
+        user.click(actions_bar.own)
+        user.type_in(actions_bar.field, "2")
         leave()
-        assert not deeds.field.isVisible() and not user.document.corrections
+        assert not actions_bar.field.isVisible() and not user.document.corrections
 
 
 def test_a_category_shows_its_chances_in_a_table_s_words(user):

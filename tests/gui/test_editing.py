@@ -5,7 +5,7 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nsom_engine.data.survey import survey
+from nsom_engine.data.structures import survey
 from nsom_engine.reading import ReadOptions, read_block
 from nsom_engine.settings import Settings
 from nsom_engine.support.errors import SettingsError
@@ -104,7 +104,7 @@ def test_ranges_are_rejected_restored_set_aside_and_set(user, monkeypatch):
     user.settle()
     assert len(document.corrections) == 2 and not document.is_out_of_date
 
-    monkeypatch.setattr(choice.Choice.cells, "__defaults__", (100,))
+    monkeypatch.setattr(choice.SelectedCells.cells, "__defaults__", (100,))
     user.press("Ctrl+A")
     user.press("Ctrl+Del")
     assert "the limit is 100" in remark(user) and not document.settings.distrusted

@@ -10,7 +10,7 @@ from nsom_engine.projects import Project, save_project
 from nsom_engine.projects.matching import followed
 from nsom_engine.reading import ReadOptions, Source, read_source
 from nsom_engine.settings import Role
-from nsom_gui.document.history import MOST_READINGS, MOST_RUNS, Held, History, Step
+from nsom_gui.document.history import MOST_READINGS, MOST_RUNS, History, Ref, Step
 from tests.gui import sheets
 
 
@@ -82,9 +82,9 @@ def test_only_a_few_old_results_stay_alive(user):
 def test_the_oldest_readings_are_forgotten_with_their_steps(qapp):
     history, reached, project = History(qapp), [], Project(None, None, Settings())
     history.moved.connect(lambda work: reached.append(work.reading.value))
-    history.begin(Step(project, Held(0)))
+    history.begin(Step(project, Ref(0)))
     for count in range(1, 8):
-        history.record(f"Read {count}", Step(project, Held(count)))
+        history.record(f"Read {count}", Step(project, Ref(count)))
         if count == 5:
             history.setClean()
     while history.canUndo():

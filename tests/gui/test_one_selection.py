@@ -7,12 +7,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from nsom_engine.report.gap_picture import GapGrid, Stretch, picture_of
 from nsom_engine.som.nesting import u_matrix
 from nsom_engine.support.progress import Progress
 from nsom_gui.document.document import FILLING
 from nsom_gui.panels import risk
-from nsom_gui.plots.dense import Uprights
-from nsom_gui.plots.gaps import GapGrid, Stretch, picture_of
+from nsom_gui.plots.dense import VerticalLines
 from tests.gui import sheets
 from tests.gui.test_panels import drawn, fill_with_maps, rows_of
 
@@ -85,7 +85,7 @@ def test_a_unit_s_members_are_selected_everywhere_and_drawn_with_its_curve(user)
     assert not panel.series_plot.isVisible()
     user.click(panel.both)
     assert panel.series_plot.isVisible() and not panel.unit_plot.isVisible()
-    bands = drawn(user.show_panel(user.workspace.series).plot, Uprights)[-1]
+    bands = drawn(user.show_panel(user.workspace.series).plot, VerticalLines)[-1]
     assert len(bands.x_places) == len(dates)
 
 
@@ -160,7 +160,7 @@ def test_hand_set_values_and_rejected_fills_are_kept_apart(user):
     user.settle()
     assert "Rejected" in plot.legend.names and "Missing" not in plot.legend.names
     dates = sheets.fund_returns().index.to_period("M").start_time
-    bars = drawn(plot, Uprights)[0]
+    bars = drawn(plot, VerticalLines)[0]
     assert list(pd.to_datetime(bars.x_places, unit="s")) == list(dates[[10, 11, 30]])
     assert np.isnan(drawn(plot, pg.PlotCurveItem)[0].getData()[1][[3, 20]]).all()
     alder, birch = rows_of(user.show_panel(user.workspace.risk).table)[:2]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QInputDialog
 
 from nsom_engine.registry import METHODS
 from nsom_gui.common.tables import Figures, FigureTable
-from nsom_gui.plots.dense import Uprights
+from nsom_gui.plots.dense import VerticalLines
 from tests.gui import sheets
 from tests.gui.test_panels import drawn, rows_of
 
@@ -29,7 +29,7 @@ def tooltip(user, row, column):
 def test_a_fill_s_range_is_drawn_and_is_in_its_tooltip(user, best):
     lower, upper = (ends["Alder"].to_numpy()[ALDER_GAPS] for ends in (best.lower, best.upper))
     plot = user.show_panel(user.workspace.series).plot
-    bars, _ = drawn(plot, Uprights)
+    bars, _ = drawn(plot, VerticalLines)
     np.testing.assert_allclose(bars.getData()[1], 100 * np.column_stack([lower, upper]).ravel())
     assert f"90% range {lower[0]:.2%} to {upper[0]:.2%}" in tooltip(user, 3, 0)
     user.click(user.show_panel(user.workspace.series).view.buttons["growth"])

@@ -30,7 +30,7 @@ def wander(user, files, seed, steps):
         chosen = chance.sample(range(columns), min(columns, chance.choice([1, 1, 1, 3])))
         document.select(tuple(chosen), chance.randrange(rows))
 
-    deeds = {
+    actions_bar = {
         lambda: chance.choice(usable(QAbstractButton)).click(): 10,
         choose: 4,
         select: 4,
@@ -39,8 +39,8 @@ def wander(user, files, seed, steps):
         user.settle: 4,
         lambda: user.window.opener.open(chance.choice(files)): 0.7,
     }
-    for deed in chance.choices(list(deeds), list(deeds.values()), k=steps):
-        deed()
+    for callback in chance.choices(list(actions_bar), list(actions_bar.values()), k=steps):
+        callback()
         user.qtbot.wait(chance.choice([1, 1, 20]))
         for dialog in user.dialogs():
             dialog.reject()

@@ -12,7 +12,7 @@ from tests.files.projects.making import STORED, contents_of
 PATHS = sorted(Path(__file__).parent.glob("format-*/*.nsom"))
 
 
-def _pending():
+def test_the_current_format_has_stored_projects():
     assert sum(path.parent == STORED for path in PATHS) == 4
 
 

@@ -1,0 +1,46 @@
+"""What NSOM takes to be so of a sheet. Each assumption is shown, and the user can overrule it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from nsom_engine.settings import Assumed
+from nsom_engine.support.arrays import Floats
+
+if TYPE_CHECKING:
+    from nsom_engine.data.survey import Survey
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """It is overruled, and then only listed, if `Settings.overruled` has its column and kind."""
+
+    column: int
+    kind: Assumed
+    text: str
+    """A plain sentence that names the column."""
+    blanks: int = 0
+    """How many blank cells it explains."""
+
+
+class Structure(Protocol):
+    """Something that holds exactly, such as a total or a split, which no method need estimate.
+
+    Fills are arrays with one value for each of `Survey.filled`.
+    """
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """The overruled ones too, though those change nothing."""
+
+    def for_learning(self, values: Floats) -> Floats:
+        """The sheet's numbers as a method should see them. `values` is never changed."""
+
+    def impose(self, surveyed: Survey, fills: Floats) -> Floats:
+        """A method's fills or draws, brought back to the sheet and made to obey."""
+
+    def impose_interval(
+        self, surveyed: Survey, fills: Floats, lower: Floats, upper: Floats
+    ) -> tuple[Floats, Floats]:
+        """The same for the ends of the intervals around `fills`, which are not yet imposed."""
