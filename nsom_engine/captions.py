@@ -80,6 +80,9 @@ ROLES = {
 QUANTITIES = {
     Quantity.RETURN: "Returns",
     Quantity.LEVEL: "NAVs or prices",
+    Quantity.RATE: "Rates or yields",
+    Quantity.CODE: "Codes",
+    Quantity.SCALE: "Points on a scale",
     Quantity.COUNT: "Counts",
     Quantity.YES_NO: "Yes or no",
     Quantity.OTHER: "Other numbers",
