@@ -33,6 +33,12 @@ class Status(IntEnum):
     BLANK_FORMULA = 32
     BLANK_EARLIER_FILL = 33
     BLANK_EARLIER_BY_HAND = 34
+    BLANK_NOT_APPLICABLE = 35
+    BLANK_MEANS_NONE = 36
+    BLANK_SAME_AS_ABOVE = 37
+    BLANK_RARE = 38
+    BLANK_WIPED_OUT = 39
+    BLANK_YET_TO_COME = 40
 
     @property
     def is_filled(self) -> bool:
@@ -55,8 +61,20 @@ EDGE_BLANKS = (
     Status.BLANK_BEFORE_START,
     Status.BLANK_AFTER_END,
     Status.BLANK_SILENT,
+    Status.BLANK_WIPED_OUT,
+    Status.BLANK_YET_TO_COME,
 )
 """The blanks that `edges="all"` fills."""
+
+EXPLAINED = (
+    Status.BLANK_NOT_APPLICABLE,
+    Status.BLANK_MEANS_NONE,
+    Status.BLANK_SAME_AS_ABOVE,
+    Status.BLANK_RARE,
+    Status.BLANK_WIPED_OUT,
+    Status.BLANK_YET_TO_COME,
+)
+"""The blanks that a rule explains. Nothing is missing there."""
 
 NEVER_WRITTEN = (
     Status.BLANK_STRAY_TEXT,
@@ -102,4 +120,10 @@ _REASONS = {
     Status.BLANK_FORMULA: "the cell’s formula depends on the table, or on a gap in another sheet",
     Status.BLANK_EARLIER_FILL: "earlier fill",
     Status.BLANK_EARLIER_BY_HAND: "set by hand in an earlier export",
+    Status.BLANK_NOT_APPLICABLE: "the column does not apply to this row",
+    Status.BLANK_MEANS_NONE: "a blank in this column means none",
+    Status.BLANK_SAME_AS_ABOVE: "a blank in this column means the same as above",
+    Status.BLANK_RARE: "the column records rare events or notes",
+    Status.BLANK_WIPED_OUT: "the series had lost everything",
+    Status.BLANK_YET_TO_COME: "no series has reported this date yet",
 }

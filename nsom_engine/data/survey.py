@@ -18,6 +18,7 @@ from nsom_engine.data.gaps import (
     quarterly_so_far,
     quarterly_stretches,
 )
+from nsom_engine.data.rhythms import Rhythm
 from nsom_engine.data.row_index import DAILY, MONTHLY, RowIndex, days_since_first
 from nsom_engine.data.status import FIRST_BLANK, Status
 from nsom_engine.settings import NUMERIC_ROLES, Quantity, Role, Settings
@@ -112,6 +113,10 @@ class Survey:
     @cached_property
     def quarterly(self) -> tuple[int, ...]:
         return tuple(np.flatnonzero(self.stretches.any(axis=0)).tolist())
+
+    @cached_property
+    def rhythms(self) -> dict[int, Rhythm]:
+        return dict.fromkeys(self.quarterly, Rhythm(3, MONTHLY, MONTHLY, 3))
 
     @cached_property
     def rows(self) -> Integers:
