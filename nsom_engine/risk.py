@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.data.columns import numbers_in
+from nsom_engine.data.nav_events import nav_events_of
 from nsom_engine.data.row_index import DAILY, YEARLY, Frequency, days_since_first
 from nsom_engine.data.status import Status
 from nsom_engine.data.survey import Survey, filled_cells
@@ -177,6 +178,9 @@ def risk_of(
     columns = np.flatnonzero(are_returns | are_navs)
     values, filled, quarters = _cells(survey, completion, columns)
     share_filled = filled.sum(axis=0) / (~np.isnan(values)).sum(axis=0).clip(1)
+    if events := nav_events_of(survey if completion is None else completion.survey):
+        for place in np.flatnonzero(are_navs[columns]).tolist():
+            values[:, place] = events.adjusted(values[:, place], int(columns[place]))
     values, spans, clock = _by_period(survey, values, quarters)
 
     figures = np.full((4, len(columns)), np.nan)

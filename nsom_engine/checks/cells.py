@@ -5,19 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from nsom_engine.checks.finding import CheckedSheet, Finding, Kind
-from nsom_engine.data.domain import guess_quantities
-from nsom_engine.data.outliers import outlier_cells
+from nsom_engine.data.nav_events import may_be_navs, nav_events_of
+from nsom_engine.data.outliers import navs_below_zero, outlier_cells, spikes_in
 from nsom_engine.data.row_index import DAILY
-from nsom_engine.settings import Quantity
-from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.arrays import Floats, Integers
 from nsom_engine.support.wording import counted
-
-_FEWEST_NAVS = 6
-_SPIKE_FACTOR = 5
-_TIMES_USUAL_STEP = 10
-_TIMES_LARGE_STEP, _LARGE_SHARE = 15, 0.9
-_MOST_IMPOSSIBLE = 0.2
-_LONGEST_SPIKE = 3
 
 _SHORTEST_RUN = 3
 _FEWEST_OTHERS = 6
@@ -40,21 +32,21 @@ def outlying_values(checked: CheckedSheet) -> Iterator[Finding]:
 
 def nav_spikes(checked: CheckedSheet) -> Iterator[Finding]:
     """A NAV that leaps and comes back. One that stays is a split or a crash."""
+    events = nav_events_of(checked.survey)
     for column in np.flatnonzero(checked.navs).tolist():
         rows, navs = checked.series(column)
         rows, navs = rows[navs > 0], navs[navs > 0]
-        if len(rows) >= _FEWEST_NAVS and (spikes := _spikes(np.diff(np.log(navs)))).any():
+        spikes = spikes_in(np.diff(np.log(navs)))
+        if events and rows.size and (checked.survey.index.order[rows[-1]], column) in events.splits:
+            spikes[-1] = False
+        if spikes.any():
             yield _mistyped(checked, rows[spikes], column, "far from the values next to it")
 
 
 def impossible_navs(checked: CheckedSheet) -> Iterator[Finding]:
     """Zeros and negative numbers in what would otherwise be taken for a NAV."""
-    impossible, known = (checked.values <= 0).sum(axis=0), (~np.isnan(checked.values)).sum(axis=0)
-    few = (impossible > 0) & (impossible <= _MOST_IMPOSSIBLE * known)
-    for column in np.flatnonzero(few & checked.measured & checked.survey.index.has_time).tolist():
+    for column in navs_below_zero(checked.values, may_be_navs(checked.survey)):
         rows, values = checked.series(column)
-        if not _is_nav(values[values > 0]):
-            continue
         checked.navs[column], checked.returns[column] = True, False
         if (negative := rows[values < 0]).size:
             yield _mistyped(checked, negative, column, "below zero where the rest are well above")
@@ -64,36 +56,6 @@ def impossible_navs(checked: CheckedSheet) -> Iterator[Finding]:
                 "well above zero: the 0 may stand for a blank."
             )
             yield checked.claim(Kind.ZEROS, text, zeros, column)
-
-
-def _is_nav(values: Floats) -> bool:
-    """An interest rate drifts down to zero; a NAV is always many steps above it."""
-    if guess_quantities(values[:, None], has_time=True) != [Quantity.LEVEL]:
-        return False
-    values = values[np.diff(values, prepend=np.nan) != 0]
-    steps = np.abs(np.diff(values))
-    lowest = int(values.argmin())
-    nearby = steps[max(lowest - _FEWEST_NAVS, 0) : lowest + _FEWEST_NAVS]
-    return bool(values[lowest] > _TIMES_USUAL_STEP * nearby.mean())
-
-
-def _spikes(steps: Floats) -> Mask:
-    """`steps` are the changes in the logarithm, one fewer than the values."""
-    sizes = np.abs(steps)
-    spikes = np.zeros(len(steps) + 1, bool)
-    if not (moves := np.sort(sizes[sizes > 0])).size:
-        return spikes
-    huge = max(np.log(_SPIKE_FACTOR), _TIMES_USUAL_STEP * moves[len(moves) // 2])
-    least = min(huge, _TIMES_LARGE_STEP * moves[int(_LARGE_SHARE * len(moves))])
-    leaps = np.flatnonzero(sizes >= least).tolist()
-    while leaps:
-        out = leaps.pop(0)
-        back = leaps[0] if leaps else out
-        if 0 < back - out <= _LONGEST_SPIKE and abs(steps[out] + steps[back]) < sizes[out] / 4:
-            spikes[out + 1 : leaps.pop(0) + 1] = True
-        elif out in (0, len(steps) - 1) and sizes[out] >= huge:
-            spikes[-1 if out else 0] = True
-    return spikes
 
 
 def _mistyped(checked: CheckedSheet, rows: Integers, column: int, why: str) -> Finding:

@@ -7,9 +7,9 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from nsom_engine.data.nav_events import measured_columns
 from nsom_engine.data.survey import Survey
 from nsom_engine.risk import returns_and_navs
-from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.wording import date_text, listed
 
@@ -55,14 +55,13 @@ class CheckedSheet:
     returns: Mask
     navs: Mask
     measured: Mask
-    """The columns of numbers that are neither counts nor yes/no."""
+    """The columns of numbers that are not counts, codes, scales or yes/no."""
     show: Show | None
 
     @classmethod
     def of(cls, frame: pd.DataFrame, survey: Survey, show: Show | None) -> "CheckedSheet":
         values = survey.values.T.take(survey.index.order, axis=1).T
-        whole = np.isin(survey.quantities, (Quantity.COUNT, Quantity.YES_NO))
-        measured = ~whole & ~np.isnan(values).all(axis=0)
+        measured = measured_columns(survey) & ~np.isnan(values).all(axis=0)
         return cls(survey, frame.columns, values, *returns_and_navs(survey), measured, show)
 
     def series(self, column: int) -> tuple[Integers, Floats]:

@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from nsom_engine.data.domain import guess_quantities
+from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats, Mask, blocks, by_columns
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.scaling import column_quantiles
@@ -15,6 +17,12 @@ _FEWEST_VALUES = 6
 _LARGE_SHARE = 0.02
 _TIMES_ALONE, _TIMES_IN_COMPANY = 10, 100
 _TIMES_ITS_NEIGHBOURS = 30
+
+_SPIKE_FACTOR = 5
+_TIMES_USUAL_STEP = 10
+_TIMES_LARGE_STEP, _SHARE_OF_STEPS = 15, 0.9
+_MOST_IMPOSSIBLE = 0.2
+_LONGEST_SPIKE = 3
 
 
 def outlier_cells(values: Floats, levels: Mask, progress: Progress | None = None) -> Mask:
@@ -60,6 +68,43 @@ def outliers_masked(
         yield
     finally:
         values[outliers] = reported
+
+
+def navs_below_zero(values: Floats, among: Mask) -> list[int]:
+    """The columns that would be taken for NAVs but for a few values of zero or less."""
+    impossible, known = (values <= 0).sum(axis=0), (~np.isnan(values)).sum(axis=0)
+    few = among & (impossible > 0) & (impossible <= _MOST_IMPOSSIBLE * known)
+    return [j for j in np.flatnonzero(few).tolist() if _is_nav(values[values[:, j] > 0, j])]
+
+
+def _is_nav(values: Floats) -> bool:
+    """An interest rate drifts down to zero; a NAV is always many steps above it."""
+    if guess_quantities(values[:, None], has_time=True) != [Quantity.LEVEL]:
+        return False
+    values = values[np.diff(values, prepend=np.nan) != 0]
+    steps = np.abs(np.diff(values))
+    lowest = int(values.argmin())
+    nearby = steps[max(lowest - _FEWEST_VALUES, 0) : lowest + _FEWEST_VALUES]
+    return bool(values[lowest] > _TIMES_USUAL_STEP * nearby.mean())
+
+
+def spikes_in(steps: Floats) -> Mask:
+    """Where a NAV leaps and comes back. `steps` are the changes in its logarithm."""
+    sizes = np.abs(steps)
+    spikes = np.zeros(len(steps) + 1, bool)
+    if len(spikes) < _FEWEST_VALUES or not (moves := np.sort(sizes[sizes > 0])).size:
+        return spikes
+    huge = max(np.log(_SPIKE_FACTOR), _TIMES_USUAL_STEP * moves[len(moves) // 2])
+    least = min(huge, _TIMES_LARGE_STEP * moves[int(_SHARE_OF_STEPS * len(moves))])
+    leaps = np.flatnonzero(sizes >= least).tolist()
+    while leaps:
+        out = leaps.pop(0)
+        back = leaps[0] if leaps else out
+        if 0 < back - out <= _LONGEST_SPIKE and abs(steps[out] + steps[back]) < sizes[out] / 4:
+            spikes[out + 1 : leaps.pop(0) + 1] = True
+        elif out in (0, len(steps) - 1) and sizes[out] >= huge:
+            spikes[-1 if out else 0] = True
+    return spikes
 
 
 def _medians_and_large_deviations(progress: Progress, values: Floats) -> Floats:
