@@ -78,7 +78,7 @@ METHODS = {
 }
 DEFAULT_METHOD = "auto"
 
-RIVALS = {"last-value": "Last value"}
+RIVALS = {"median": "Column median", "last-value": "Last value"}
 """By id, the titles of simple fills that a ranking may hold but a user cannot choose."""
 
 

@@ -55,9 +55,19 @@ class Completion:
     def given(self) -> pd.DataFrame:
         return self.survey.dataset.frame
 
-    @property
+    @cached_property
     def evidence(self) -> Evidence:
-        return self.fills.evidence
+        evidence = self.fills.evidence
+        if not (evidence.ranking and evidence.categories):
+            return evidence
+        right = {column: shares[0] for column, shares in self.category_shares.items()}
+        return replace(evidence, ranking=replace(evidence.ranking, categories_right=right))
+
+    @cached_property
+    def category_shares(self) -> dict[int, tuple[float, float]]:
+        """By column, how often the method and the commonest category were right when tested."""
+        trials, codes = self.fills.evidence.categories, self.survey.codes
+        return {column: trial.shares_right(codes[column]) for column, trial in trials.items()}
 
     @property
     def notes(self) -> tuple[str, ...]:

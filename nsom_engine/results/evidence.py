@@ -5,11 +5,18 @@
 
 from dataclasses import dataclass, field, replace
 
-from nsom_engine.support.arrays import Floats, Halves, Integers, Singles
+from nsom_engine.support.arrays import Floats, Halves, Integers, Mask, Singles
 from nsom_engine.support.scaling import Scaling
 
 FEWEST_TO_JUDGE = 5
 """The hidden cells that a column needs before anything is said of it alone."""
+SIMPLE_FILLS = {
+    "mean": "{whose} mean",
+    "median": "{whose} median",
+    "interpolate": "a straight line",
+    "last-value": "the last value",
+}
+"""By id, the rivals that a method must beat, as a sentence names them."""
 
 
 @dataclass(frozen=True)
@@ -128,16 +135,50 @@ class Ranking:
     """Columns with fills whose hidden cells the method estimated no better than their mean."""
     categories_right: dict[int, float] = field(default_factory=dict)
     """By column, the share of hidden categories that the method got right."""
+    absolute_gains: dict[str, float] = field(default_factory=dict)
+    """By simple fill: each column's gain in absolute error, averaged over the fills."""
+
+    @property
+    def rivals(self) -> tuple[Score, ...]:
+        """The simple fills that were tested, other than the method itself."""
+        return tuple(s for s in self.scores if s.id in SIMPLE_FILLS and s is not self.used)
+
+    @property
+    def rival(self) -> Score:
+        """The simple fill on which the method gained least. The mean has no rival but itself."""
+        return self.mean if self.used is self.mean else min(self.rivals, key=self.gain_on)
 
     @property
     def gain(self) -> float:
-        """How far the error is below the column mean's: 0.42 is 42% below."""
-        ours, mean = (
-            (self.used.error, self.mean.error)
-            if self.one_unit
-            else (self.used.scaled_error, self.mean.scaled_error)
-        )
-        return 1 - ours / mean if mean > 0 else 0.0
+        """How far the error is below the best simple fill's: 0.42 is 42% below."""
+        return self.gain_on(self.rival)
+
+    def gain_on(self, rival: Score) -> float:
+        """The lesser of two measures, since a few huge cells can carry a root mean square."""
+        ours, theirs = (s.error if self.one_unit else s.scaled_error for s in (self.used, rival))
+        gain = 1 - ours / theirs if theirs > 0 else 0.0
+        return min(gain, self.absolute_gains.get(rival.id, gain))
+
+    def column_rival(self, column: int) -> Score:
+        """The simple fill with the least error in one column."""
+        if self.used is self.mean:
+            return self.mean
+        return min(self.rivals, key=lambda score: score.column_errors[column])
+
+
+@dataclass(frozen=True)
+class CategoryTrial:
+    """One column's hidden categories. To a method, a rare one looks like the commonest."""
+
+    rows: Integers
+    seems_right: Mask
+    seems_commonest: Mask
+
+    def shares_right(self, codes: Floats) -> tuple[float, float]:
+        """Of the method and of the commonest category, by the column's true `codes`."""
+        is_commonest = codes[self.rows] == 0
+        is_right = self.seems_right & (is_commonest | ~self.seems_commonest)
+        return float(is_right.mean()), float(is_commonest.mean())
 
 
 @dataclass(frozen=True)
@@ -183,3 +224,5 @@ class Evidence:
     weights: tuple[MemberWeight, ...] = ()
     predictions: MemberPredictions | None = None
     clusters: ClusterEvidence | None = None
+    categories: dict[int, CategoryTrial] = field(default_factory=dict)
+    """By column. A sheet whose only gaps are categories has these and no ranking."""

@@ -33,6 +33,10 @@ class FramePositions:
             predictions=evidence.predictions and self._predictions(evidence.predictions),
             clusters=evidence.clusters and evidence.clusters.placed(self.rows, self.columns),
             ranking=evidence.ranking and self._ranking(evidence.ranking),
+            categories={
+                column: replace(trial, rows=self.rows[trial.rows])
+                for column, trial in evidence.categories.items()
+            },
         )
 
     def _ranking(self, ranking: Ranking) -> Ranking:

@@ -32,7 +32,8 @@ def test_shows_the_maps_the_rivals_and_weights_that_sum_to_one(example):
     assert (evidence.l_map.side, evidence.x_map.side) == evidence.search.chosen
     assert np.isfinite(reconstruct_column(evidence, 0, len(example.frame)).nested).all()
     assert {score.title for score in evidence.ranking.scores} == {
-        *("Nested SOM+", "Nested SOM", "L-SOM", "X-SOM", "Column mean", "Interpolation")
+        *("Nested SOM+", "Nested SOM", "L-SOM", "X-SOM"),
+        *("Column mean", "Column median", "Interpolation", "Last value"),
     }
     weights = np.array([member.weight for member in evidence.weights])
     assert weights.min() >= 0

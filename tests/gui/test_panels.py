@@ -260,8 +260,10 @@ def test_a_series_is_judged_against_its_mean_only_on_enough_hidden_cells(user):
     for column, hidden in enumerate(np.bincount(ranking.columns)):
         user.click_cell(0, column)
         remark = user.show_panel(user.workspace.series).plot.aside.text()
-        is_worse = ranking.used.column_errors[column] >= ranking.mean.column_errors[column]
+        is_worse = (
+            ranking.used.column_errors[column] >= ranking.column_rival(column).column_errors[column]
+        )
         assert ("too few" in remark) == (0 < hidden < 5)
-        assert ("no better than filling with its mean" in remark) == (hidden >= 5 and is_worse)
+        assert ("no better than filling with" in remark) == (hidden >= 5 and is_worse)
         remarks.add("too few" in remark)
     assert remarks == {True, False}

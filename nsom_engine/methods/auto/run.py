@@ -9,7 +9,7 @@ from nsom_engine.data.gaps import Cells, without
 from nsom_engine.data.outliers import outliers_masked
 from nsom_engine.job import Estimate, Job, Trial
 from nsom_engine.methods.auto.base import BUDGETS, Predictions, Task
-from nsom_engine.methods.auto.baselines import RIVALS
+from nsom_engine.methods.auto.baselines import rivals_for
 from nsom_engine.methods.auto.blend import Stacked, StackedRows, stack
 from nsom_engine.methods.auto.maps import MapSearch, final_maps
 from nsom_engine.methods.auto.members import MEMBERS
@@ -31,6 +31,7 @@ from nsom_engine.validation.masks import (
     panel_folds,
     table_folds,
 )
+from nsom_engine.validation.ranking import category_trials
 
 
 def fill(job: Job) -> Estimate:
@@ -85,12 +86,13 @@ def _fill(task: Task) -> Estimate:
         trial = replace(trial, error_features=of_hidden[task.scored])
     record = stacked.predictions
     evidence = replace(evidence, weights=_mean_weights(task, record), predictions=record)
+    evidence = replace(evidence, categories=category_trials(job, trial))
     model = StackedRows(predictors, stacked.stacker) if predictors else None
     return Estimate(stacked.fills, trial, evidence, (), model, features)
 
 
 def _trial(task: Task, stacked: Stacked) -> Trial:
-    rivals = {rival.id: task.shared(rival.predict).out_of_fold for rival in RIVALS}
+    rivals = {rival.id: task.shared(rival.predict).out_of_fold for rival in rivals_for(task)}
     rivals |= task.shared(MapSearch).rivals()
     estimates = {rival: made[task.scored] for rival, made in rivals.items()}
     cells = task.rows[task.hidden[0][task.scored]], task.hidden[1][task.scored]

@@ -16,7 +16,7 @@ from nsom_engine.results.evidence import ClusterEvidence, CountSearch, Evidence
 from nsom_engine.support.arrays import Floats, Integers
 from nsom_engine.support.threads import Context
 from nsom_engine.validation.masks import MOST_ROWS, learning_rows
-from nsom_engine.validation.ranking import baseline_estimates
+from nsom_engine.validation.ranking import baseline_estimates, category_trials
 
 _MOST_CELLS = 1_500_000
 
@@ -50,7 +50,8 @@ def fill(job: Job) -> Estimate:
     estimates = model.fill_rows(job.values, np.flatnonzero(job.wanted.any(axis=1)), context, 1)
     evidence = _evidence(job, model, rows, values, search or lengths)
     notes = _notes(job, len(evidence.profiles))
-    return Estimate(estimates[job.gaps], trial, Evidence(clusters=evidence), notes, model)
+    shown = Evidence(clusters=evidence, categories=category_trials(job, trial))
+    return Estimate(estimates[job.gaps], trial, shown, notes, model)
 
 
 def _sample(job: Job) -> tuple[Integers, Floats]:
