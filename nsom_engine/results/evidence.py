@@ -141,7 +141,8 @@ class Ranking:
     @property
     def rivals(self) -> tuple[Score, ...]:
         """The simple fills that were tested, other than the method itself."""
-        return tuple(s for s in self.scores if s.id in SIMPLE_FILLS and s is not self.used)
+        scores = {score.id: score for score in self.scores if score is not self.used}
+        return tuple(scores[name] for name in SIMPLE_FILLS if name in scores)
 
     @property
     def rival(self) -> Score:

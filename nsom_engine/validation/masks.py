@@ -27,6 +27,7 @@ _FEWEST_CELLS = 8
 _HOSTS_TRIED = 6
 _MOST_HOST_ROWS = 0.3
 _MOST_HIDDEN = 200_000
+_ROWS_IN_A_RUN, _RUNS_BEYOND_CHANCE, _MOST_SHIFTS = 200, 0.2, 30
 
 
 def can_validate(observed: Mask) -> bool:
@@ -61,11 +62,15 @@ def learning_window(known: Mask, wanted: Mask) -> Integers:
     return np.arange(rows.start, rows.stop)
 
 
-def learning_rows(known: Mask, random: np.random.Generator, most: int = MOST_ROWS) -> Integers:
+def learning_rows(
+    known: Mask, random: np.random.Generator, most: int = MOST_ROWS, in_runs: bool = False
+) -> Integers:
     """A random sample, topped up so that it misses no sparse column and no rare kind of gap."""
     if len(known) <= most:
         return np.arange(len(known))
     order = random.permutation(len(known))
+    if in_runs:
+        order = np.argsort(order[np.arange(len(known)) // _ROWS_IN_A_RUN], kind="stable")
     chosen = [order[:most]]
     for marks in (known, ~known):
         for j in np.flatnonzero(marks[order[:most]].sum(axis=0) < _FEWEST_OF_EACH):
@@ -121,6 +126,28 @@ def table_folds(
         return _allowed(hidden, observed, random)
 
     return [fold(rows) for rows in np.array_split(random.permutation(len(observed)), count)]
+
+
+def come_in_runs(wanted: Mask) -> bool:
+    """Whether a gap follows another in its column far more often than by chance."""
+    gaps = wanted.sum(axis=0)
+    beyond_chance = np.count_nonzero(wanted[1:] & wanted[:-1]) - (gaps**2).sum() / len(wanted)
+    return bool(beyond_chance > _RUNS_BEYOND_CHANCE * gaps.sum())
+
+
+def shifted_folds(
+    observed: Mask, wanted: Mask, count: int, random: np.random.Generator
+) -> list[Cells]:
+    """All gaps move down together, which keeps their columns, their runs and their rows' shapes."""
+    copies = int(np.clip(_MOST_SHARE * len(wanted) / wanted.sum(axis=0).max(), 1, _MOST_SHIFTS))
+
+    def fold() -> Cells:
+        hidden = np.zeros_like(observed)
+        for shift in random.integers(1, len(wanted), copies):
+            hidden |= np.roll(wanted, shift, axis=0)
+        return _allowed(hidden, observed, random)
+
+    return [fold() for _ in range(count)]
 
 
 def run_numbers(cells: Cells) -> Integers:

@@ -42,7 +42,8 @@ class PredictionMatrix:
     @classmethod
     def bounded(cls, estimates: Floats, columns: Integers, kinds: Integers) -> "PredictionMatrix":
         """Even a tiny weight would let one member's extreme value wreck a fill."""
-        median = np.sort(estimates, axis=1)[:, estimates.shape[1] // 2, None]
+        middles = np.count_nonzero(~np.isnan(estimates), axis=1, keepdims=True) // 2
+        median = np.take_along_axis(np.sort(estimates, axis=1), middles, axis=1)
         estimates = np.where(np.isnan(estimates), median, estimates)
         ends = median - _FURTHEST_FROM_MEDIAN, median + _FURTHEST_FROM_MEDIAN
         return cls(estimates.clip(*ends), columns, kinds)

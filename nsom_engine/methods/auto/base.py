@@ -33,6 +33,10 @@ class Member(ABC):
     description: str
     signals_error: ClassVar[bool] = True
     """Whether intervals widen where it disagrees with the other members."""
+    is_stacked: ClassVar[bool] = True
+    """If not, it counts only in a column that falls back on it."""
+    is_fallback: ClassVar[bool] = False
+    """Whether a column in which it clearly beats the blend moves toward it."""
 
     @abstractmethod
     def suits(self, task: "Task") -> bool:
@@ -56,7 +60,7 @@ class RowPredictor(Protocol):
 
 @dataclass(frozen=True)
 class Predictions:
-    """One member's, in the sheet's units."""
+    """One member's, in the sheet's units. NaN throughout a column of which it can say nothing."""
 
     out_of_fold: Floats
     """For the cells of all folds in order, each made without that fold."""
@@ -98,6 +102,8 @@ class Task:
     """The values of `rows`."""
     folds: list[Cells]
     """The cells of `learning` to hide in turn. There are none if the sheet is too small."""
+    ordered: Mask
+    """The columns of a table in which a row is like its neighbours."""
     members: list[Member] = field(default_factory=list)
     """Those that suit it."""
     _shared: dict[object, object] = field(default_factory=dict)

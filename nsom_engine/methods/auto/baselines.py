@@ -14,7 +14,7 @@ from nsom_engine.validation.ranking import interpolated_cells, last_values, medi
 
 
 class _Mean(Member):
-    signals_error = False
+    signals_error, is_fallback = False, True
 
     def suits(self, task: Task) -> bool:
         return bool(task.folds)
@@ -29,6 +29,8 @@ class _Mean(Member):
 
 
 class _Median(_Mean):
+    is_stacked = False
+
     def predict(self, task: Task) -> Predictions:
         return task.cross_validated(self, lambda values, _, cells, __: medians_at(values, cells))
 
@@ -46,25 +48,39 @@ class _Constants:
 
 
 class _Line(Member):
-    signals_error = False
+    signals_error, is_fallback = False, True
 
     def suits(self, task: Task) -> bool:
-        return bool(task.folds) and task.index.has_time
+        return bool(task.folds) and (task.index.has_time or bool(task.ordered.any()))
 
     def predict(self, task: Task) -> Predictions:
         time = task.index.time
-        days = None if time is None else time[task.rows]
-        by_fold = [
-            interpolated_cells(without(task.learning, cells), days, cells) for cells in task.folds
-        ]
-        return Predictions(
-            np.concatenate(by_fold), interpolated_cells(task.values, time, task.wanted)
-        )
+        if time is None:
+            return self._in_row_order(task)
+        by_fold = [self._at(without(task.learning, f), time[task.rows], f) for f in task.folds]
+        return Predictions(np.concatenate(by_fold), self._at(task.values, time, task.wanted))
+
+    def _in_row_order(self, task: Task) -> Predictions:
+        def estimate(cells: Cells) -> Floats:
+            made, own = np.full(len(cells[0]), np.nan), task.ordered[cells[1]]
+            columns, places = np.unique(cells[1][own], return_inverse=True)
+            visible = task.values[:, columns]
+            visible[cells[0][own], places] = np.nan
+            made[own] = self._at(visible, None, (cells[0][own], places)) if own.any() else 0
+            return made
+
+        by_fold = [estimate((task.rows[rows], columns)) for rows, columns in task.folds]
+        return Predictions(np.concatenate(by_fold), estimate(task.wanted))
+
+    def _at(self, values: Floats, days: Floats | None, cells: Cells) -> Floats:
+        return interpolated_cells(values, days, cells)
 
 
 class _Last(_Line):
-    def predict(self, task: Task) -> Predictions:
-        return task.cross_validated(self, lambda values, _, cells, __: last_values(values, cells))
+    is_stacked = False
+
+    def _at(self, values: Floats, days: Floats | None, cells: Cells) -> Floats:
+        return last_values(values, cells)
 
 
 MEAN = _Mean("mean", title_of("mean"), "The column’s own average.")
@@ -73,5 +89,11 @@ MEDIAN = _Median("median", title_of("median"), "The column’s middle value.")
 LAST = _Last("last-value", title_of("last-value"), "The value before the gap.")
 
 
-def rivals_for(task: Task) -> list[Member]:
-    return [rival for rival in (MEAN, MEDIAN, LINE, LAST) if rival.suits(task)]
+def rival_estimates(task: Task) -> dict[str, Floats]:
+    """Of the hidden cells. In a column without order, a line or a last value is the median."""
+    made = {
+        rival.id: task.shared(rival.predict).out_of_fold
+        for rival in (MEAN, MEDIAN, LINE, LAST)
+        if rival.suits(task)
+    }
+    return {name: np.where(np.isnan(own), made[MEDIAN.id], own) for name, own in made.items()}

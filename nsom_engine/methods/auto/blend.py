@@ -1,16 +1,17 @@
 """Stacks the members' predictions into fills, and into an honest estimate of the hidden cells."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nsom_engine.data.gaps import Cells, without
+from nsom_engine.data.gaps import Cells
 from nsom_engine.methods.auto.base import Predictions, RowPredictor, Task
 from nsom_engine.results.evidence import MemberPredictions
-from nsom_engine.support.arrays import Floats, Integers, blocks
+from nsom_engine.support.arrays import Floats, Integers, Mask, blocks
 from nsom_engine.support.scaling import Scaling
 from nsom_engine.support.threads import Context
+from nsom_engine.validation.fallback import Fallback
 from nsom_engine.validation.masks import run_numbers
 from nsom_engine.validation.stacking import (
     PredictionMatrix,
@@ -26,20 +27,51 @@ _PRIOR_WEIGHT_IN_PANEL, _PRIOR_WEIGHT_IN_TABLE = 110, 40
 @dataclass(frozen=True)
 class Stacker:
     scaling: Scaling
+    stacked: tuple[str, ...]
+    """The ids of the members that `weights` are for, in their order."""
     weights: StackingWeights
+    simple: tuple[str, ...]
+    """Likewise for the choices of `fallback`."""
+    fallback: Fallback
 
     def fills(
         self, estimates: Mapping[str, Floats], cells: Cells, kinds: Integers
     ) -> tuple[Floats, MemberPredictions]:
-        """`estimates` has each member's by id, in the order that the weights were learnt in."""
-        weights, sets = self.weights.weights(cells[1], kinds)
-        stacked, kept = np.empty(len(sets)), np.empty((len(sets), len(estimates)), np.float32)
+        """`estimates` has each member's by id."""
+        members, places = self._members()
+        weights, sets = self._weights(cells[1], kinds, len(members), places)
+        stacked, kept = np.empty(len(sets)), np.zeros((len(sets), len(members)), np.float32)
         for part in blocks(*kept.shape):
-            own = np.array([each[part] for each in estimates.values()])
-            matrix = _matrix(own, cells[1][part], kinds[part], self.scaling)
-            stacked[part], kept[part] = matrix.stacked(weights, sets[part]), matrix.estimates
-        record = MemberPredictions(tuple(estimates), *cells, kept, self.scaling, weights, sets)
+            columns, count = cells[1][part], len(self.stacked)
+            own = np.array([estimates[member][part] for member in members])
+            standard = self.scaling.for_columns(columns).standardise(own).T.astype(float)
+            matrix = PredictionMatrix.bounded(standard[:, :count], columns, kinds[part])
+            bounded = np.hstack((matrix.estimates, np.nan_to_num(standard[:, count:])))
+            # A fill that has proved itself is not held near the other members.
+            moved = np.flatnonzero(self.fallback.shares[columns])
+            bounded[moved, places[columns[moved]]] = standard[moved, places[columns[moved]]]
+            stacked[part] = replace(matrix, estimates=bounded).stacked(weights, sets[part])
+            kept[part] = bounded
+        record = MemberPredictions(members, *cells, kept, self.scaling, weights, sets)
         return self.scaling.for_columns(cells[1]).restore(stacked), record
+
+    def _members(self) -> tuple[tuple[str, ...], Integers]:
+        """Those that count anywhere, and the place among them of each column's fallback."""
+        chosen = np.unique(self.fallback.choices[self.fallback.shares > 0])
+        members = tuple(dict.fromkeys((*self.stacked, *(self.simple[at] for at in chosen))))
+        places = np.array([members.index(each) if each in members else 0 for each in self.simple])
+        return members, places[self.fallback.choices]
+
+    def _weights(
+        self, columns: Integers, kinds: Integers, count: int, places: Integers
+    ) -> tuple[Floats, Integers]:
+        weights, sets = self.weights.weights(columns, kinds)
+        of_set = np.empty(len(weights), np.intp)
+        of_set[sets] = columns
+        shares = self.fallback.shares[of_set]
+        weights = np.pad(weights, ((0, 0), (0, count - len(self.stacked)))) * (1 - shares[:, None])
+        weights[np.arange(len(weights)), places[of_set]] += shares
+        return weights, sets
 
 
 @dataclass(frozen=True)
@@ -81,24 +113,50 @@ def stack(task: Task, predictions: Mapping[str, Predictions]) -> Stacked:
     if not task.folds:
         return _equally(final, task.wanted, scaling)
     prior_weight = _PRIOR_WEIGHT_IN_PANEL if task.index.has_time else _PRIOR_WEIGHT_IN_TABLE
-    kinds = np.concatenate([_kinds(task, without(task.learning, f), f) for f in task.folds])
-    estimates = np.array([made.out_of_fold for made in predictions.values()])
-    tested = _matrix(estimates, task.hidden[1], kinds, scaling).part(task.scored)
-    hidden = scaling.for_columns(tested.columns)
+    members = [member for member in task.members if member.id in predictions]
+    stacked = tuple(member.id for member in members if member.is_stacked)
+    simple = tuple(member.id for member in members if member.is_fallback)
+    columns, runs = task.hidden[1][task.scored], run_numbers(task.hidden)[task.scored]
+    kinds = np.concatenate([_hidden_kinds(task, fold) for fold in task.folds])[task.scored]
+    hidden = scaling.for_columns(columns)
+
+    def standard(ids: tuple[str, ...]) -> Floats:
+        estimates = np.array([predictions[each].out_of_fold[task.scored] for each in ids])
+        return hidden.standardise(estimates).astype(float)
+
+    tested = PredictionMatrix.bounded(standard(stacked).T, columns, kinds)
     truth = hidden.standardise(task.learning[task.hidden][task.scored]).astype(float)
-    crossed = cross_stacked(
-        tested, truth, run_numbers(task.hidden)[task.scored], width, prior_weight
+    crossed, rivals = cross_stacked(tested, truth, runs, width, prior_weight), standard(simple)
+    fallback = Fallback.of(crossed - truth, rivals - truth, columns, runs, width)
+    # A yes/no column's estimates are chances, which absolute error would push to 0 or 1.
+    fallback = replace(fallback, shares=fallback.shares * ~task.job.yes_no)
+    weights = StackingWeights(tested, truth, width, prior_weight)
+    stacker = Stacker(scaling, stacked, weights, simple, fallback)
+    fills, record = stacker.fills(
+        final, task.wanted, _kinds(task, ~np.isnan(task.values), task.wanted)
     )
-    stacker = Stacker(scaling, StackingWeights(tested, truth, width, prior_weight))
-    fills, record = stacker.fills(final, task.wanted, _kinds(task, task.values, task.wanted))
-    return Stacked(fills, record, hidden.restore(crossed), stacker)
+    out_of_fold = hidden.restore(fallback.applied(crossed, rivals, columns))
+    return Stacked(fills, record, out_of_fold, stacker)
 
 
-def _kinds(task: Task, visible: Floats, cells: Cells) -> Integers:
-    """Cells of one column and one kind share their weights. A table has one kind."""
-    if not task.index.has_time:
+def _hidden_kinds(task: Task, fold: Cells) -> Integers:
+    """In a table, a sampled row's neighbours are those of the whole."""
+    values, cells = task.learning, fold
+    if task.ordered.any():
+        values, cells = task.values, (task.rows[fold[0]], fold[1])
+    known = ~np.isnan(values)
+    known[cells] = False
+    return _kinds(task, known, cells)
+
+
+def _kinds(task: Task, known: Mask, cells: Cells) -> Integers:
+    """Cells of one column and one kind share their weights. A column without order has one."""
+    if task.index.has_time:
+        return gap_kinds(known, cells, task.job.levels)
+    if not task.ordered.any():
         return cells[1] * 0
-    return gap_kinds(~np.isnan(visible), cells, task.job.levels)
+    kinds: Integers = gap_kinds(known, cells, task.ordered) * task.ordered[cells[1]]
+    return kinds
 
 
 def _equally(final: Mapping[str, Floats], cells: Cells, scaling: Scaling) -> Stacked:
@@ -107,10 +165,3 @@ def _equally(final: Mapping[str, Floats], cells: Cells, scaling: Scaling) -> Sta
     standard = scaling.for_columns(cells[1]).standardise(estimates).T
     record = MemberPredictions(tuple(final), *cells, standard, scaling, weights, cells[1] * 0)
     return Stacked(weights[0] @ estimates, record, np.empty(0), None)
-
-
-def _matrix(
-    estimates: Floats, columns: Integers, kinds: Integers, scaling: Scaling
-) -> PredictionMatrix:
-    standard = scaling.for_columns(columns).standardise(estimates)
-    return PredictionMatrix.bounded(standard.T.astype(float), columns, kinds)

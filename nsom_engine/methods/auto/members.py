@@ -1,6 +1,6 @@
 """The members of the blend. Their order is that of its sums, so add new ones at the end."""
 
-from nsom_engine.methods.auto import baselines, maps, regressions, table
+from nsom_engine.methods.auto import adjacent, baselines, maps, regressions, table
 from nsom_engine.methods.auto.base import Member
 
 MEMBERS: list[Member] = [
@@ -9,4 +9,7 @@ MEMBERS: list[Member] = [
     *maps.MEMBERS,
     baselines.MEAN,
     baselines.LINE,
+    *adjacent.MEMBERS,
+    baselines.MEDIAN,
+    baselines.LAST,
 ]

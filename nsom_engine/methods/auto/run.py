@@ -9,14 +9,15 @@ from nsom_engine.data.gaps import Cells, without
 from nsom_engine.data.outliers import outliers_masked
 from nsom_engine.job import Estimate, Job, Trial
 from nsom_engine.methods.auto.base import BUDGETS, Predictions, Task
-from nsom_engine.methods.auto.baselines import rivals_for
+from nsom_engine.methods.auto.baselines import rival_estimates
 from nsom_engine.methods.auto.blend import Stacked, StackedRows, stack
 from nsom_engine.methods.auto.maps import MapSearch, final_maps
 from nsom_engine.methods.auto.members import MEMBERS
 from nsom_engine.methods.auto.regressions import model_spreads
+from nsom_engine.models.row_order import ordered_columns
 from nsom_engine.results.evidence import MemberPredictions, MemberWeight
 from nsom_engine.results.reindex import FramePositions
-from nsom_engine.support.arrays import Floats, blocks
+from nsom_engine.support.arrays import Floats, Mask, blocks
 from nsom_engine.support.threads import Context
 from nsom_engine.validation.intervals import (
     error_features_for,
@@ -26,9 +27,11 @@ from nsom_engine.validation.intervals import (
 from nsom_engine.validation.masks import (
     TwinHider,
     can_validate,
+    come_in_runs,
     learning_rows,
     learning_window,
     panel_folds,
+    shifted_folds,
     table_folds,
 )
 from nsom_engine.validation.ranking import category_trials
@@ -42,19 +45,33 @@ def fill(job: Job) -> Estimate:
 def _task(job: Job) -> Task:
     random, has_time = job.context.branch("folds").random(), job.index.has_time
     known = ~np.isnan(job.values)
-    rows = learning_window(known, job.wanted) if has_time else learning_rows(known, random)
+    ordered = _ordered(job)
+    in_runs = come_in_runs(job.wanted[:, ordered])
+    if has_time:
+        rows = learning_window(known, job.wanted)
+    else:
+        rows = learning_rows(known, random, in_runs=in_runs)
     learning, folds = job.values[rows], []
     # A panel's gaps move between columns, which would tear a category's apart.
     observed = ~np.isnan(learning) & ~(job.indicators & has_time)
     if can_validate(observed) and job.wanted[rows].any():
         budget = BUDGETS[job.settings.effort]
         count = job.settings.maps.folds or budget.folds(learning.size, has_time)
-        hide = panel_folds if has_time else table_folds
+        hide = panel_folds if has_time else shifted_folds if in_runs else table_folds
         twins = TwinHider(job, observed, rows)
         folds = [twins.widened(c, random) for c in hide(observed, job.wanted[rows], count, random)]
-    task = Task(job, rows, learning, folds)
+    task = Task(job, rows, learning, folds, ordered)
     task.members = [member for member in MEMBERS if member.suits(task)]
     return task
+
+
+def _ordered(job: Job) -> Mask:
+    """None, unless one with gaps is. A model that is kept must fill each row on its own."""
+    none = np.zeros(job.values.shape[1], bool)
+    if job.index.has_time or job.keeps_model:
+        return none
+    ordered = ordered_columns(job.values)
+    return ordered if (ordered & job.wanted.any(axis=0)).any() else none
 
 
 def _fill(task: Task) -> Estimate:
@@ -92,8 +109,7 @@ def _fill(task: Task) -> Estimate:
 
 
 def _trial(task: Task, stacked: Stacked) -> Trial:
-    rivals = {rival.id: task.shared(rival.predict).out_of_fold for rival in rivals_for(task)}
-    rivals |= task.shared(MapSearch).rivals()
+    rivals = rival_estimates(task) | task.shared(MapSearch).rivals()
     estimates = {rival: made[task.scored] for rival, made in rivals.items()}
     cells = task.rows[task.hidden[0][task.scored]], task.hidden[1][task.scored]
     return Trial(cells, {**estimates, task.job.method: stacked.out_of_fold})
