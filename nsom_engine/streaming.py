@@ -22,7 +22,7 @@ from nsom_engine.reading import Layout, ReadOptions, Sheet, Source, limits, read
 from nsom_engine.reading.cells.addresses import column_letters
 from nsom_engine.reading.file_names import list_beside, name_parts
 from nsom_engine.reading.formats.text import text_grid
-from nsom_engine.reading.numbers import guess_codes
+from nsom_engine.reading.missing_codes import guess_codes
 from nsom_engine.reading.sheet_builder import with_text_columns
 from nsom_engine.reading.source import damaged
 from nsom_engine.results.completion import Completion

@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from nsom_engine.data.period_labels import undecorated, weeks_or_halves
 from nsom_engine.support.errors import NsomError
 
 Stamps = NDArray[np.datetime64]
@@ -94,7 +95,7 @@ class ParsedDates:
     dates: pd.DatetimeIndex
     """NaT where the text does not fit the pattern."""
     pattern: str
-    """The order of the parts, as strptime codes joined by "-"; or `ISO` or `SERIAL`."""
+    """The order of the parts, as strptime codes joined by "-"; or `ISO`, `SERIAL` or `WEEK`."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -103,7 +104,9 @@ class ParsedDates:
         return self.pattern in _DAY_FIRST if self.pattern in _DAY_FIRST + _MONTH_FIRST else None
 
 
-def dates_in(values: "pd.Series[Any] | pd.Index[Any]") -> pd.DatetimeIndex | None:
+def dates_in(
+    values: "pd.Series[Any] | pd.Index[Any]", labels: bool = True
+) -> pd.DatetimeIndex | None:
     """The dates in a frame's index or column; None if it holds something else.
 
     Raises `AmbiguousDates` for text whose day and month cannot be told apart.
@@ -116,7 +119,7 @@ def dates_in(values: "pd.Series[Any] | pd.Index[Any]") -> pd.DatetimeIndex | Non
         return index.end_time.normalize() if daily_or_longer else index.start_time
     if isinstance(index, pd.MultiIndex) or index.dtype.kind in "biufcm":
         return None
-    parsed = parse_dates([_as_text(value) for value in index.to_numpy(object)])
+    parsed = parse_dates([_as_text(value) for value in index.to_numpy(object)], labels=labels)
     return None if parsed is None else parsed.dates.rename(index.name)
 
 
@@ -135,8 +138,12 @@ def parse_dates(
     day_first: bool | None = None,
     *,
     numbers: bool = False,
+    labels: bool = True,
 ) -> ParsedDates | None:
-    """Read texts as dates. With `numbers`, 201901, 20190131, 2019 and serials count too."""
+    """Read texts as dates. With `numbers`, 201901, 20190131, 2019 and serials count too.
+
+    With `labels`, so do weeks, half-years and periods that are followed by their code.
+    """
     column = pd.Series(texts, dtype="str")
     if (plain := _all_iso(column)) is not None:
         return ParsedDates(plain, ISO)
@@ -153,7 +160,11 @@ def parse_dates(
     others = np.flatnonzero(filled & ~is_iso)
     pattern = ISO
     try:
-        found = _read_spelled(distinct[others].tolist(), day_first, numbers and not is_iso.any())
+        spelled = distinct[others].tolist()
+        if labels and any(undecorated(text) != text for text in spelled[:: len(spelled) // 40 + 1]):
+            spelled = list(map(undecorated, spelled))
+        found = weeks_or_halves(spelled) if labels else None
+        found = found or _read_spelled(spelled, day_first, numbers and not is_iso.any())
     except AmbiguousDates as doubt:
         position = int(np.argmax(positions == others[doubt.position]))
         raise AmbiguousDates(position, doubt.text) from None

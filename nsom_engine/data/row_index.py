@@ -24,7 +24,18 @@ QUARTERLY = Frequency("quarterly", "quarter", 365.25 / 4)
 HALF_YEARLY = Frequency("half-yearly", "half-year", 365.25 / 2)
 YEARLY = Frequency("yearly", "year", 365.25)
 
-FREQUENCIES = {each.name: each for each in (DAILY, WEEKLY, MONTHLY, QUARTERLY, HALF_YEARLY, YEARLY)}
+_CALENDAR = DAILY, WEEKLY, MONTHLY, QUARTERLY, HALF_YEARLY, YEARLY
+_COUNTS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 8: "eight", 10: "ten"}
+_COUNTS |= {12: "twelve", 15: "fifteen", 20: "twenty", 30: "thirty"}
+_CLOCK = {
+    count * seconds: Frequency(f"every {period}", period, count * seconds / 86_400)
+    for unit, seconds, whole in (("second", 1, 60), ("minute", 60, 60), ("hour", 3600, 24))
+    for count, period in ((1, unit), *((n, f"{word}-{unit} step") for n, word in _COUNTS.items()))
+    if whole % count == 0
+}
+"""The steps below a day, by their seconds."""
+
+FREQUENCIES = {each.name: each for each in (*_CALENDAR, *_CLOCK.values())}
 """Projects store these names."""
 
 _TOLERANCE = 0.2
@@ -83,7 +94,17 @@ def frequency_of(dates: pd.DatetimeIndex) -> Frequency | None:
     if not steps.size:
         return None
     usual = np.quantile(steps, 0.5, method="lower")
-    for frequency in FREQUENCIES.values():
+    for frequency in _CALENDAR:
         if abs(usual / frequency.days - 1) <= _TOLERANCE:
             return frequency
     return None
+
+
+def clock_frequency_of(dates: pd.DatetimeIndex) -> Frequency | None:
+    """The step below a day that most dates are apart. Events at odd times have none."""
+    steps = np.diff(np.sort(dates.dropna().to_numpy())) / np.timedelta64(1, "s")
+    if (steps := steps[steps > 0]).size < 2:
+        return None
+    usual = float(np.quantile(steps, 0.5, method="lower"))
+    is_regular = np.mean(steps == usual) > 0.6 and np.mean(steps % usual == 0) > 0.9
+    return _CLOCK.get(int(usual)) if is_regular and usual.is_integer() else None

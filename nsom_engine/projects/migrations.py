@@ -96,7 +96,7 @@ def _run_from_1(run: Json, sheet: Sheet, parts: Parts) -> Json:
     dates = sheet.dates
     for at in np.flatnonzero(np.array(run["roles"]) == "date").tolist():
         if dates is None and (at == 0 or settings["layout"] == "panel"):
-            dates = dates_in(frame.iloc[:, at])
+            dates = dates_in(frame.iloc[:, at], labels=False)
     dates = None if settings["layout"] == "table" else dates
     guesses = zip(ids, run["roles"], run["quantities"], run["filled_as"], strict=True)
     columns = {

@@ -78,6 +78,7 @@ class Notation:
     exponent: str
     is_text: bool
     number_format: str
+    magnitudes: tuple[str, ...]
 
 
 @dataclass(frozen=True)

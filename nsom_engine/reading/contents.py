@@ -1,5 +1,6 @@
 """Turns the cells of each series into numbers, gaps, text or stray text."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,8 @@ from nsom_engine.reading.cells.vocabulary import slips_in, slips_note, tidy
 from nsom_engine.reading.computed import computed_cells
 from nsom_engine.reading.layouts.arrangement import Arrangement
 from nsom_engine.reading.layouts.sections import count
-from nsom_engine.reading.numbers import Numbers, guess_codes, number_of
+from nsom_engine.reading.missing_codes import guess_codes, number_of
+from nsom_engine.reading.numbers import Numbers
 from nsom_engine.reading.options import Layout, ReadOptions
 from nsom_engine.settings import NUMERIC_ROLES
 from nsom_engine.support.arrays import Codes, Floats, Mask
@@ -19,6 +21,7 @@ from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import Note, Topic, counted, quoted, some
 
+_BEYOND_LIMIT = re.compile(r"(?i)[<>≤≥]=?\s*(?:\d*[.,]?\d+|lo[dqr]|m?dl)|nd|bdl")
 _MOST_STRAY_WORDS = 3
 _MOST_EXACT_DIGITS = 15
 _MOST_CATEGORIES = 10_000
@@ -55,6 +58,7 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
     values = as_parsed.copy(order="F")
     progress.check()
     _apply_chosen_words(arrangement, kinds, options)
+    notes = _settle_dashes(arrangement, kinds, codes, values, options)
     is_word = kinds >= Kind.DATE.value
     is_number = _number_columns(arrangement, kinds, is_word, values, codes, options)
     if is_word.any():
@@ -62,9 +66,9 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
     values[:, ~is_number] = np.nan
     progress.check()
 
-    notes: list[str] = []
     numbers = Numbers(arrangement, values, codes, notes)
     decimal, marks = numbers.settle_marks(options.decimal, is_number)
+    numbers.settle_magnitudes()
     progress.check()
     missing = _blank_codes(values, is_number, options, notes)
     shows_percent = numbers.settle_percent_signs()
@@ -114,6 +118,21 @@ def _apply_chosen_words(arrangement: Arrangement, kinds: Codes, options: ReadOpt
             kinds[rows[named], columns[named]] = after
 
 
+def _settle_dashes(
+    arrangement: Arrangement, kinds: Codes, codes: ShapeCodes, values: Floats, options: ReadOptions
+) -> list[str]:
+    is_dash = arrangement.grid.shapes_where(lambda shape: shape.is_zero_dash)
+    if not is_dash.any() or not (cells := is_dash[codes]).any():
+        return []
+    if "-" in (options.missing or ()):
+        kinds[cells], values[cells] = Kind.MARKER, np.nan
+        return []
+    return [
+        f"The dash of an accounting format is read as 0, in {counted(int(cells.sum()), 'cell')}. "
+        'If it marks a gap, add "-" to the missing codes.'
+    ]
+
+
 def _number_columns(
     arrangement: Arrangement,
     kinds: Codes,
@@ -132,6 +151,8 @@ def _number_columns(
         figures = pd.unique(values[kinds[:, column] == Kind.NUMBER, column])
         is_series = arrangement.layout is Layout.DOWN or len(figures) > 2 * len(said)
         is_number[column] = is_series and len(said) <= min(len(figures), _MOST_STRAY_WORDS)
+        if options.edition >= 2 and len(figures) > 1:
+            is_number[column] |= all(map(_BEYOND_LIMIT.fullmatch, said))
     if arrangement.layout is Layout.TABLE and (kinds[:, numbers > 0] != Kind.MARKER).all():
         # Where no gap is written NA, a column of nothing else is a region.
         for column in np.flatnonzero((numbers == 0) & (kinds == Kind.MARKER).any(axis=0)).tolist():
@@ -167,7 +188,7 @@ def _blank_codes(
 ) -> tuple[str, ...]:
     missing = options.missing
     if missing is None:
-        missing = guess_codes(values, is_number, options.not_missing)
+        missing = guess_codes(values, is_number, options.not_missing, options.edition)
     for code in missing:
         if (number := number_of(code)) is not None and (found := values == number).any():
             values[found] = np.nan

@@ -9,7 +9,7 @@ from decimal import Decimal
 import numpy as np
 
 from nsom_engine.reading.cells.grid import STORED_CODE
-from nsom_engine.reading.cells.shapes import Kind, Shape, classify
+from nsom_engine.reading.cells.shapes import POWERS, Kind, Shape, classify
 from nsom_engine.reading.layouts.arrangement import Arrangement
 from nsom_engine.support.arrays import Floats
 from nsom_engine.support.errors import SettingsError
@@ -45,17 +45,27 @@ class Notation:
     """Whether the file holds the numbers as text."""
     number_format: str = ""
     """A workbook's own format code."""
+    magnitudes: tuple[str, ...] = ()
+    """What follows the digits in a column written like 950K and 1.71M, smallest first."""
 
     def show(self, value: float) -> str:
         """For reading on screen, where the digits of a column line up."""
+        if self.magnitudes:
+            return self.write(value)
         return self._spell(value, self.shown_decimals, False)
 
     def write(self, value: float) -> str:
         """For a file: like the column's other cells, with more decimals if the value needs them."""
+        if self.magnitudes:
+            notation, power = self._at_size_of(value)
+            return notation.write(value / 10**power)
         return self._spell(value, self._decimals_for(value), self.trims_zeros)
 
     def rounded(self, value: float) -> float:
         """The number that `write` spells."""
+        if self.magnitudes:
+            notation, power = self._at_size_of(value)
+            return float(Decimal(repr(notation.rounded(value / 10**power))).scaleb(power))
         if self.exponent:
             return float(f"{value:.{max(self.decimals, 3)}e}")
         figure = f"{value * self._scale:.{self._decimals_for(value)}f}"
@@ -69,12 +79,25 @@ class Notation:
             results: Floats = np.rint(scaled) / power + 0.0
             # Near a tie, or with many digits, only the decimal spelling is sure.
             is_sure = (np.abs(scaled % 1 - 0.5) > 1e-3) & (np.abs(scaled) < 1e12)
-        doubtful = ~is_sure | bool(self.exponent or power == 10.0**_EXACT_POWERS)
+        doubtful = ~is_sure | bool(self.exponent or self.magnitudes or power == 10.0**_EXACT_POWERS)
         results[doubtful] = [
             self.rounded(value) if math.isfinite(value) else value
             for value in values[doubtful].tolist()
         ]
         return results
+
+    def _at_size_of(self, value: float) -> "tuple[Notation, int]":
+        """The notation of the figure before the letter that suits a value, and its power of ten."""
+        fitting = [tag for tag in self.magnitudes if abs(value) >= 10 ** POWERS[tag.strip()]]
+        tag = fitting[-1] if fitting else ""
+        power = POWERS.get(tag.strip(), 0)
+        return replace(
+            self,
+            magnitudes=(),
+            accurate_decimals=max(0, self.accurate_decimals + power),
+            positive=(self.positive[0], tag + self.positive[1]),
+            negative=(self.negative[0], tag + self.negative[1]),
+        ), power
 
     def _decimals_for(self, value: float) -> int:
         if not value * self._scale % 1:
@@ -113,6 +136,8 @@ def notation_of(
 ) -> Notation:
     """`values` are the column's numbers as read, with NaN for gaps."""
     grid, rows = arrangement.grid, np.flatnonzero(np.isfinite(values))
+    if (is_dash := grid.shapes_where(lambda shape: shape.is_zero_dash)).any():
+        rows = rows[~is_dash[grid.codes[arrangement.places(rows, column)]]]
     if not rows.size:
         return Notation(shown_decimals=4, accurate_decimals=6, mark=mark)
     steps = np.abs(np.diff(values[rows[:20_000]]))
@@ -138,6 +163,8 @@ def notation_of(
     whole_digits = math.floor(math.log10(size)) + 1
     accurate = math.ceil(math.log10(_STEPS_PER_SPREAD) - math.log10(spread)) if spread else 0
     decimals = notation.decimals
+    if notation.magnitudes:
+        return replace(notation, shown_decimals=decimals, accurate_decimals=accurate)
     if not notation.exponent:
         decimals = min(decimals, max(0, _KEPT_DIGITS - whole_digits))
     shown = min(decimals, max(2, _SHOWN_DIGITS - whole_digits))
@@ -152,6 +179,14 @@ def notation_of(
 def _from_text(
     shapes: list[Shape], texts: list[str], values: Floats, mark: str, percent: bool
 ) -> Notation:
+    magnitudes = {s.power: s.suffix.rstrip(") ") for s in shapes if s.power}
+    # A flag is its own cell's, and a magnitude depends on the value.
+    shapes = [
+        replace(s, suffix=re.sub(rf"\s?{re.escape(s.tag)}", "", s.suffix))
+        if s.tag and s.kind is Kind.NUMBER
+        else s
+        for s in shapes
+    ]
     decimals = [shape.decimals if shape.mark == mark else 0 for shape in shapes]
     groupings = [s.mark if s.doubtful and s.mark != mark else s.grouping for s in shapes]
 
@@ -192,6 +227,7 @@ def _from_text(
         leading_zero=not any(shape.digits.startswith(mark) for shape in shapes),
         exponent=exponents[0] if is_scientific else "",
         is_text=True,
+        magnitudes=tuple(magnitudes[power] for power in sorted(magnitudes)),
     )
 
 
@@ -240,7 +276,7 @@ def _widened(notation: Notation, value: float) -> Notation:
     _, digits, exponent = _figure(notation, value).as_tuple()
     if notation.exponent:
         return replace(notation, decimals=max(notation.decimals, len(digits) - 1))
-    needed = max(0, -int(exponent))
+    needed = -int(exponent) if notation.magnitudes else max(0, -int(exponent))
     shown = max(notation.shown_decimals, needed)
     return replace(notation, accurate_decimals=needed, shown_decimals=shown)
 
@@ -256,12 +292,14 @@ def typed_number(text: str, notation: Notation, is_in_percent: bool) -> float:
     refusal = SettingsError(f"{quoted(text)} is not a number such as {example}.")
     # A unit such as "kg" must be the column's own.
     is_number = shape.kind == Kind.NUMBER or (shape.unit and shape.unit in notation.positive[1])
-    if not is_number or "9" not in shape.digits:
+    power = POWERS.get(shape.tag, 0) if notation.magnitudes else 0
+    if not (is_number or power) or "9" not in shape.digits:
         raise refusal
     digits, grouping = text[len(shape.prefix) :][: len(shape.digits)], shape.grouping
     if shape.doubtful and shape.mark != notation.mark and digits[0] != "0" and not shape.percent:
         grouping = shape.mark
     figure = Decimal((digits.replace(grouping, "") if grouping else digits).replace(",", "."))
+    figure = figure.scaleb(power)
     if notation.percent or (shape.percent and not is_in_percent):
         figure = figure.scaleb(-2)
     if not math.isfinite(number := float(-figure if shape.negative else figure)):

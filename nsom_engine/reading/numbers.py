@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.reading.cells.grid import STORED_CODE, ShapeCodes, plain
+from nsom_engine.reading.cells.grid import STORED_CODE, ShapeCodes
 from nsom_engine.reading.layouts.arrangement import Arrangement
 from nsom_engine.reading.options import Ambiguous
 from nsom_engine.support.arrays import Floats, Mask
@@ -101,6 +101,16 @@ class Numbers:
             tuple(sorted(readings.items(), reverse=True)),
         )
 
+    def settle_magnitudes(self) -> None:
+        """1.71M becomes 1,710,000."""
+        grid = self.arrangement.grid
+        if (is_scaled := grid.shapes_where(lambda shape: shape.power)).any():
+            cells = is_scaled[self.codes] & np.isfinite(self.values)
+            powers, decimals = np.array([(s.power, s.decimals) for s in grid.shapes]).T
+            power, places = powers[self.codes[cells]], decimals[self.codes[cells]]
+            whole = np.rint(self.values[cells] * 10.0**places)
+            self.values[cells] = whole * 10.0**power / 10.0**places
+
     def settle_percent_signs(self) -> Mask:
         """1.2% becomes 0.012, as in a spreadsheet. Returns the columns that show the sign."""
         grid = self.arrangement.grid
@@ -142,39 +152,3 @@ def are_in_percent(values: Floats, names: list[str]) -> bool:
         return all("%" in name or "pct" in name.lower() for name in names)
     sizes = np.sort(np.abs(sample), axis=0)[counts * 3 // 4, np.arange(len(counts))]
     return bool(0.2 < np.median(sizes[are_returns]) < 30)
-
-
-# Each with the share of it that a column's real values must stay within. A round code is a
-# likelier real value than -99.99, and a positive one is likelier still.
-_CODES = {
-    **dict.fromkeys((-99.99, -999.99, -9999.99, -99.999, -999.999, -99999.99), 0.95),
-    **dict.fromkeys((-99.9, -999.9, -9999.9, -9999.0, -99999.0, -999999.0, -9999999.0), 0.7),
-    **dict.fromkeys((-99.0, -999.0), 0.6),
-    **dict.fromkeys((999.0, 999.9, 999.99, 9999.0, 9999.9, 9999.99, 99999.0, 999999.0), 0.12),
-}
-
-
-def guess_codes(values: Floats, is_number: Mask, not_missing: tuple[str, ...]) -> tuple[str, ...]:
-    """The codes that lie far beyond the other values, in most columns where they occur."""
-    ends = np.array([end.reduce(values, axis=0, initial=np.nan) for end in (np.fmin, np.fmax)])
-    votes: dict[float, int] = {}
-    for column in np.flatnonzero(is_number & np.isin(ends, list(_CODES)).any(axis=0)):
-        cells = values[np.isfinite(values[:, column]), column]
-        is_code = np.isin(cells, list(_CODES))
-        real = cells[~is_code]
-        for code in np.unique(cells[is_code]).tolist():
-            is_apart = bool((real / code < _CODES[code]).all())
-            if code > 0:
-                is_apart &= int(np.count_nonzero(cells == code)) > 1 and len(np.unique(real)) > 3
-            elif _CODES[code] < 0.9 and real.size and real.min() < 0:
-                is_apart &= bool(np.quantile(np.abs(real), 0.9) < -code * _CODES[code])
-            votes[code] = votes.get(code, 0) + (1 if is_apart else -1)
-    spared = [number_of(code) for code in not_missing]
-    return tuple(plain(code) for code in sorted(votes) if votes[code] > 0 and code not in spared)
-
-
-def number_of(code: str) -> float | None:
-    try:
-        return float(code.replace(",", ".").replace("−", "-").removesuffix("%"))
-    except ValueError:
-        return None

@@ -107,7 +107,7 @@ def _looks_for_fills(options: ReadOptions) -> bool:
 
 
 def _read_workbook(source: Source, options: ReadOptions, progress: Progress) -> Sheet:
-    book = Workbook(source, progress)
+    book = Workbook(source, progress, options.edition)
 
     def read_sheet(name: str) -> Sheet:
         chosen = replace(options, sheet=name)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nsom_engine.data.columns import guess_role
 from nsom_engine.data.dataset import distinct
-from nsom_engine.data.row_index import Frequency, frequency_of
+from nsom_engine.data.row_index import Frequency
 from nsom_engine.data.status import Status
 from nsom_engine.reading.cells.grid import Grid
 from nsom_engine.reading.contents import Contents, contents_of, text_column
@@ -21,6 +21,7 @@ from nsom_engine.reading.layouts.periods import (
     absent_cell_notes,
     absent_dates,
     calendar_notes,
+    frequency_in,
     with_absent,
 )
 from nsom_engine.reading.layouts.region import find_region
@@ -54,7 +55,7 @@ def build_sheet(
     notes = [*grid.notes, *region.notes, *arrangement.notes]
     dates, frequency, absent = arrangement.dates, None, pd.DatetimeIndex([])
     if dates is not None:
-        frequency = frequency_of(dates)
+        frequency = frequency_in(dates, options.edition)
         absent = absent_dates(dates, frequency)
         if arrangement.layout is Layout.YEAR_BY_MONTH:
             absent = absent[absent.month.isin(dates.month)]  # A grid has no place for the others.

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import os
+import re
 import zipfile
 import zlib
 from dataclasses import dataclass, field
@@ -58,6 +59,17 @@ _OTHER_KINDS = {
     b'{"': "JSON",
     b'[{"': "JSON",
 }
+_STATISTICS = {
+    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00": "a Stata data file",
+    rb"\$FL[23]@|(?s:.{40})ASCII SPSS PORT FILE": "an SPSS data file",
+    rb"\x00{12}\xc2\xea\x81\x60": "a SAS data file",
+    rb"HEADER RECORD\*{7}LIB": "a SAS transport file",
+    rb"RD[ABX][23]\n|[XB]\n\x00\x00\x00[\x02\x03]": "an R data file",
+    rb"ARROW1\x00\x00|FEA1\x00": "a Feather (Arrow) file",
+    rb"MATLAB \d\.\d MAT-file": "a MATLAB data file",
+    rb"\x89HDF\r\n|CDF[\x01\x02\x05]": "an HDF5 or NetCDF file",
+}
+_EXPORT = "Export its table as CSV or Parquet from the program that made it."
 
 
 @dataclass(eq=False)
@@ -162,6 +174,11 @@ def _format_of(data: bytes, name: str) -> Format:
         raise encrypted(name)
     if data.startswith(b"PAR1") and b"\0" in data[:1000]:
         return Format.PARQUET
+    for expression, kind in _STATISTICS.items():
+        if re.match(expression, data):
+            raise ReadError(f"{name} is {kind}, which NSOM does not read. {_EXPORT}")
+    if name.lower().endswith((".rds", ".rda", ".rdata")) and data.startswith((b"BZh", b"\xfd7zXZ")):
+        raise ReadError(f"{name} is an R data file, which NSOM does not read. {_EXPORT}")
     start = b"".join(data[:200].removeprefix(b"\xef\xbb\xbf").split()).lower()
     for signature, kind in _OTHER_KINDS.items():
         if start.startswith(signature.replace(b" ", b"").lower()):

@@ -8,6 +8,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -205,9 +206,10 @@ def _with_new_rows(table: Any, shown: list[int], placement: Placement) -> Any:
                 column.combine_chunks(), np.array([spelling.source(line, at) - 1 for line in lines])
             )
             if pa.types.is_time(column.type):
-                dates = models
+                moments = [pd.Timestamp(spelling.texts(line)[at]).time() for line in lines]
+                dates = pa.array(moments, column.type)
             elif pa.types.is_temporal(column.type):
-                dates = _later(models, [spelling.days_later(line) for line in lines])
+                dates = _later(models, [spelling.later(line, at) for line in lines])
             else:
                 dates = pa.array([spelling.texts(line)[at] for line in lines])
             grown = _replaced(grown, new_rows, dates)
@@ -215,8 +217,8 @@ def _with_new_rows(table: Any, shown: list[int], placement: Placement) -> Any:
     return _with_columns(table, columns)
 
 
-def _later(dates: Any, days: list[int]) -> Any:
-    steps = pa.array(np.array(days, "timedelta64[D]").astype("timedelta64[s]"))
+def _later(dates: Any, later: list[pd.Timedelta]) -> Any:
+    steps = pa.array(pd.to_timedelta(later).to_numpy("timedelta64[s]"))
     if pa.types.is_date(dates.type):
         return pc.add(dates.cast("timestamp[s]"), steps)
     if not dates.type.tz:

@@ -150,7 +150,7 @@ def test_a_region_called_na_is_not_missing():
 
 
 @pytest.mark.parametrize(
-    "text", ["closed", "approx 0.01", "0.01*", "<0.01", "1.2.3", "5 bp", "1-2"]
+    "text", ["closed", "approx 0.01", "0.01?", "<0.01", "1.2.3", "5 bp", "1-2"]
 )
 def test_stray_text_is_shown_and_never_filled(text):
     sheet = sheet_of(text_of(PANEL, gap=text))

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nsom_engine.reading.cells.addresses import address
 from nsom_engine.reading.cells.shapes import EMPTY, STORED, TEXT, Kind, Shape, classify
+from nsom_engine.reading.options import EDITION
 from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.threads import on_every_core
@@ -49,6 +50,8 @@ class Grid:
     notes: tuple[str, ...] = ()
     precedents: "Precedents | None" = None
     """What a workbook's formulas refer to; None if the sheet is known to have none."""
+    edition: int = EDITION
+    """Of the rules by which the cells were classified."""
 
     @property
     def height(self) -> int:
@@ -132,11 +135,11 @@ def text_array(offsets: Offsets, content: object, valid: object = None) -> Any:
     return pa.StringArray.from_buffers(len(offsets) - 1, *buffers)
 
 
-def stored_grid(cells: Any, stored: Floats, progress: Progress) -> Grid:
+def stored_grid(cells: Any, stored: Floats, progress: Progress, edition: int) -> Grid:
     """`stored` has the numbers that a file keeps as numbers, and `cells` the text of the rest."""
     height, width = stored.shape
     firsts = np.arange(height + 1) * width
-    grid = build_grid(cells, firsts, cells.take, lambda text: (0, text, 0), progress)
+    grid = build_grid(cells, firsts, cells.take, lambda text: (0, text, 0), progress, edition)
     held = ~np.isnan(stored)
     for array, value in ((grid.numbers, stored), (grid.codes, STORED_CODE)):
         np.copyto(array, value, where=held)
@@ -150,6 +153,7 @@ def build_grid(
     take: Callable[[Integers], Any],
     unwrap: Unwrap,
     progress: Progress,
+    edition: int,
 ) -> Grid:
     """`cells` is an Arrow array of strings, in which row `r` starts at `firsts[r]`."""
     lengths = np.diff(firsts)
@@ -157,7 +161,7 @@ def build_grid(
     kinds, codes = np.zeros(size, np.uint8), np.zeros(size, np.int32)
     numbers = np.empty(size, order="F")  # as a frame's columns are, which can then share it
     arrays: list[NDArray[Any]] = [kinds, numbers, codes]
-    catalogue, step = _Catalogue(unwrap), max(1, _CELLS_PER_PIECE // max(1, size[1]))
+    catalogue, step = _Catalogue(unwrap, edition), max(1, _CELLS_PER_PIECE // max(1, size[1]))
 
     def parse_rows(top: int) -> None:
         rows = slice(top, min(top + step, size[0]))
@@ -172,7 +176,7 @@ def build_grid(
     on_every_core(parse_rows, range(0, size[0] if size[1] else 0, step), progress)
     if len(catalogue.shapes) <= np.iinfo(np.int16).max:
         codes = codes.astype(np.int16)
-    return Grid(kinds, numbers, codes, catalogue.shapes, take)
+    return Grid(kinds, numbers, codes, catalogue.shapes, take, edition=edition)
 
 
 def _buffers(cells: Any) -> tuple[Offsets, Bytes]:
@@ -205,7 +209,8 @@ class _Entry(NamedTuple):
 class _Catalogue:
     """Numbers the shapes. All free text shares one, so that their count stays small."""
 
-    def __init__(self, unwrap: Unwrap) -> None:
+    def __init__(self, unwrap: Unwrap, edition: int) -> None:
+        self._edition = edition
         self.shapes = [EMPTY, STORED, TEXT]
         self._unwrap, self._lock = unwrap, threading.Lock()
         self._codes = {shape: code for code, shape in enumerate(self.shapes)}
@@ -243,7 +248,7 @@ class _Catalogue:
 
     def _enter(self, text: str) -> _Entry:
         lead, inner, tail = self._unwrap(text)
-        shape = classify(inner)
+        shape = classify(inner, self._edition)
         with self._lock:
             code = self._codes.setdefault(shape, len(self.shapes))
             if code == len(self.shapes):

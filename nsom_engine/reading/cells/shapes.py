@@ -4,10 +4,12 @@ Millions of cells share a few dozen shapes, so each can be given a careful look.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from nsom_engine.data.dates import MONTHS, looks_like_date
+from nsom_engine.data.period_labels import is_week_or_half, undecorated
+from nsom_engine.reading.options import EDITION
 
 TO_SHAPE = bytes.maketrans(b"012345678", b"999999999")
 
@@ -35,10 +37,23 @@ class Shape:
     """Like 1,234, where the mark may separate thousands instead."""
     unit: str = ""
     """Of text like "12 kg", which is a number only if its whole column has that unit."""
+    tag: str = ""
+    """A flag, a letter such as the M of 1.7M, or a padded dash. Its column says what it means."""
+    power: int = 0
+    """Of ten, once the tag is known to stand for one."""
+
+    @property
+    def is_flagged(self) -> bool:
+        return not self.power and bool(_FLAG.fullmatch(self.tag))
+
+    @property
+    def is_zero_dash(self) -> bool:
+        return self.kind is Kind.NUMBER and self.tag == "-"
 
     @property
     def negative(self) -> bool:
-        return any(sign in self.prefix + self.suffix for sign in MINUS_SIGNS + "(")
+        around = self.prefix + self.suffix.replace(self.tag, "")
+        return any(sign in around for sign in MINUS_SIGNS + "(")
 
     @property
     def percent(self) -> bool:
@@ -81,8 +96,53 @@ _DOUBTFUL = re.compile(r"9{1,3}[.,]999")
 _INFINITE = re.compile(rf"(\s*{_SIGN}?)([Ii]nf(?:inity)?)(\s*)")
 _LONGEST = 60
 
+POWERS = {
+    **dict.fromkeys(("K", "k"), 3),
+    **dict.fromkeys(("M", "m", "mn", "Mn", "MM", "mln", "Mio"), 6),
+    **dict.fromkeys(("B", "b", "bn", "Bn", "bln", "Mrd"), 9),
+    **dict.fromkeys(("T", "tn", "Tn", "trn"), 12),
+}
+# The letters are Eurostat's: break, confidential, definition differs, estimated, and so on.
+_FLAG = re.compile(r"[bcdefinprsuvz]{1,3}|[EPR]|[*†‡]{1,3}|[¹²³⁴⁵⁶⁷⁸⁹]|\([A-Za-z]\)|\[\w\w?\]")
+_TAGGED = re.compile(rf"(.*9[%)]?)(\s?)({'|'.join(POWERS)}|{_FLAG.pattern})(\)?\s*)")
+_FLAGGED_MARKER = re.compile(r":\s?@?[A-Za-z]{1,3}|\[[cxz]\]|\((?:NA|[DSX])\)")
+_PADDED_DASH = re.compile(rf" - {{1,3}}|-   |\s*{_CURRENCY}\s*-\s*|\s*-\s+{_CURRENCY}\s*")
 
-def classify(shape: str) -> Shape:
+
+def classify(shape: str, edition: int = EDITION) -> Shape:
+    found, bare = _by_shape_alone(shape), shape.strip()
+    if edition < 2 or len(bare) > _LONGEST:
+        return found
+    if _PADDED_DASH.fullmatch(shape):
+        return Shape(found.kind, prefix=shape, tag="-") if found is MARKER else found
+    if found.kind is not Kind.TEXT:
+        return found
+    if _FLAGGED_MARKER.fullmatch(bare):
+        return MARKER
+    if "9" not in bare:
+        return found
+    if is_week_or_half(period := undecorated(bare)) or (
+        period != bare and _by_shape_alone(period) is DATE
+    ):
+        return DATE
+    return _as_tagged(shape, found.unit) or found
+
+
+def _as_tagged(shape: str, unit: str) -> Shape | None:
+    if not (match := _TAGGED.fullmatch(shape)):
+        return None
+    figure, space, tag, end = match.groups()
+    number = _as_number(figure + end)
+    if number is None or number.unit:
+        return None
+    # 12b is a house and 3rd a place, so a letter that touches a whole number is no flag.
+    if tag.isalpha() and (tag == "b" or tag not in POWERS) and not (space or number.mark):
+        return None
+    suffix = shape[len(number.prefix + number.digits) :]
+    return replace(number, kind=Kind.TEXT, suffix=suffix, unit=unit, tag=tag)
+
+
+def _by_shape_alone(shape: str) -> Shape:
     bare = shape.strip()
     if not bare:
         return EMPTY

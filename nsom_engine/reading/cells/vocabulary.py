@@ -16,6 +16,12 @@ MONTH_NAME = re.compile(r"(?i)month|mon|mo|mm|monat|mois|mes|mese")
 QUARTER_NAME = re.compile(r"(?i)quarter|qtr|quartal|trimestre")
 DAY_NAME = re.compile(r"(?i)day|dd|tag|jour|día|dia|giorno")
 HOUR_NAME = re.compile(r"(?i)hour|hr|stunde|heure")
+WEEK_NAME = re.compile(
+    r"(?i)(?:iso[ _]?)?week(?:[ _]?(?:no\.?|number))?|wk|kw|woche|semaine|semana"
+)
+TIME_NAME = re.compile(
+    r"(?i)(?:time|zeit|uhrzeit|heure|hora|ora|tijd|hhmm)(?: ?\(?(?:utc|gmt)\)?)?"
+)
 SERIES_NAME = re.compile(r"(?i)name|fund|fonds|series|ticker|symbol|security|asset|portfolio")
 ID_NAME = re.compile(r"(?i)(?:id|code|key|permno|no\.?|number|isin|cusip|sedol)$")
 

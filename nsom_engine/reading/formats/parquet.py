@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from nsom_engine.reading import limits
+from nsom_engine.reading.cells.context import in_context
 from nsom_engine.reading.cells.grid import Grid, stored_grid
 from nsom_engine.reading.options import EDITION
 from nsom_engine.reading.source import Source, damaged
@@ -81,7 +82,8 @@ def parquet_grid(source: Source, progress: Progress, edition: int = EDITION) -> 
             pieces.append(as_text(column).fill_null(""))
     cells = pa.concat_arrays(pieces).take(places.ravel())
     limits.require_unpacked_size(source.name, cells.buffers()[2].size)
-    grid = source.grids[edition] = stored_grid(cells.cast(pa.string()), stored, progress)
+    grid = in_context(stored_grid(cells.cast(pa.string()), stored, progress, edition))
+    source.grids[edition] = grid
     return grid
 
 

@@ -14,6 +14,7 @@ from clevercsv.consistency import ConsistencyDetector
 from clevercsv.dialect import SimpleDialect
 
 from nsom_engine.reading import limits
+from nsom_engine.reading.cells.context import in_context
 from nsom_engine.reading.cells.grid import Bytes, Grid, Offsets, build_grid, text_array
 from nsom_engine.reading.options import ReadOptions
 from nsom_engine.reading.source import Source
@@ -195,10 +196,10 @@ def _unwrap(field: str) -> tuple[int, str, int]:
 
 def text_grid(source: Source, options: ReadOptions, progress: Progress) -> Grid:
     for grid in list(source.grids.values()):
-        known = grid.fields
+        known = grid.fields if grid.edition == options.edition else None
         if known and (options.encoding, options.delimiter) == (known.encoding, known.delimiter):
             return grid
-    key = (options.encoding, options.delimiter)
+    key = (options.encoding, options.delimiter, options.edition)
     if (cached := source.grids.get(key)) is not None:
         return cached
     text, encoding, byte_order_mark = decode(source, options.encoding)
@@ -206,8 +207,8 @@ def text_grid(source: Source, options: ReadOptions, progress: Progress) -> Grid:
     fields = fields_of(text, delimiter, source.name, progress)
     limits.require_cells(source.name, len(fields.lengths), int(fields.lengths.max()))
     fields = replace(fields, encoding=encoding, byte_order_mark=byte_order_mark)
-    grid = build_grid(fields.raw, fields.firsts, fields.take, _unwrap, progress)
-    source.grids = {key: (grid := replace(grid, fields=fields))}
+    grid = build_grid(fields.raw, fields.firsts, fields.take, _unwrap, progress, options.edition)
+    source.grids = {key: (grid := in_context(replace(grid, fields=fields)))}
     return grid
 
 

@@ -14,6 +14,7 @@ import python_calamine as calamine
 
 from nsom_engine.reading import limits
 from nsom_engine.reading.cells.addresses import address, position_of
+from nsom_engine.reading.cells.context import in_context
 from nsom_engine.reading.cells.grid import Grid, stored_grid, text_array
 from nsom_engine.reading.cells.shapes import Kind
 from nsom_engine.reading.containers import FAULTS, Package, tag_prefix
@@ -27,6 +28,7 @@ from nsom_engine.reading.formulas.binary import xls_formulas, xlsb_formulas
 from nsom_engine.reading.formulas.precedents import Precedents
 from nsom_engine.reading.formulas.references import BookFormulas
 from nsom_engine.reading.formulas.xml import has_formulas, ods_formulas, xlsx_formulas
+from nsom_engine.reading.options import EDITION
 from nsom_engine.reading.source import Format, Source, damaged, encrypted
 from nsom_engine.support.arrays import Mask
 from nsom_engine.support.errors import ReadError
@@ -51,8 +53,8 @@ _FORMULAS: dict[Format, Callable[[bytes, list[str], Progress], BookFormulas]] = 
 
 
 class Workbook:
-    def __init__(self, source: Source, progress: Progress) -> None:
-        self._source, self._progress = source, progress
+    def __init__(self, source: Source, progress: Progress, edition: int = EDITION) -> None:
+        self._source, self._progress, self._edition = source, progress, edition
         with self._explained():
             data, self._far_count = source.data, 0
             if source.format is Format.ODS:
@@ -83,7 +85,8 @@ class Workbook:
         return [name for name in names if name not in self.hidden_names] or names
 
     def grid(self, name: str) -> Grid:
-        if (cached := self._source.grids.get(name)) is None:
+        cached = self._source.grids.get(name)
+        if cached is None or cached.edition != self._edition:
             with self._explained():
                 cached = self._source.grids[name] = self._load(name)
         return cached
@@ -114,7 +117,9 @@ class Workbook:
             del xml
         can_merge = self._source.format is not Format.ODS
         sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
-        grid = _grid_of(sheet, formulas, f"Sheet {name} of {self._source.name}", progress)
+        grid = _grid_of(
+            sheet, formulas, f"Sheet {name} of {self._source.name}", progress, self._edition
+        )
         if formulas:
             notes += (
                 f"The workbook holds no value for {counted(len(formulas), 'formula')} "
@@ -169,7 +174,11 @@ def _rows(sheet: calamine.CalamineSheet) -> Iterator[tuple[int, int, list[object
 
 
 def _grid_of(
-    sheet: calamine.CalamineSheet, formulas: list[tuple[int, int]], name: str, progress: Progress
+    sheet: calamine.CalamineSheet,
+    formulas: list[tuple[int, int]],
+    name: str,
+    progress: Progress,
+    edition: int,
 ) -> Grid:
     corners = [*formulas, sheet.end or (-1, -1)]
     height, width = (max(corner[axis] for corner in corners) + 1 for axis in (0, 1))
@@ -198,7 +207,7 @@ def _grid_of(
     offsets = np.zeros(height * width + 1, np.int32)
     offsets[np.array(order, np.intp) + 1] = list(map(len, spelled))
     cells = text_array(np.cumsum(offsets, out=offsets), b"".join(spelled))
-    return stored_grid(cells, stored, progress)
+    return in_context(stored_grid(cells, stored, progress, edition))
 
 
 def _text(value: object) -> str:

@@ -17,6 +17,7 @@ from nsom_engine.data.dates import (
     looks_like_date,
     parse_dates,
 )
+from nsom_engine.data.period_labels import years_in
 from nsom_engine.reading.cells import vocabulary as words
 from nsom_engine.reading.cells.grid import Grid, block
 from nsom_engine.reading.cells.shapes import Kind
@@ -84,6 +85,7 @@ def _reversals(stamps: Stamps) -> int:
 
 _TIME = re.compile(r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?")
 _WORDED_DATE = re.compile(r"([^\W\d][^\d]*)?(?:19|20)\d\d[-./_\dQ]*?([ _][^\d]+)?")
+_OTHER_TIME = r"^(\d\d?)[.h](\d\d)(?:\.(\d\d))?$"
 _MONTH_YEAR = re.compile(r"\d\d/\d\d")
 _SAMPLED = 60
 
@@ -107,6 +109,8 @@ def date_candidates(grid: Grid, rows: Integers, names: dict[int, str]) -> Iterat
     filled = count(kinds > Kind.MARKER.value, 0)
     spelled = 2 * count(kinds == Kind.DATE.value, 0) > filled
     parts = _named_parts(names)
+    if grid.edition >= 2 and not parts:
+        parts = _year_and_week(grid, sample, names)
     if parts and not spelled[0]:
         yield parts
     for at, (column, name) in enumerate(names.items()):
@@ -114,11 +118,11 @@ def date_candidates(grid: Grid, rows: Integers, names: dict[int, str]) -> Iterat
         if spelled[at] or (
             at == 0 and not name and _MONTH_YEAR.fullmatch(grid.text(rows[0], column))
         ):
-            yield (column, *_time_column(grid, sample, column + 1, names))
+            yield (column, *_time_column(grid, rows, column, names))
         elif filled[at] and (is_named or (at == 0 and not words.ID_NAME.search(name))):
             numbers = grid.numbers[rows, column]
             if _may_be_dates(numbers[~np.isnan(numbers)], name, is_named):
-                yield (column, *_time_column(grid, sample, column + 1, names))
+                yield (column, *_time_column(grid, rows, column, names))
 
 
 def _named_parts(names: dict[int, str]) -> tuple[int, ...]:
@@ -131,11 +135,65 @@ def _named_parts(names: dict[int, str]) -> tuple[int, ...]:
     return year + quarter if year and (quarter := find(words.QUARTER_NAME)) else ()
 
 
-def _time_column(grid: Grid, rows: Integers, column: int, names: dict[int, str]) -> tuple[int, ...]:
-    if column not in names:
+def _year_and_week(grid: Grid, rows: Integers, names: dict[int, str]) -> tuple[int, ...]:
+    years = [column for column, name in names.items() if words.YEAR_NAME.fullmatch(name)]
+    weeks = [column for column, name in names.items() if words.WEEK_NAME.fullmatch(name)]
+    if not (years and weeks):
         return ()
-    times = [bool(_TIME.fullmatch(text)) for text in grid.texts(rows[:_SAMPLED], column)]
-    return (column,) if np.mean(times) > 0.8 else ()
+    numbers = grid.numbers[rows, weeks[0]]
+    is_calendar = np.fmin.reduce(numbers) >= 1 and 26 < np.fmax.reduce(numbers) <= 53
+    return (years[0], weeks[0]) if is_calendar else ()
+
+
+def _time_column(grid: Grid, rows: Integers, date: int, names: dict[int, str]) -> tuple[int, ...]:
+    """The column that gives the time of day for a column of dates, if there is one."""
+    sample = rows[:: max(1, len(rows) // 1000)][:_SAMPLED]
+    if date + 1 in names:
+        are_times = [bool(_TIME.fullmatch(text)) for text in grid.texts(sample, date + 1)]
+        if np.mean(are_times) > 0.8:
+            return (date + 1,)
+    if grid.edition < 2:
+        return ()
+    # Only dates that repeat need a time. Beside others, such a column holds durations.
+    days = grid.series(rows[:1000], date)
+    if 2 * days.nunique() > len(days) or not _is_whole_day(days.iloc[0]):
+        return ()
+    for column in (date + 1, date - 1, date + 2):
+        if column in names:
+            times = _clock_times(grid.series(rows[:1000], column), names[column])
+            if (
+                times.str.fullmatch(
+                    r"(?i)(?:[01]?\d|2[0-4]):[0-5]\d(?::[0-5]\d)?(?: ?[ap]m)?"
+                ).mean()
+                > 0.95
+            ):
+                # A clock comes round to the same times on other days.
+                is_clock = 1 < times.nunique() <= 0.6 * len(times) or days.nunique() < 3
+                return (column,) if is_clock else ()
+    return ()
+
+
+def _is_whole_day(text: str) -> bool:
+    is_compact = len(text) == len("20190131") and text.isdigit()
+    return ":" not in text and (is_compact or len(re.findall(r"\d+|[^\W\d_]+", text)) >= 3)
+
+
+def _clock_times(texts: "pd.Series[str]", name: str) -> "pd.Series[str]":
+    """18.00.00 and 18h00 with colons; under a name such as Time or Hour, 1800 and 18 too."""
+    is_named = bool(words.TIME_NAME.fullmatch(name) or words.HOUR_NAME.fullmatch(name))
+    head = texts.iloc[:1000]
+    if is_named and head.str.fullmatch(r"\d{0,4}").all():
+        if head.str.len().max() <= 2:
+            is_hour = words.HOUR_NAME.fullmatch(name)
+            return texts.str.replace(r"^(\d+)$", r"\1:00", regex=True) if is_hour else texts
+        return texts.mask(
+            texts != "", texts.str.zfill(4).str.replace(r"(\d\d)$", r":\1", regex=True)
+        )
+    # No date has a month 00, and no quantity two points.
+    is_time = is_named or head.str.fullmatch(r"\d\d?(?:\.00\.\d\d|h\d\d)").any()
+    if is_time and head.str.fullmatch(_OTHER_TIME).any():
+        return texts.str.replace(_OTHER_TIME, r"\1:\2:\3", regex=True).str.removesuffix(":")
+    return texts
 
 
 def _may_be_dates(numbers: np.ndarray, name: str, is_named: bool) -> bool:
@@ -162,18 +220,36 @@ def read_dates(
     day_first: bool | None,
 ) -> Dating | None:
     parts = [_date_texts(grid, rows, column) for column in columns]
+    if grid.edition >= 2:
+        parts = _in_usual_notation(parts, names.get(columns[-1], ""))
     if len(parts) > 1:
         parts = _joinable(parts, [names.get(column, "") for column in columns])
     texts = parts[0] if len(parts) > 1 else without_common_words(parts[0])
     for part in parts[1:]:
         texts = (texts + " " + part).where((texts != "") & (part != ""), "")
     try:
-        parsed = parse_dates(texts, day_first, numbers=True)
+        parsed = parse_dates(texts, day_first, numbers=True, labels=grid.edition >= 2)
     except AmbiguousDates as doubt:
         raise _question(grid.address(rows[doubt.position], columns[0]), doubt.text) from None
     if parsed is None or (parsed.pattern == SERIAL and len(parts) > 1):
         return None
     return Dating(columns, mended(parsed, texts))
+
+
+def _in_usual_notation(parts: "list[pd.Series[str]]", name: str) -> "list[pd.Series[str]]":
+    """`name` is that of the last part."""
+    first, last = parts[0], parts[-1]
+    if len(parts) == 2 and words.WEEK_NAME.fullmatch(name):
+        return [first, last.str.replace(r"^(\d+)$", r"W\1", regex=True)]
+    if len(parts) == 2:
+        return [first, _clock_times(last, name)]
+    sample = first.iloc[:: max(1, len(first) // _SAMPLED)]
+    sample = sample[sample != ""]
+    if len(parts) == 1 and len(sample) and np.mean(~np.isnan(years_in(sample))) > 0.8:
+        years = pd.Series(years_in(first), first.index).astype("Int64")
+        if years.nunique() > 1:  # 2008-09 alone is a month.
+            return [years.astype("str").where(years.notna(), first)]
+    return parts
 
 
 def _date_texts(grid: Grid, rows: Integers, column: int) -> "pd.Series[str]":

@@ -6,25 +6,73 @@ import numpy as np
 import pandas as pd
 
 from nsom_engine.data.gaps import LATE_PERIODS
-from nsom_engine.data.row_index import DAILY, MONTHLY, WEEKLY, YEARLY, Frequency
+from nsom_engine.data.row_index import (
+    DAILY,
+    MONTHLY,
+    WEEKLY,
+    YEARLY,
+    Frequency,
+    clock_frequency_of,
+    frequency_of,
+)
 from nsom_engine.reading import limits
 from nsom_engine.reading.layouts.arrangement import ABSENT, Arrangement
 from nsom_engine.reading.options import Layout
-from nsom_engine.support.arrays import Integers
+from nsom_engine.support.arrays import Integers, Mask
 from nsom_engine.support.wording import Note, Topic, counted, date_text, some
 
 _LONGEST_HOLIDAY = 11
 """In days from one trading day to the next. Markets close for a week or more at New Year."""
 _LEAST_REGULAR = 0.9
+_MOST_STEPS_PER_DATE = 20
+
+
+def frequency_in(dates: pd.DatetimeIndex, edition: int) -> Frequency | None:
+    return frequency_of(dates) or (clock_frequency_of(dates) if edition >= 2 else None)
 
 
 def absent_dates(dates: pd.DatetimeIndex, frequency: Frequency | None) -> pd.DatetimeIndex:
     known = dates.unique().sort_values()
     if frequency is None or len(known) < 3:
         return known[:0]
+    if frequency.days < 1:
+        return _absent_times(known, pd.Timedelta(seconds=round(frequency.days * 86_400)))
     if frequency is DAILY:
         return _absent_days(known)
     return _absent_weeks(known) if frequency is WEEKLY else _absent_months(known, frequency)
+
+
+def _absent_times(known: pd.DatetimeIndex, step: pd.Timedelta) -> pd.DatetimeIndex:
+    """Nights, weekends and holidays on which nothing is ever recorded are not absent."""
+    if (known[-1] - known[0]) / step > _MOST_STEPS_PER_DATE * len(known):
+        return known[:0]
+    every = pd.date_range(known[0], known[-1], freq=step, unit=known.unit)
+    present = every.isin(known)
+    if present.all() or present.sum() < _LEAST_REGULAR * len(known):
+        return known[:0]
+    days, weekday = every.normalize(), every.day_of_week.to_numpy(np.intp)
+    day, slot = (days - days[0]).days.to_numpy(), np.asarray((every - days) // step)
+    is_open_day = np.bincount(day, present)[day] > 0
+    # What comes round only once cannot be told from a hole, unless holes are the exception.
+    least = 2 if present.mean() > 0.75 else 1
+    closed = _seldom(slot, present, is_open_day, least)
+    # One weekend with nothing in it is closed, but part of one is a hole.
+    least_weeks = np.where((weekday > 4) & ~is_open_day, 1, 2)
+    closed |= _seldom(slot * 7 + weekday, present, np.ones_like(present), least_weeks)
+    is_absent = ~present & ~closed
+    after = known.searchsorted(every[is_absent])
+    holes = known[after] - known[after - 1]
+    absent = every[is_absent]
+    is_holiday = ~is_open_day[is_absent] & (holes.days <= _LONGEST_HOLIDAY) & closed.any()
+    is_clock_change = (holes == step + pd.Timedelta(hours=1)) & (absent.day_of_week == 6)
+    is_clock_change &= (absent.month == 3) & absent.hour.isin((1, 2, 3))
+    return pd.DatetimeIndex(absent[~is_holiday & ~is_clock_change])
+
+
+def _seldom(groups: Integers, present: Mask, counts: Mask, least: int | Integers) -> Mask:
+    """The steps whose group, having come round `least` times or more, is mostly not there."""
+    times, there = np.bincount(groups, counts)[groups], np.bincount(groups, present)[groups]
+    return np.asarray((times >= least) & (3 * there < times))
 
 
 def _absent_days(known: pd.DatetimeIndex) -> pd.DatetimeIndex:
@@ -150,8 +198,15 @@ def _describe(dates: pd.DatetimeIndex, absent: pd.DatetimeIndex, frequency: Freq
 
     def hole(at: int) -> str:
         before, after = known[ends[at] - 1], known[ends[at]]
+        if frequency.days < 1:
+            first, last = absent[sizes[:at].sum()], absent[sizes[: at + 1].sum() - 1]
+            return _moment(first) + (f" to {_moment(last)}" if last > first else "")
         if sizes[at] == 1:
             return date_text(absent[sizes[:at].sum()])
         return f"a {(after - before).days}-day hole from {date_text(before)} to {date_text(after)}"
 
     return some(np.argsort(-sizes, kind="stable"), hole)
+
+
+def _moment(date: pd.Timestamp) -> str:
+    return f"{date_text(date.normalize())} {date:%H:%M:%S}".removesuffix(":00")

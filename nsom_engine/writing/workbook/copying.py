@@ -137,7 +137,8 @@ def verify(
 ) -> None:
     """`name` is that of the completed sheet, and `withheld` its cells that have lost a formula."""
     try:
-        after = Workbook(Source.from_bytes(copy, "The copy"), progress).grid(name)
+        edition = placement.arrangement.grid.edition
+        after = Workbook(Source.from_bytes(copy, "The copy"), progress, edition).grid(name)
     except ReadError as error:
         raise WriteError(f"{_FAILURE} ({error})") from error
     after = after.transpose() if placement.is_across else after
@@ -210,5 +211,10 @@ def _has_dates(after: Grid, placement: Placement, withheld: Integers) -> bool:
         return False
     is_filled = np.zeros(after.kinds.shape, bool)
     is_filled[placement.lines, placement.columns] = is_filled[*withheld] = True
-    is_same = after.texts(*cells.T) == np.array(texts, object)
+    # A workbook's midnight reads as its day alone.
+    found, wanted = (
+        np.array([text.removesuffix(" 00:00:00") for text in each], object)
+        for each in (after.texts(*cells.T), texts)
+    )
+    is_same = found == wanted
     return bool((is_same | is_filled[*cells.T]).all())

@@ -8,7 +8,6 @@ import numpy as np
 
 from nsom_engine.reading.cells.addresses import address
 from nsom_engine.reading.cells.grid import STORED_CODE
-from nsom_engine.reading.cells.shapes import Kind
 from nsom_engine.reading.formulas.references import Place
 from nsom_engine.support.arrays import Mask, grouped
 from nsom_engine.support.progress import Progress
@@ -29,7 +28,6 @@ from nsom_engine.writing.workbook.sheet_xml import (
 )
 
 _MERGED = "a merged range"
-_ISO_DAY = re.compile(rb"(?<=v>)\d{4}-\d\d-\d\d")
 
 
 class SheetFiller:
@@ -262,7 +260,8 @@ class SheetFiller:
         for field, text in spelling.texts(line).items():
             model = self._source(source := spelling.source(line, field), field)
             if attribute(model, b"t") == b"d":
-                cells[field] = _ISO_DAY.sub(text[:10].encode(), model)
+                moment = text.replace(" ", "T").encode()
+                cells[field] = re.sub(rb"(?<=v>)[-\d:.T]+", moment, model, count=1)
                 continue
             number = re.search(rb"v>([-\d.eE+]+)<", model)
             value: float | str = text
@@ -270,8 +269,7 @@ class SheetFiller:
                 value = float(text)
             elif number and attribute(model, b"t") in (None, b"n"):
                 # Counting on from a neighbour suits both of the workbook date systems.
-                is_day = grid.kinds[source, field] == Kind.DATE
-                value = float(number[1]) + (spelling.days_later(line) if is_day else 0)
+                value = float(number[1]) + spelling.later(line, field).total_seconds() / 86_400
             cells[field] = cell_xml(0, 0, value, style_of(model), p)
         return cells
 

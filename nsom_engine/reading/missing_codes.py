@@ -1,0 +1,109 @@
+"""Finds the numbers that stand for a gap: the usual ones, and any that the evidence gives away."""
+
+import re
+
+import numpy as np
+
+from nsom_engine.reading.cells.grid import plain
+from nsom_engine.reading.options import EDITION
+from nsom_engine.support.arrays import Floats, Mask
+
+# Each with the share of it that a column's real values must stay within. A round code is a
+# likelier real value than -99.99, and a positive one is likelier still.
+_CODES = {
+    **dict.fromkeys((-99.99, -999.99, -9999.99, -99.999, -999.999, -99999.99), 0.95),
+    **dict.fromkeys((-99.9, -999.9, -9999.9, -9999.0, -99999.0, -999999.0, -9999999.0), 0.7),
+    **dict.fromkeys((-99.0, -999.0), 0.6),
+    **dict.fromkeys((999.0, 999.9, 999.99, 9999.0, 9999.9, 9999.99, 99999.0, 999999.0), 0.12),
+}
+_NINES = re.compile(r"-9|-?(?:9{2,}|9+\.9+)|-0\.99+|-(?:7{3,}|8{3,})")
+_ROUND = re.compile(r"-\d0*")
+_MOST_CANDIDATES = 200
+_SAMPLED = 2000
+
+
+def guess_codes(
+    values: Floats, is_number: Mask, not_missing: tuple[str, ...], edition: int = EDITION
+) -> tuple[str, ...]:
+    ends = np.array([end.reduce(values, axis=0, initial=np.nan) for end in (np.fmin, np.fmax)])
+    codes = _usual_codes(values, is_number, ends)
+    if edition >= 2:
+        ends[:, ~is_number] = np.nan
+        codes += [code for code in _candidates(ends) if _is_code(code, values, ends, codes)]
+    spared = [number_of(code) for code in not_missing]
+    return tuple(plain(code) for code in sorted(codes) if code not in spared)
+
+
+def _usual_codes(values: Floats, is_number: Mask, ends: Floats) -> list[float]:
+    """Those that lie far beyond the other values, in most columns where they occur."""
+    votes: dict[float, int] = {}
+    for column in np.flatnonzero(is_number & np.isin(ends, list(_CODES)).any(axis=0)):
+        cells = values[np.isfinite(values[:, column]), column]
+        is_code = np.isin(cells, list(_CODES))
+        real = cells[~is_code]
+        for code in np.unique(cells[is_code]).tolist():
+            is_apart = bool((real / code < _CODES[code]).all())
+            if code > 0:
+                is_apart &= int(np.count_nonzero(cells == code)) > 1 and len(np.unique(real)) > 3
+            elif _CODES[code] < 0.9 and real.size and real.min() < 0:
+                is_apart &= bool(np.quantile(np.abs(real), 0.9) < -code * _CODES[code])
+            votes[code] = votes.get(code, 0) + (1 if is_apart else -1)
+    return [code for code in votes if votes[code] > 0]
+
+
+def _candidates(ends: Floats) -> list[float]:
+    """The columns' extremes that are all nines, or are negative and shared; the commonest first."""
+    numbers, counts = np.unique(ends[np.isfinite(ends)], return_counts=True)
+    found = [
+        number
+        for at in np.argsort(-counts, kind="stable").tolist()
+        if (number := float(numbers[at])) not in _CODES
+        and ((number < 0 and counts[at] > 1) or _NINES.fullmatch(plain(number)))
+    ]
+    return found[:_MOST_CANDIDATES]
+
+
+def _is_code(code: float, values: Floats, ends: Floats, known: list[float]) -> bool:
+    """A code applies to the whole sheet, so one column in which it could be real rules it out."""
+    is_nines = bool(_NINES.fullmatch(plain(code)))
+    counts, distances, variety = [], [], 0
+    for column in np.flatnonzero((ends == code).any(axis=0)):
+        cells = values[:, column]
+        real = cells[np.isfinite(cells) & (cells != code) & ~np.isin(cells, known)]
+        if not real.size:
+            continue
+        low, high = real.min(), real.max()
+        # In ranges of the column's other values.
+        distance = max(low - code, code - high) / (high - low) if high > low else 0
+        is_only_negative = code < 0 <= low
+        # A total loss is real, and so is the refund of a price of 9.99.
+        is_real = (code in (-1, -100) and low < 0) or (code % 1 and (real == -code).any())
+        if is_real or not (is_only_negative or distance > (3 if code < 0 else 5)):
+            return False
+        counts.append(np.count_nonzero(cells == code))
+        distinct = len(np.unique(real[:: max(1, len(real) // _SAMPLED)]))
+        variety = max(variety, distinct)
+        # Beside a few values, such as -1 beside 0 and 1, any distance is chance.
+        distances.append(distance if distinct > 3 else 0)
+    if not counts:
+        return False
+    is_repeated, far = max(counts) > 1, sum(distance > 3 for distance in distances)
+    if is_nines:
+        is_long = code < 0 and plain(code).count("9") > 2
+        is_sure = (is_repeated and far > 0) or (
+            is_long and (is_repeated or far > 0) and variety > 3
+        )
+        is_sure |= code < 0 and is_repeated and len(counts) > 1 and variety > 3
+    elif _ROUND.fullmatch(plain(code)):
+        is_sure = is_repeated and len(counts) > 1 and far > 0
+    else:
+        is_sure = min(counts) > 1 and sum(distance > 10 for distance in distances) > 1
+    spanning = np.flatnonzero((ends[0] < code) & (code < ends[1])) if is_sure else ()
+    return bool(is_sure) and not any((values[:, column] == code).any() for column in spanning)
+
+
+def number_of(code: str) -> float | None:
+    try:
+        return float(code.replace(",", ".").replace("−", "-").removesuffix("%"))
+    except ValueError:
+        return None
