@@ -1,5 +1,6 @@
 """Weeks, half-years and years that carry a code or a mark, such as 2020-W01 and 2008 [YR2008]."""
 
+import datetime
 import re
 
 import numpy as np
@@ -19,6 +20,7 @@ _HALF = re.compile(
     rf"(?i)(?P<year>\d{{4}}){_JOINT}[hs](?P<number>\d)"
     rf"|(?:[hs](?=\d\W)|(?=\dh))(?P<number2>\d)h?{_JOINT}(?P<year2>\d{{4}})"
 )
+_HALF_WEEK = datetime.timedelta(3)
 _CODE = r"\s*\[(?:YR)?\d{4}\w*\]$"
 _DOTTED_CLOCK = r"(\d{4},? \d\d?)\.(\d\d)\.(\d\d)$"
 
@@ -49,16 +51,21 @@ def years_in(texts: "pd.Series[str]") -> NDArray[np.float64]:
 
 
 def weeks_or_halves(texts: list[str]) -> tuple[str, NDArray[np.datetime64]] | None:
-    """The pattern and each period's last day. Weeks are numbered as in ISO 8601."""
+    """The pattern and each period's last day. Weeks are numbered as in ISO 8601.
+
+    A week 53 that ISO 8601 lacks shows that they are epidemiological weeks, which end on Saturday.
+    """
     sample = texts[:: max(1, len(texts) // 40)]
     for pattern, expression in ((WEEK, _WEEK), (HALF, _HALF)):
         if 2 * sum(bool(expression.fullmatch(text)) for text in sample) > len(sample):
-            ends = [_last_day(expression.fullmatch(text)) for text in texts]
+            matches = list(map(expression.fullmatch, texts))
+            readings = ([_last_day(match, weekday) for match in matches] for weekday in (7, 6))
+            ends = min(readings, key=lambda days: days.count("NaT"))
             return pattern, np.array(ends, "datetime64[us]")
     return None
 
 
-def _last_day(match: re.Match[str] | None) -> str:
+def _last_day(match: re.Match[str] | None, weekday: int) -> str:
     if match is None:
         return "NaT"
     year, number = int(match["year"] or match["year2"]), int(match["number"] or match["number2"])
@@ -66,15 +73,20 @@ def _last_day(match: re.Match[str] | None) -> str:
         return "NaT"
     if match.re is _HALF:
         return {1: f"{year}-06-30", 2: f"{year}-12-31"}.get(number, "NaT")
-    try:
-        return str(pd.Timestamp.fromisocalendar(year, number, int(match["day"] or 7)))
-    except ValueError:
+    # A week belongs to the year of its middle day, so the first holds 4 January.
+    fourth = datetime.date(year, 1, 4)
+    end = fourth + datetime.timedelta((weekday - fourth.isoweekday()) % 7, weeks=number - 1)
+    if (end - _HALF_WEEK).year != year:
         return "NaT"
+    return str(end - datetime.timedelta(7 - int(match["day"] or 7)))
 
 
 def respelled(model: str, date: pd.Timestamp, pattern: str, is_padded: bool) -> str:
     """The week or half-year of `date`, written like `model`."""
     year, number = date.isocalendar()[:2] if pattern == WEEK else (date.year, date.month // 6)
+    if pattern == WEEK and date.isoweekday() == 6 and not re.search(r"\d-6$", model):
+        middle = date - _HALF_WEEK
+        year, number = middle.year, (middle.day_of_year + 6) // 7
     digits = f"{number:02}" if pattern == WEEK and is_padded else str(number)
     return re.sub(
         r"(\d{4})|(?<!\d-)\d\d?|(?<=\d{4}-)\d\d?", lambda n: str(year) if n[1] else digits, model

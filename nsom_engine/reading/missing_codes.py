@@ -1,12 +1,13 @@
 """Finds the numbers that stand for a gap: the usual ones, and any that the evidence gives away."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
 from nsom_engine.reading.cells.grid import plain
 from nsom_engine.reading.options import EDITION
-from nsom_engine.support.arrays import Floats, Mask
+from nsom_engine.support.arrays import Floats, Integers, Mask
 
 # Each with the share of it that a column's real values must stay within. A round code is a
 # likelier real value than -99.99, and a positive one is likelier still.
@@ -19,6 +20,7 @@ _CODES = {
 _NINES = re.compile(r"-9|-?(?:9{2,}|9+\.9+)|-0\.99+|-(?:7{3,}|8{3,})")
 _ROUND = re.compile(r"-\d0*")
 _MOST_CANDIDATES = 200
+_LEAST_PILE = 5
 _SAMPLED = 2000
 
 
@@ -29,7 +31,9 @@ def guess_codes(
     codes = _usual_codes(values, is_number, ends)
     if edition >= 2:
         ends[:, ~is_number] = np.nan
-        codes += [code for code in _candidates(ends) if _is_code(code, values, ends, codes)]
+        for code in _candidates(ends):
+            if _is_code(code, values, ends, codes):
+                codes.append(code)
     spared = [number_of(code) for code in not_missing]
     return tuple(plain(code) for code in sorted(codes) if code not in spared)
 
@@ -52,52 +56,70 @@ def _usual_codes(values: Floats, is_number: Mask, ends: Floats) -> list[float]:
 
 
 def _candidates(ends: Floats) -> list[float]:
-    """The columns' extremes that are all nines, or are negative and shared; the commonest first."""
+    """The columns' extremes that are all nines, or negative and shared, and lastly -1."""
     numbers, counts = np.unique(ends[np.isfinite(ends)], return_counts=True)
     found = [
         number
         for at in np.argsort(-counts, kind="stable").tolist()
-        if (number := float(numbers[at])) not in _CODES
+        if (number := float(numbers[at])) not in (*_CODES, -1)
         and ((number < 0 and counts[at] > 1) or _NINES.fullmatch(plain(number)))
     ]
-    return found[:_MOST_CANDIDATES]
+    return [*found[:_MOST_CANDIDATES], -1.0]
 
 
-def _is_code(code: float, values: Floats, ends: Floats, known: list[float]) -> bool:
-    """A code applies to the whole sheet, so one column in which it could be real rules it out."""
-    is_nines = bool(_NINES.fullmatch(plain(code)))
-    counts, distances, variety = [], [], 0
+class _Evidence(NamedTuple):
+    """Of one column in which a number is the least or the greatest, and could not be real."""
+
+    rows: Integers
+    distance: float
+    """From the other values, in ranges of theirs."""
+    is_varied: bool
+    has_fractions: bool
+
+
+def _evidence(code: float, values: Floats, ends: Floats, known: list[float]) -> list[_Evidence]:
+    """A code applies to the whole sheet, so there is none if it could be real in any column."""
+    found = []
     for column in np.flatnonzero((ends == code).any(axis=0)):
         cells = values[:, column]
         real = cells[np.isfinite(cells) & (cells != code) & ~np.isin(cells, known)]
         if not real.size:
             continue
-        low, high = real.min(), real.max()
-        # In ranges of the column's other values.
+        low, high, rows = real.min(), real.max(), np.flatnonzero(cells == code)
         distance = max(low - code, code - high) / (high - low) if high > low else 0
-        is_only_negative = code < 0 <= low
-        # A total loss is real, and so is the refund of a price of 9.99.
-        is_real = (code in (-1, -100) and low < 0) or (code % 1 and (real == -code).any())
-        if is_real or not (is_only_negative or distance > (3 if code < 0 else 5)):
-            return False
-        counts.append(np.count_nonzero(cells == code))
-        distinct = len(np.unique(real[:: max(1, len(real) // _SAMPLED)]))
-        variety = max(variety, distinct)
+        is_total_loss = code in (-1, -100) and low < 0
+        is_refund = code % 1 and 2 * np.count_nonzero(real == -code) >= len(rows)
+        is_apart = code < 0 <= low or distance > (3 if code < 0 else 5)
+        if is_total_loss or is_refund or not is_apart:
+            return []
+        distinct = np.unique(real[:: max(1, len(real) // _SAMPLED)])
         # Beside a few values, such as -1 beside 0 and 1, any distance is chance.
-        distances.append(distance if distinct > 3 else 0)
-    if not counts:
+        is_varied = len(distinct) > 3
+        has_fractions = np.count_nonzero(distinct % 1) > 10
+        found.append(_Evidence(rows, distance * is_varied, is_varied, bool(has_fractions)))
+    return found
+
+
+def _is_code(code: float, values: Floats, ends: Floats, known: list[float]) -> bool:
+    if not (columns := _evidence(code, values, ends, known)):
         return False
-    is_repeated, far = max(counts) > 1, sum(distance > 3 for distance in distances)
-    if is_nines:
-        is_long = code < 0 and plain(code).count("9") > 2
-        is_sure = (is_repeated and far > 0) or (
-            is_long and (is_repeated or far > 0) and variety > 3
-        )
-        is_sure |= code < 0 and is_repeated and len(counts) > 1 and variety > 3
+    counts, is_varied = [len(c.rows) for c in columns], any(c.is_varied for c in columns)
+    is_repeated, is_shared = max(counts) > 1, len(columns) > 1
+    is_far = any(column.distance > 3 for column in columns)
+    if _NINES.fullmatch(plain(code)):
+        is_long = code < 0 and plain(code).count("9") > 1 + (code <= -1) and is_varied
+        is_sure = (is_repeated and is_far) or (is_long and (is_repeated or is_far))
+        is_sure |= code < 0 and is_repeated and is_shared and is_varied
     elif _ROUND.fullmatch(plain(code)):
-        is_sure = is_repeated and len(counts) > 1 and far > 0
+        # Measurements that could fall below zero would not all land on one round number.
+        is_pile = any(c.has_fractions and len(c.rows) >= _LEAST_PILE for c in columns)
+        is_sure = is_repeated and is_shared and (is_far or is_pile)
+        if known and is_varied and len(rows := columns[0].rows[:_SAMPLED]) >= _LEAST_PILE:
+            beside = np.isin(values[rows], known).any(axis=1).mean()
+            anywhere = np.isin(values[:: max(1, len(values) // 200)], known).any(axis=1).mean()
+            is_sure |= beside > 0.9 and anywhere < 0.6
     else:
-        is_sure = min(counts) > 1 and sum(distance > 10 for distance in distances) > 1
+        is_sure = min(counts) > 1 and sum(column.distance > 10 for column in columns) > 1
     spanning = np.flatnonzero((ends[0] < code) & (code < ends[1])) if is_sure else ()
     return bool(is_sure) and not any((values[:, column] == code).any() for column in spanning)
 

@@ -66,7 +66,7 @@ class DateSpelling:
     @cached_property
     def _has_clock(self) -> bool:
         """Whether lines differ by their time of day, which is otherwise copied."""
-        return clock_frequency_of(self._dates) is not None
+        return self._grid.edition >= 2 and clock_frequency_of(self._dates) is not None
 
     def _with_clock(self, models: list[str], line: NewLine) -> list[str]:
         is_apart, model_date = len(models) > 1, self._model_date(line)

@@ -285,3 +285,32 @@ def test_a_statistics_package_file_is_named():
     for start, name in starts.items():
         with pytest.raises(ReadError, match=name):
             Source.from_bytes(start, "survey")
+
+
+def test_minus_one_is_a_code_where_it_piles_up_or_comes_with_another():
+    rng = np.random.default_rng(2)
+    frame = pd.DataFrame({"days": rng.integers(5, 31, 60), "spread": rng.uniform(0, 9, 60)})
+
+    def codes(days, spread):
+        changed = frame.round(2)
+        changed.iloc[:8] = days, spread
+        return sheet_of(changed.to_csv(index=False).splitlines()).options.missing
+
+    assert codes(-1, -1) == ("-1",)
+    assert codes(-1, -9.99) == ("-9.99", "-1")
+    assert codes(-1, 2.5) == ()
+
+
+def test_epidemiological_weeks_keep_their_fifty_third(tmp_path):
+    labels = [f"2014-W{n}" for n in range(50, 54)] + [f"2015-W0{n}" for n in range(1, 5)]
+    days = pd.date_range("2014-12-13", periods=8, freq="7D")
+    assert list(sheet_of(dated(labels, False)).dates) == list(days)
+    copy = completed(tmp_path, dated(labels[:4] + labels[5:], False))
+    assert [line.split(",")[0] for line in copy[1:]] == labels
+
+
+def test_events_a_month_apart_on_average_have_no_absent_months():
+    steps = np.random.default_rng(3).permutation(np.arange(2, 60))
+    days = pd.Timestamp("2001-01-01") + pd.to_timedelta(steps.cumsum(), unit="D")
+    sheet = sheet_of(dated(days.strftime("%Y-%m-%d"), False))
+    assert sheet.frequency is None and sheet.absent_dates.empty

@@ -103,7 +103,7 @@ POWERS = {
     **dict.fromkeys(("T", "tn", "Tn", "trn"), 12),
 }
 # The letters are Eurostat's: break, confidential, definition differs, estimated, and so on.
-_FLAG = re.compile(r"[bcdefinprsuvz]{1,3}|[EPR]|[*†‡]{1,3}|[¹²³⁴⁵⁶⁷⁸⁹]|\([A-Za-z]\)|\[\w\w?\]")
+_FLAG = re.compile(r"[bcdefinprsuvz]{1,3}|[EPR]|[*†‡#]{1,3}|[¹²³⁴⁵⁶⁷⁸⁹]|\([A-Za-z]\)|\[\w\w?\]")
 _TAGGED = re.compile(rf"(.*9[%)]?)(\s?)({'|'.join(POWERS)}|{_FLAG.pattern})(\)?\s*)")
 _FLAGGED_MARKER = re.compile(r":\s?@?[A-Za-z]{1,3}|\[[cxz]\]|\((?:NA|[DSX])\)")
 _PADDED_DASH = re.compile(rf" - {{1,3}}|-   |\s*{_CURRENCY}\s*-\s*|\s*-\s+{_CURRENCY}\s*")

@@ -13,6 +13,7 @@ from nsom_engine.data.row_index import (
     YEARLY,
     Frequency,
     clock_frequency_of,
+    days_since_first,
     frequency_of,
 )
 from nsom_engine.reading import limits
@@ -28,7 +29,15 @@ _MOST_STEPS_PER_DATE = 20
 
 
 def frequency_in(dates: pd.DatetimeIndex, edition: int) -> Frequency | None:
-    return frequency_of(dates) or (clock_frequency_of(dates) if edition >= 2 else None)
+    frequency = frequency_of(dates)
+    if edition < 2:
+        return frequency
+    if frequency is not None and frequency.days >= MONTHLY.days:
+        # Events, such as changes of a rate, may be a month apart only on average.
+        periods = np.diff(np.unique(days_since_first(dates.dropna()))) / frequency.days
+        is_whole = np.abs(periods - periods.round().clip(1)) < 0.15
+        return frequency if len(periods) < 12 or is_whole.mean() > 0.45 else None
+    return frequency or clock_frequency_of(dates)
 
 
 def absent_dates(dates: pd.DatetimeIndex, frequency: Frequency | None) -> pd.DatetimeIndex:
