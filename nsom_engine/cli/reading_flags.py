@@ -13,6 +13,7 @@ _DECIMALS = {"point": ".", "comma": ","}
 _SWITCHES: dict[str, dict[object, str]] = {
     "day_first": {True: "--day-first", False: "--month-first"},
     "decimal": {".": "--decimal point", ",": "--decimal comma"},
+    "layout": {layout: f"--layout {layout}" for layout in Layout},
 }
 
 # The program's own flags share the namespace, so these are stored under a prefix.

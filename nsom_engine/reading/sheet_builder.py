@@ -34,7 +34,7 @@ from nsom_engine.reading.source import Format, Source
 from nsom_engine.settings import Role
 from nsom_engine.support.arrays import Codes
 from nsom_engine.support.progress import Progress
-from nsom_engine.support.wording import counted, listed, some
+from nsom_engine.support.wording import counted, listed, quoted, some
 
 
 @np.errstate(invalid="ignore", over="ignore")  # A cell may hold an infinity.
@@ -59,6 +59,8 @@ def build_sheet(
         absent = absent_dates(dates, frequency)
         if arrangement.layout is Layout.YEAR_BY_MONTH:
             absent = absent[absent.month.isin(dates.month)]  # A grid has no place for the others.
+        if not arrangement.takes_new_lines:
+            absent = absent[:0]
         notes += calendar_notes(dates, frequency, absent, options.add_absent)
         if options.add_absent and len(absent):
             arrangement = with_absent(arrangement, absent)
@@ -109,7 +111,7 @@ def build_sheet(
         source=source,
         options=options,
         sheet_names=sheet_names,
-        summary=_summary(frame, contents, frequency, options),
+        summary=_summary(frame, contents, frequency, options) + _about_dates(arrangement),
         notes=(*earlier.notes, *notes, *contents.notes),
         ids=ids,
         dates=arrangement.dates,
@@ -178,8 +180,18 @@ def _roles_of(frame: pd.DataFrame, arrangement: Arrangement, contents: Contents)
     for at in roles if arrangement.layout is Layout.TABLE else contents.texts:
         roles[at] = guess_role(frame.iloc[:, at])
     labels = [at for at in contents.texts if roles[at] is Role.NUMBER]
+    labels += arrangement.attribute_dates
     roles |= dict.fromkeys(contents.computed, Role.IGNORED)
     return roles | dict.fromkeys(labels + [0] * arrangement.has_row_numbers, Role.LABEL)
+
+
+def _about_dates(arrangement: Arrangement) -> str:
+    if not (positions := arrangement.attribute_dates):
+        return ""
+    names = some(positions, lambda at: quoted(arrangement.names[at]))
+    return (
+        f". {names} {'are dates' if positions[1:] else 'is a date'} about each row, not a time axis"
+    )
 
 
 def _summary(
@@ -208,7 +220,8 @@ def _summary(
     if options.delimiter not in (None, ",") and width > 1:
         parts.append(f"separated by {DELIMITERS.get(options.delimiter or '', options.delimiter)}")
     if options.encoding not in (None, "utf-8"):
-        parts.append(f"{options.encoding} text")
+        is_stated = str(options.encoding).startswith("utf")
+        parts.append(f"{'' if is_stated else 'taken to be '}{options.encoding} text")
     if options.decimal == ",":
         parts.append("decimal commas")
     if contents.shows_percent.any():

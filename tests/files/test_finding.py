@@ -139,8 +139,9 @@ def test_series_with_dates_of_their_own_are_never_misaligned():
     left, right = lines_of(PANEL[["Cedar"]]), lines_of(returns(start="2019-03-31")[["Cedar"]])
     header = "Date,Alder,,Date,Birch"
     sheet = sheet_of("\n".join([header, *(f"{a},,{b}" for a, b in zip(left, right, strict=False))]))
-    assert list(sheet.frame) == ["Alder"]
-    assert "dates of their own" in said(sheet)
+    assert sheet.frame["Alder"].dropna().equals(PANEL["Cedar"])
+    assert sheet.frame["Birch"].dropna().equals(returns(start="2019-03-31")["Cedar"])
+    assert "dates of its own" in said(sheet)
     same = sheet_of("\n".join([header, *(f"{a},,{a}" for a in left)]))
     assert list(same.frame) == ["Alder", "Birch"]
 

@@ -15,7 +15,7 @@ from nsom_engine.support.arrays import Integers
 ABSENT = -1
 """The file has no line for this cell, and a copy may be given one."""
 NOWHERE = -2
-"""The cell exists only because another series repeats a date."""
+"""The cell exists only because another series repeats a date, or has dates of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,10 @@ class Arrangement:
     """How far to the left of their columns the header's names stand, as R writes them."""
     has_row_numbers: bool = False
     """Whether a table's first column only counts its rows."""
+    attribute_dates: tuple[int, ...] = ()
+    """The positions of a table's columns of dates, which are facts about its rows."""
+    takes_new_lines: bool = True
+    """Not if the series have dates of their own, since no one line could hold a period."""
     resolved: dict[str, Any] = field(default_factory=dict)
     """The reading options that the layout has settled."""
     notes: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """Series' names, from one or several header rows or from the columns that tell rows apart."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from nsom_engine.reading.cells.vocabulary import DATE_NAME, UNIT, slips_in, tidy
 from nsom_engine.reading.layouts.date_columns import carried_down
 from nsom_engine.reading.layouts.region import Region
 from nsom_engine.support.arrays import Integers
+from nsom_engine.support.wording import not_read, row_number
+
+_MOST_ROWS_ABOVE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,37 @@ def header_of(region: Region, use_all: bool, key_columns: Iterable[int] = ()) ->
     joined[:, is_key] = cells[chosen][:, is_key]
     names = [" ".join(dict.fromkeys(filter(None, parts))) for parts in joined.T]
     return Header([region.heading[at] for at in chosen], dict(zip(columns, names, strict=True)))
+
+
+def with_group_names(region: Region) -> Region:
+    """Where the header repeats itself, the row above that names each repeat joins the heading."""
+
+    def are_distinct(heading: list[int]) -> bool:
+        names = list(filter(None, header_of(replace(region, heading=heading), True).names.values()))
+        return len(set(names)) == len(names)
+
+    if not region.heading or not region.heading[0] or are_distinct(region.heading):
+        return region
+    top = region.heading[0]
+    for row in range(max(0, top - _MOST_ROWS_ABOVE), top):
+        is_worded = np.count_nonzero(region.grid.kinds[row, region.columns] == Kind.TEXT) > 1
+        if is_worded and are_distinct([row, *region.heading]):
+            return replace(region, heading=[row, *region.heading])
+    return region
+
+
+def unread_heading(region: Region, header: Header) -> list[str]:
+    below = [row for row in region.heading if header.rows and row > header.rows[-1]]
+    return [not_read("Row", below, row_number, "a description of the columns")] if below else []
+
+
+def is_counter(region: Region, header: Header, column: int) -> bool:
+    """Row numbers, as pandas and R leave in front of a table."""
+    name, numbers = header.names[column], region.grid.numbers[region.rows, column]
+    is_unnamed = name.lower() in ("", "#", "no", "no.", "index", "row", "unnamed: 0")
+    numbers = numbers[np.isfinite(numbers) & is_unnamed]
+    is_count = numbers.size > 1 and not (numbers % 1).any()
+    return bool(is_count and len(np.unique(numbers)) == len(numbers))
 
 
 def heading_cells(region: Region) -> Texts:

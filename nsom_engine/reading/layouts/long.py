@@ -21,6 +21,7 @@ _LEAST_REPEATED = 0.1
 _MOST_UNEXPLAINED = 0.2
 _LEAST_DENSITY = 0.03
 _MOST_CANDIDATES = 6
+MATCHED_BY_MONTH = "The series report on different days of the month, and are matched by month."
 
 
 def number_columns(grid: Grid, rows: Integers, columns: list[int]) -> list[int]:
@@ -99,9 +100,9 @@ def long_arrangement(
     constant = [column for column in constant if column not in values]
 
     notes = [slips_note(key.slips) for key in keys if key.slips]
-    dates = _aligned(dating.dates, groups)
+    dates = aligned(dating.dates, groups)
     if not dates.equals(dating.dates):
-        notes.append("The series report on different days of the month, and are matched by month.")
+        notes.append(MATCHED_BY_MONTH)
     if unread := [column for column in others if column not in values]:
         notes.append(not_read("Column", [names[c] for c in unread], quoted, "not a series"))
     periods, distinct = pd.factorize(dates, sort=True)
@@ -142,7 +143,7 @@ def _describes_groups(
     return bool((cells == cells[leaders]).all())
 
 
-def _aligned(dates: pd.DatetimeIndex, groups: Integers) -> pd.DatetimeIndex:
+def aligned(dates: pd.DatetimeIndex, groups: Integers) -> pd.DatetimeIndex:
     """One date for each month, if monthly series differ in the day on which they report."""
     stamps, distinct = dates.to_numpy(), dates.unique().to_numpy()
     month_count = len(np.unique(distinct.astype("datetime64[M]")))

@@ -22,6 +22,8 @@ from nsom_engine.support.arrays import Integers, Mask
 from nsom_engine.support.errors import ReadError
 from nsom_engine.support.wording import not_read, quoted, row_number, some
 
+_BYTES_SEARCHED = 1 << 16
+
 
 def check_line_lengths(
     profile: Profile,
@@ -89,21 +91,27 @@ class Region:
     rows: Integers
     columns: Integers
     name_shift: int
-    """1 where the header has no cell over the row names, as R writes it."""
+    """1 where the header has no cell over the row names, as R writes it; -1 after a "#"."""
     notes: tuple[str, ...]
 
 
 def find_region(grid: Grid, options: ReadOptions, name: str) -> Region:
     left = (options.first_column or 1) - 1
-    profile = Profile(grid, left, options.last_column or grid.width)
     given = [row - 1 for row in sorted(options.header_rows or ())]
+    comments, commented_header = _comments(grid) if options.edition > 1 else ([], [])
+    comments = [row for row in comments if row not in given or row in commented_header]
+    profile = Profile(grid, left, options.last_column or grid.width, comments)
     if given and given[-1] >= grid.height:
         raise ReadError(f"{name} has {grid.height:,} rows, so row {given[-1] + 1} is no header.")
     sections = sections_of(profile, given[-1] + 1 if given else 0) if profile.filled.any() else []
     if not sections:
         raise _no_table(profile, name)
+    if options.edition > 1:
+        sections = _across_broken_lines(profile, sections)
     section = _chosen(profile, sections, options.first_row or (1 if given else None))
-    heading = section.heading if options.header_rows is None else given
+    if options.edition > 1:
+        section = _without_empty_series(profile, section)
+    heading = (section.heading or commented_header) if options.header_rows is None else given
     start = section.start if options.first_row is None else options.first_row - 1
     start = max(start, heading[-1] + 1 if heading else 0)
     stop = section.stop if options.last_row is None else min(options.last_row, grid.height)
@@ -115,11 +123,63 @@ def find_region(grid: Grid, options: ReadOptions, name: str) -> Region:
         raise _no_table(profile, name)
     columns = _columns_in_use(profile, heading, rows, options, notes)
     shift = check_line_lengths(profile, heading, rows, columns, options, name, notes)
+    shift = -1 if heading and heading == commented_header else shift
     others = [s for s in sections if s.heading and (s.stop <= start or s.start > stop)]
     if others := [s for s in others if np.count_nonzero(profile.numbers[s.start : s.stop]) > 1]:
         places = some(others, lambda other: row_number(other.heading[0]))
         notes.append(f"Only one table is read. There is another table at row {places}.")
     return Region(grid, heading, rows, columns, shift, tuple(notes))
+
+
+def _comments(grid: Grid) -> tuple[list[int], list[int]]:
+    """The lines of a text that start with "#" and do not fit its table, and any that names it."""
+    if grid.fields is None or b"#" not in grid.fields.text[:_BYTES_SEARCHED]:
+        return [], []
+    lengths, worded = grid.fields.lengths, np.flatnonzero(grid.kinds[:, 0] == Kind.TEXT)
+    firsts = grid.series(worded, 0)
+    is_marked = firsts.str.startswith("#").to_numpy(bool)
+    marked, is_bare = worded[is_marked], (firsts == "#").to_numpy(bool)[is_marked]
+    others = np.setdiff1d(np.flatnonzero(grid.kinds[:, :2].any(axis=1)), marked)
+    if not marked.size or not others.size:
+        return [], []
+    usual, filled = np.median(lengths[others]), np.count_nonzero(grid.kinds[marked], axis=1)
+    is_spaced = grid.fields.delimiter == " "
+    # "#" also heads a column of row numbers, and "#1" or "#ff0000" may be a row's label.
+    is_comment = (lengths[marked] > usual) | (is_bare & is_spaced & (lengths[marked] != usual))
+    is_comment |= (marked < others[0] - 1) & (filled < usual / 2)
+    is_comment |= (
+        (filled == 1) & (usual > 1) & firsts.str.match(r"#(\W|$)").to_numpy(bool)[is_marked]
+    )
+    is_comment &= (
+        (marked < others[0]) | ~(grid.kinds[marked, 1:2] == Kind.NUMBER).any(axis=1) | is_bare
+    )
+    names = is_spaced & is_bare & (marked == others[0] - 1) & (lengths[marked] == usual + 1)
+    return marked[is_comment].tolist(), marked[names].tolist()
+
+
+def _across_broken_lines(profile: Profile, sections: list[Section]) -> list[Section]:
+    """The tail of a line that was broken inside its text is no header of another table."""
+    if profile.grid.fields is None:
+        return sections
+    joined, lengths = sections[:1], profile.grid.fields.lengths
+    for section in sections[1:]:
+        row, usual = section.heading[-1], lengths[joined[-1].start]
+        is_tail = Kind.NUMBER in profile.kinds[row] and Kind.TEXT in profile.kinds[row, :1]
+        if is_tail and lengths[row] < usual - 1 and lengths[section.start] == usual:
+            joined[-1] = Section(joined[-1].heading, joined[-1].start, section.stop)
+        else:
+            joined.append(section)
+    return joined
+
+
+def _without_empty_series(profile: Profile, section: Section) -> Section:
+    """Below a header of periods, a row with labels and no figures is a series, and no header."""
+    for at, row in enumerate(section.heading[:-1]):
+        below = profile.kinds[section.heading[at + 1 :]] != Kind.EMPTY
+        is_label = profile.kinds[row] == Kind.TEXT
+        if profile.numbers[row] > 1 and not below[:, ~is_label].any():
+            return Section(section.heading[: at + 1], row + 1, section.stop)
+    return section
 
 
 def _no_table(profile: Profile, name: str) -> NoTable:

@@ -1,6 +1,7 @@
 """Counts what a grid's rows hold, and divides them into sections of a heading and numbers."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -25,14 +26,15 @@ def count(mask: Mask, axis: int) -> Integers:
 
 
 class Profile:
-    """Columns outside `left` to `right` count as empty."""
+    """Columns outside `left` to `right` count as empty, and so do the rows of `comments`."""
 
-    def __init__(self, grid: Grid, left: int, right: int) -> None:
+    def __init__(self, grid: Grid, left: int, right: int, comments: Sequence[int] = ()) -> None:
         self.grid = grid
         self.kinds = grid.kinds
-        if (left, right) != (0, grid.width):
+        if (left, right) != (0, grid.width) or comments:
             self.kinds = np.zeros_like(grid.kinds)
             self.kinds[:, left:right] = grid.kinds[:, left:right]
+            self.kinds[list(comments)] = Kind.EMPTY
         if grid.width < _NARROW:
             self.kinds = np.asfortranarray(self.kinds)
         is_filled, is_number = self.kinds != Kind.EMPTY.value, self.kinds == Kind.NUMBER.value
