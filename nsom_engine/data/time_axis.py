@@ -13,7 +13,8 @@ _ATTRIBUTE = re.compile(
     r"|enrol|regist|sign.?up|built|founded|inception|launch|vintage|cohort|matur|expir|died"
     r"|surveyed|interview|diagnos)"
 )
-_LEAST_REGULAR = 0.6
+_LEAST_REGULAR, _STEADY = 0.6, 0.75
+"""Of the steps between working days, four in five are one day."""
 _LEAST_ORDERED = 0.9
 _FEW_REPEATS, _MANY_REPEATS = 0.1, 1 / 3
 _ROWS_SAMPLED, COLUMNS_SAMPLED = 500, 40
@@ -36,11 +37,14 @@ def rows_are_periods(
     steps = np.diff(stamps[order])
     repeats = np.count_nonzero(steps == 0)
     share = repeats / len(stamps) if repeats > 1 else 0.0
-    keeps_a_rhythm = regularity(steps[steps > 0]) >= _LEAST_REGULAR
-    if keeps_a_rhythm and share <= _FEW_REPEATS and len(stamps) > 3:
-        return True
+    regular = regularity(steps[steps > 0])
+    keeps_a_rhythm = regular >= _LEAST_REGULAR
+    is_calendar = keeps_a_rhythm and share <= _FEW_REPEATS and len(stamps) > 3
     if names_an_attribute(name):
-        return False
+        # As in a count of each day's admissions.
+        return is_calendar and regular >= _STEADY and is_in_order(stamps)
+    if is_calendar:
+        return True
     rows = order[:_ROWS_SAMPLED]
     sample = cells(dated[rows])
     numbers = sample.select_dtypes("number")
@@ -54,7 +58,7 @@ def rows_are_periods(
         return False
     if _runs_smoothly(numbers):
         return True
-    if _has_entries(sample):
+    if _has_entries(sample) or (share > _FEW_REPEATS and regular < _STEADY):
         return len(stamps) <= 3
     return is_in_order(stamps) or keeps_a_rhythm
 

@@ -112,6 +112,33 @@ def test_indicators_of_the_month_are_no_grid_of_years():
     assert read_twice(lines).frame.shape == (24, 13)
 
 
+def test_months_down_and_years_across_name_the_column_that_is_no_year():
+    rows = [f'"{month}", 0.5, 1, 0, {n}' for n, month in enumerate(MONTHS[4:12].strftime("%b"))]
+    sheet = read_twice("\n".join(['"Month", "Average", "2005", "2006", "2007"', *rows]))
+    assert sheet.frame.shape == (24, 1) and '"Average" is not read' in said(sheet)
+
+
+def test_dense_dates_of_hire_and_a_log_of_figures_alone_are_tables():
+    rng = np.random.default_rng(0)
+    hired = pd.DataFrame({"Hired": rng.permutation(MONTHS), "Pay": rng.random(24)})
+    log = pd.DataFrame({"Date": scattered_days(rng, 150, 200).sort_values()})
+    for frame in (hired, log.assign(Amount=rng.random(150))):
+        assert read_twice(frame).options.layout is Layout.TABLE
+
+
+@pytest.mark.parametrize("label", ["{}", "{0} [YR{0}]"])
+def test_an_extract_of_indicators_by_country(label):
+    years = ",".join(label.format(year) for year in range(2008, 2014))
+    rows = [
+        f"{land},{land[:3]},{series},NY.{series[:3]},1.5,..,2.5,2.25,3.5,4.5"
+        for land in ("Arvania", "Belmora", "Corvia")
+        for series in ("Output", "Prices")
+    ]
+    header, below = f"Country Name,Country Code,Series Name,Series Code,{years}", "Data from: us"
+    frame = read_twice("\n".join([header, *rows, ",,,", below])).frame
+    assert frame.shape == (6, 6) and list(frame)[:2] == ["Arvania Output", "Arvania Prices"]
+
+
 def test_two_years_among_other_measures_are_columns_of_a_table():
     rows = [f"P{n},{20 + n},{150 + n}.5,{n}.1,{n}.7" for n in range(12)]
     assert read_twice("\n".join(["Name,Age,Height,2019,2020", *rows])).frame.shape == (12, 5)

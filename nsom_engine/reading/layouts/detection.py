@@ -14,6 +14,7 @@ from nsom_engine.reading.layouts.region import Region
 from nsom_engine.reading.layouts.table import table_arrangement
 from nsom_engine.reading.layouts.weighing import (
     DECISIVE,
+    FAR_FETCHED,
     Evidence,
     Reading,
     beats_table,
@@ -47,7 +48,8 @@ def arrange(region: Region, options: ReadOptions, name: str) -> Arrangement:
     if not found and not layout and options.date_columns:
         letters = some(options.date_columns, lambda column: column_letters(column - 1))
         raise ReadError(f"Column {letters} of {name} does not hold dates in any one format.")
-    return found or table_arrangement(region, header, options, evidence.objection if best else None)
+    objection = evidence.objection if evidence.merit > FAR_FETCHED else ""
+    return found or table_arrangement(region, header, options, objection if best else None)
 
 
 def _readings(region: Region, header: Header, options: ReadOptions) -> Iterator[Reading]:

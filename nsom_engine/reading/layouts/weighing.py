@@ -17,6 +17,8 @@ from nsom_engine.support.arrays import Integers
 
 DECISIVE = 3.0
 """No further reading is tried after one of this merit."""
+FAR_FETCHED = -7.0
+"""Nobody would expect a reading of less merit, so its loss is not explained."""
 _CLOSE = 0.25
 _MOST_UNDATED = 0.4
 _ROWS_SAMPLED = 1000

@@ -159,7 +159,9 @@ def across_arrangement(region: Region, options: ReadOptions) -> Arrangement | No
         first = next(iter(others))
         months = dict(zip(rows.tolist(), grid.texts(rows, first), strict=True))
         if turned := year_grid(grid.transpose(), periods, {dating.columns[0]: ""} | months, ()):
-            return replace(turned, resolved=resolved)
+            unread = [others[c] for c in numeric if c != first]
+            beside = [not_read("Column", unread, quoted, "not a year")] if unread else []
+            return replace(turned, resolved=resolved, notes=(*turned.notes, *beside))
 
     if options.name_columns is None:
         keys = _name_keys(grid, rows, others, numeric)
