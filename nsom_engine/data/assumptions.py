@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+import numpy as np
 
 from nsom_engine.settings import Assumed
-from nsom_engine.support.arrays import Floats
+from nsom_engine.support.arrays import Floats, Mask
 
 if TYPE_CHECKING:
     from nsom_engine.data.survey import Survey
@@ -44,3 +46,27 @@ class Structure(Protocol):
         self, surveyed: Survey, fills: Floats, lower: Floats, upper: Floats
     ) -> tuple[Floats, Floats]:
         """The same for the ends of the intervals around `fills`, which are not yet imposed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Leeway:
+    """How each fill may be moved."""
+
+    lowest: Floats
+    highest: Floats
+    whole: Mask
+    centres: Floats
+    """The best estimates, which in a yes/no column are chances."""
+    widths: Floats
+    """Of their intervals."""
+    is_rounded: bool = True
+    """False for the best estimates, which need not be whole."""
+    random: np.random.Generator | None = None
+    """For a draw."""
+
+
+@runtime_checkable
+class Adjusting(Protocol):
+    """A structure that shares a correction among fills, and must first be told their leeway."""
+
+    def within(self, leeway: Leeway) -> Structure: ...

@@ -1,7 +1,8 @@
 """What a run is given: a table, what its file says of its blanks, and ids for its columns."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from nsom_engine.data.censoring import Censored, censored_in
 from nsom_engine.data.status import Status
 from nsom_engine.support.arrays import Codes, Mask
 from nsom_engine.support.errors import SettingsError
@@ -25,11 +27,15 @@ class Locked(np.ndarray[Any, np.dtype[np.bool_]]):
     """A `Status`, or 0. An earlier fill has one, though it is not locked."""
     percent: frozenset[int] = frozenset()
     """The columns in which 1.2 stands for 1.2%, which only the file can tell."""
+    censored: Mapping[int, Censored] | None = None
+    """By column, the stray text that gives a limit, such as <0.5."""
 
     @classmethod
-    def of(cls, reasons: Codes, percent: frozenset[int]) -> "Locked":
+    def of(
+        cls, reasons: Codes, percent: frozenset[int], censored: Mapping[int, Censored] | None = None
+    ) -> "Locked":
         locked: Locked = ((reasons > 0) & (reasons != Status.BLANK_EARLIER_FILL.value)).view(cls)
-        locked.reasons, locked.percent = reasons, percent
+        locked.reasons, locked.percent, locked.censored = reasons, percent, censored
         return locked
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
@@ -44,6 +50,7 @@ class Dataset:
     locks: Codes | None = None
     """As `Locked.reasons`; None if there are none."""
     percent: frozenset[int] = frozenset()
+    censored: Mapping[int, Censored] = field(default_factory=dict)
 
     @classmethod
     def of(cls, frame: pd.DataFrame, locked: Mask | None = None) -> "Dataset":
@@ -56,7 +63,10 @@ class Dataset:
             locks = np.asarray(locked, bool) * np.uint8(Status.BLANK_STRAY_TEXT)
         locks = locks if locks is not None and locks.any() else None
         percent = locked.percent if isinstance(locked, Locked) else frozenset()
-        return cls(frame.copy(deep=False), locks, percent)
+        censored = locked.censored if isinstance(locked, Locked) else None
+        return cls(
+            frame.copy(deep=False), locks, percent, {**censored_in(frame), **(censored or {})}
+        )
 
     @cached_property
     def ids(self) -> tuple[str, ...]:

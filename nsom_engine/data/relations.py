@@ -1,9 +1,227 @@
-"""Exact relations between the columns of a row."""
+"""Exact relations among a sheet's numbers: equations, orderings and running counts."""
 
-from nsom_engine.data.assumptions import Structure
-from nsom_engine.data.survey import Survey
-from nsom_engine.settings import Settings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import permutations
+
+import numpy as np
+
+from nsom_engine.data.assumptions import Assumption, Leeway, Structure
+from nsom_engine.data.balancing import Balance, System, linked, places_of_fills
+from nsom_engine.data.blank_totals import left_out
+from nsom_engine.data.equations import Equation, find_equations
+from nsom_engine.data.orderings import Pair, find_pairs
+from nsom_engine.data.running_counts import RunningCount, find_running_counts
+from nsom_engine.data.survey import Survey, filled_cells
+from nsom_engine.settings import Assumed, Quantity, Settings
+from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.wording import listed
+
+_MOST_ROWS, _MOST_COLUMNS = 3000, 130
+_FEWEST_VALUES = 6
+_SIZES = 1e-100, 1e100
+_MOST_TERMS_NAMED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """They are one structure because a fill must obey them all at once."""
+
+    assumptions: tuple[Assumption, ...]
+    counts: Sequence[RunningCount] = ()
+    pairs: Sequence[Pair] = ()
+    systems: Sequence[System] = ()
+    misleading: dict[int, Integers | slice] = field(default_factory=dict)
+    """By column, the rows of the totals that left out a blank."""
+    leeway: Leeway | None = None
+
+    def within(self, leeway: Leeway) -> "Relations":
+        return replace(self, leeway=leeway)
+
+    def for_learning(self, values: Floats) -> Floats:
+        values = values.copy(order="F") if self.misleading else values
+        for column, rows in self.misleading.items():
+            values[rows, column] = np.nan
+        return values
+
+    def impose(self, surveyed: Survey, fills: Floats) -> Floats:
+        leeway = self._narrowed(surveyed)
+        fills = self._in_order(surveyed, fills, leeway)
+        for system in self.systems:
+            fills = system.balanced(surveyed, fills, leeway)
+        return fills
+
+    def impose_interval(
+        self, surveyed: Survey, fills: Floats, lower: Floats, upper: Floats
+    ) -> tuple[Floats, Floats]:
+        leeway = replace(self._narrowed(surveyed), is_rounded=False)
+        fills, lower, upper = (self._in_order(surveyed, v, leeway) for v in (fills, lower, upper))
+        for system in self.systems:
+            lower, upper = system.intervals(surveyed, fills, lower, upper, leeway)
+        return lower, upper
+
+    def _narrowed(self, surveyed: Survey) -> Leeway:
+        """With the limits that reported values set. A column's own limits come first."""
+        leeway = self.leeway
+        assert leeway, "see `within`"
+        lowest, highest = leeway.lowest.copy(), leeway.highest.copy()
+
+        def narrow(places: Integers, least: Floats | float, most: Floats | float) -> None:
+            is_whole = leeway.whole[places]
+            least = np.where(is_whole, np.ceil(least), least)
+            most = np.where(is_whole, np.floor(most), most)
+            lowest[places] = np.fmin(np.fmax(lowest[places], least), highest[places])
+            highest[places] = np.fmax(np.fmin(highest[places], most), lowest[places])
+
+        for count in self.counts:
+            narrow(*count.ends(surveyed))
+        filled, values = surveyed.filled, surveyed.values
+        for high, low in _implied(self.pairs):
+            above, below = (np.r_[filled.in_column(column)] for column in (high, low))
+            narrow(above, values[filled.rows[above], low], np.inf)
+            narrow(below, -np.inf, values[filled.rows[below], high])
+        return replace(leeway, lowest=lowest, highest=highest)
+
+    def _in_order(self, surveyed: Survey, fills: Floats, leeway: Leeway) -> Floats:
+        for count in self.counts:
+            fills = count.in_order(surveyed, fills)
+        fills, both = fills.clip(leeway.lowest, leeway.highest), []
+        for pair in _implied(self.pairs):
+            places = places_of_fills(surveyed, np.array(pair))[1]
+            both.append(places[(places >= 0).all(axis=1)].T)
+        for high, low in both:  # two fills meet, and the surer moves less
+            doubts = leeway.widths[high] ** 2, leeway.widths[low] ** 2
+            share = np.divide(doubts[1], sum(doubts), np.full(len(low), 0.5), where=sum(doubts) > 0)
+            met = fills[low] - share * (fills[low] - fills[high]).clip(0)
+            met = np.where(leeway.whole[low] & leeway.is_rounded, met.round(), met)
+            fills[low] = np.minimum(met, leeway.highest[high]).clip(leeway.lowest[low])
+        for high, low in both:
+            least = np.where(
+                leeway.whole[high] & leeway.is_rounded, np.ceil(fills[low]), fills[low]
+            )
+            fills[high] = np.maximum(fills[high], least).clip(max=leeway.highest[high])
+        return fills
 
 
 def find_relations(surveyed: Survey, settings: Settings) -> list[Structure]:
-    return []
+    """Only those that bear on a fill. From the past only, nothing across a row is learnt."""
+    has_fills = np.asarray(filled_cells(surveyed.status).any(axis=0))
+    if not has_fills.any():
+        return []
+
+    def stands(assumption: Assumption) -> bool:
+        assumptions.append(assumption)
+        return (assumption.column, assumption.kind) not in settings.overruled
+
+    assumptions: list[Assumption] = []
+    counts = [count for count, said in find_running_counts(surveyed, settings) if stands(said)]
+    columns, sample = _sample(surveyed)
+    if settings.past_only or len(columns) < 2:
+        return [Relations(tuple(assumptions), counts)] if assumptions else []
+
+    values, names = surveyed.values, surveyed.dataset.ids
+    equations = find_equations(sample)
+    balances, misleading = [], dict[int, Integers | slice]()
+    for group in linked([_balance(each, columns, sample) for each in equations]):
+        if any(has_fills[each.equation.columns].any() for each in group):
+            for each in group:
+                void, totals = left_out(each.equation, values, names)
+                if stands(_stated(each, names, totals)):
+                    balances.append(replace(each, void=void))
+                    # Were any of it seen, the test on hidden cells would solve them from it.
+                    is_no_peer = len(totals) == 1 and not has_fills[totals[0]]
+                    misleading |= dict.fromkeys(totals.tolist(), np.s_[:] if is_no_peer else void)
+    scales = np.zeros(values.shape[1])
+    scales[columns] = np.nanstd(sample, axis=0)
+    systems = []
+    for group in linked(balances):
+        own = np.unique(np.concatenate([each.equation.columns for each in group]))
+        systems.append(System(group, own, scales[own]))
+
+    tied = {pair for each in equations for pair in permutations(each.columns.tolist(), 2)}
+    # One share class earns more than another every month, until its fee changes.
+    is_loose = np.isin(
+        [surveyed.quantities[j] for j in columns], [Quantity.RETURN, Quantity.YES_NO]
+    )
+    found = find_pairs(sample, [names[j] for j in columns], is_loose, tied)
+    pairs = [(int(columns[high]), int(columns[low])) for high, low in found]
+    pairs = [(high, low) for high, low in pairs if not (values[:, high] < values[:, low]).any()]
+    pairs = pairs if any(has_fills[list(pair)].any() for pair in pairs) else []
+    pairs = [pair for own, said in _grouped(pairs, names) if stands(said) for pair in own]
+    return (
+        [Relations(tuple(assumptions), counts, pairs, systems, misleading)] if assumptions else []
+    )
+
+
+def _sample(surveyed: Survey) -> tuple[Integers, Floats]:
+    """The columns that vary, of a wide sheet those at its two ends, and some rows of them."""
+    rows = surveyed.rows[:: len(surveyed.rows) // _MOST_ROWS + 1]
+    columns = np.flatnonzero([quantity != Quantity.CODE for quantity in surveyed.quantities])
+    if len(columns) > _MOST_COLUMNS:
+        columns = np.append(columns[: _MOST_COLUMNS // 2], columns[-_MOST_COLUMNS // 2 :])
+    sample = surveyed.values[np.ix_(rows, columns)]
+    least = np.fmin.reduce(sample, axis=0, initial=np.inf)
+    most = np.fmax.reduce(sample, axis=0, initial=-np.inf)
+    sizes = np.maximum(np.abs(least), np.abs(most))
+    is_usable = (least < most) & (sizes > _SIZES[0]) & (sizes < _SIZES[1])
+    is_usable &= (~np.isnan(sample)).sum(axis=0) >= _FEWEST_VALUES
+    return columns[is_usable], sample[:, is_usable]
+
+
+def _balance(equation: Equation, columns: Integers, sample: Floats) -> Balance:
+    is_choice = equation.constant == 1 and (equation.weights == 1).all()
+    is_choice &= np.isin(np.nan_to_num(sample[:, equation.columns]), (0, 1)).all()
+    in_sheet = replace(equation, columns=columns[equation.columns])
+    return Balance(in_sheet, np.empty(0, np.intp), bool(is_choice))
+
+
+def _stated(balance: Balance, names: Sequence[str], totals: Integers) -> Assumption:
+    equation = balance.equation
+    subject, constant = int(equation.columns[0]), equation.constant
+    everyone = listed(names[column] for column in sorted(equation.columns))
+    if balance.is_choice:
+        text = f"Exactly one of {everyone} is 1."
+    elif (equation.weights == 1).all():
+        text = f"{everyone} add up to {constant:,.10g}."
+    else:
+        terms = sorted(
+            zip(-equation.weights[1:], equation.columns[1:], strict=True), key=_gains_first
+        )
+        words = [
+            ("− " if weight < 0 else "+ ")
+            + ("" if abs(weight) == 1 else f"{abs(weight):.6g} × ")
+            + names[column]
+            for weight, column in terms
+        ]
+        if len(words) > _MOST_TERMS_NAMED:
+            words[3:-1] = ["+ …"]
+        words += [f"{'−' if constant < 0 else '+'} {abs(constant):,.6g}"] * bool(constant)
+        text = f"{names[subject]} is {' '.join(words).removeprefix('+ ')}."
+    if totals.size:
+        text += " That leaves out a blank, so it is not used to fill one."
+    return Assumption(subject, Assumed.RELATION, text)
+
+
+def _gains_first(term: tuple[float, int]) -> tuple[bool, int]:
+    return term[0] < 0, term[1]
+
+
+def _grouped(pairs: list[Pair], names: Sequence[str]) -> Iterator[tuple[list[Pair], Assumption]]:
+    """In few sentences, each about the column that bounds the most others."""
+    while pairs:
+        ends = Counter((side, pair[side]) for side in (0, 1) for pair in pairs)
+        side, column = ends.most_common(1)[0][0]
+        own = [pair for pair in pairs if pair[side] == column]
+        pairs = [pair for pair in pairs if pair[side] != column]
+        others = listed(names[pair[1 - side]] for pair in own)
+        text = f"{names[column]} is at {'most' if side else 'least'} {others}."
+        yield own, Assumption(column, Assumed.RELATION, text)
+
+
+def _implied(pairs: Sequence[Pair]) -> list[Pair]:
+    """High is at least Low in a row that has neither Open nor Close."""
+    known = set(pairs)
+    while more := {(a, d) for a, b in known for c, d in pairs if b == c and a != d} - known:
+        known |= more
+    return sorted(known)

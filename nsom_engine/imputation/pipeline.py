@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nsom_engine.data.assumptions import Adjusting, Leeway, Structure
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.structures import survey
 from nsom_engine.data.survey import Survey
@@ -30,7 +31,7 @@ from nsom_engine.imputation.scheme import Draw, Scheme
 from nsom_engine.imputation.whole_sheet import WholeSheet
 from nsom_engine.registry import DEFAULT_METHOD, METHODS
 from nsom_engine.results.completion import Completion, Drawn
-from nsom_engine.results.fills import Fills
+from nsom_engine.results.fills import Fills, Spread
 from nsom_engine.results.restoring import with_fills
 from nsom_engine.settings import Edges, Settings
 from nsom_engine.support.arrays import Mask
@@ -65,7 +66,7 @@ def complete(dataset: Dataset, settings: Settings, progress: Progress | None = N
     surveyed = survey(dataset, settings, progress)
     require_memory_for_run(surveyed, settings)
     with scheme_for(surveyed, settings, progress) as scheme:
-        fills, context = _imposed(surveyed, _fills(scheme, method)), scheme.context
+        fills, context = _imposed(surveyed, _fills(scheme, method), scheme), scheme.context
         del scheme  # its copy of the sheet is no longer needed
         added = monthly_columns(frame, surveyed, settings, context)
     progress.check()
@@ -90,23 +91,46 @@ def _fills(scheme: Scheme, method: Callable[..., Any]) -> Fills:
     (estimate, spread), progress = made, scheme.context.progress
     progress.check()
     evidence = scheme.evidence(estimate)
+    notes = estimate.notes if estimate.trial else (*estimate.notes, TOO_LITTLE_TO_VALIDATE)
+    fills = _ranged(scheme, spread)
+    return replace(fills, evidence=evidence, notes=notes, chances=scheme.chances(spread))
+
+
+def _ranged(scheme: Scheme, spread: Spread) -> Fills:
     estimates, rounded = scheme.best(spread)
-    progress.check()
+    scheme.context.progress.check()
     lower, upper = scheme.interval(spread, tail=(1 - scheme.settings.coverage) / 2)
     ends = np.minimum(lower, rounded), np.maximum(upper, rounded)
-    notes = estimate.notes if estimate.trial else (*estimate.notes, TOO_LITTLE_TO_VALIDATE)
-    return Fills(estimates, rounded, *ends, spread, evidence, notes, scheme.chances(spread))
+    return Fills(estimates, rounded, *ends, spread)
 
 
-def _imposed(surveyed: Survey, fills: Fills) -> Fills:
-    for structure in reversed(surveyed.structures or ()):
-        lower, upper = structure.impose_interval(surveyed, fills.rounded, fills.lower, fills.upper)
-        estimates, rounded = (
-            structure.impose(surveyed, v) for v in (fills.estimates, fills.rounded)
-        )
+def _imposed(surveyed: Survey, fills: Fills, scheme: Scheme) -> Fills:
+    if not surveyed.structures:
+        return fills
+    leeway = _leeway(fills, scheme)
+    for structure in reversed(surveyed.structures):
+        own = _within(structure, leeway)
+        lower, upper = own.impose_interval(surveyed, fills.rounded, fills.lower, fills.upper)
+        unrounded = _within(structure, replace(leeway, is_rounded=False))
+        estimates = unrounded.impose(surveyed, fills.estimates)
+        rounded = own.impose(surveyed, fills.rounded)
         ends = np.minimum(lower, rounded), np.maximum(upper, rounded)
         fills = replace(fills, estimates=estimates, rounded=rounded, lower=ends[0], upper=ends[1])
     return fills
+
+
+def _leeway(fills: Fills, scheme: Scheme) -> Leeway:
+    """`fills` are the method's own."""
+    sizes = fills.estimates, fills.upper - fills.lower
+    if scheme.settings.past_only:  # the whole sheet's limits would tell of later dates
+        endless = np.full(len(fills.rounded), np.inf)
+        return Leeway(-endless, endless, np.zeros(len(endless), bool), *sizes)
+    limits = scheme.limits.for_columns(scheme.survey.filled.columns)
+    return Leeway(limits.lowest, limits.highest, limits.whole, *sizes)
+
+
+def _within(structure: Structure, leeway: Leeway) -> Structure:
+    return structure.within(leeway) if isinstance(structure, Adjusting) else structure
 
 
 def assembled(
@@ -130,6 +154,7 @@ class _Sampler:
 
     def __init__(self) -> None:
         self._draw: Draw | None = None
+        self._leeway: Leeway | None = None
 
     def draw(self, result: Completion, seed: int, progress: Progress) -> Drawn:
         surveyed, settings, fills = result.survey, result.settings, result.fills
@@ -137,8 +162,11 @@ class _Sampler:
         with scheme_for(surveyed, settings, progress) as scheme:
             self._draw, context = self._draw or draw_from(fills, scheme), scheme.context
             values = self._draw(context.branch("draw", seed))
-            for structure in reversed(surveyed.structures or ()) if fills.spread else ():
-                values = structure.impose(surveyed, values)
+            if surveyed.structures and fills.spread:
+                self._leeway = self._leeway or _leeway(_ranged(scheme, fills.spread), scheme)
+                leeway = replace(self._leeway, random=context.branch("choice", seed).random())
+                for structure in reversed(surveyed.structures):
+                    values = _within(structure, leeway).impose(surveyed, values)
             return values, monthly_columns(result.given, surveyed, settings, context, seed)
 
 

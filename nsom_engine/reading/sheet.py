@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from nsom_engine.data.censoring import Censored
 from nsom_engine.data.dataset import Dataset, Locked
 from nsom_engine.data.row_index import Frequency
 from nsom_engine.data.status import Status
@@ -102,7 +103,16 @@ class Sheet:
     @cached_property
     def locked(self) -> Locked:
         """The cells that are blank in `frame` and must not be filled."""
-        return Locked.of(self.locks, self.percent_columns)
+        return Locked.of(self.locks, self.percent_columns, self._censored())
+
+    def _censored(self) -> dict[int, Censored]:
+        found = {}
+        for column in np.flatnonzero(self.is_stray.any(axis=0)).tolist():
+            rows = np.flatnonzero(self.is_stray[:, column])
+            texts, decimal = self.spelling.texts(rows, column), self.notation(column).mark
+            if cells := Censored.among(rows, texts, decimal, 1 if self.percent[column] else 0.01):
+                found[column] = cells
+        return found
 
     @property
     def parsed(self) -> Parsed:
