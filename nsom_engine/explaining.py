@@ -72,7 +72,8 @@ class Surroundings:
         for j in surveyed.quarterly:
             if completion.settings.covers.get(j) != 1:
                 moves[surveyed.stretches[rows, j], j] = np.nan
-        for j, codes in surveyed.codes.items():
+        coded = (j for j, quantity in enumerate(surveyed.filled_as) if quantity == Quantity.CODE)
+        for j, codes in ({j: surveyed.values[:, j] for j in coded} | surveyed.codes).items():
             here = fill if j == column else codes[row]
             moves[:, j] = np.where(np.isnan(codes[rows] + here), np.nan, codes[rows] == here)
         progress.check()
@@ -209,8 +210,11 @@ def _chances(completion: Completion, column: int, place: int) -> tuple[tuple[str
     if (chances := completion.fills.chances.get(column)) is None:
         return ()
     surveyed = completion.survey
-    shares = chances.shares[place - surveyed.filled.starts[column]]
-    names = surveyed.categories[column].values[chances.codes]
+    own = place - surveyed.filled.starts[column]
+    shares, codes = chances.shares[own], np.broadcast_to(chances.codes, chances.shares.shape)[own]
+    if chances.codes.ndim > 1:  # each fill has its own candidates, and some are only padding
+        shares, codes = shares[shares > 0], codes[shares > 0]
+    names = surveyed.categories[column].values[codes]
     return tuple((str(names[at]), float(shares[at])) for at in np.argsort(-shares, kind="stable"))
 
 

@@ -19,7 +19,7 @@ class Job:
     """Only the columns that vary, and in a panel with the oldest row first."""
 
     values: Floats
-    """Rows × columns in the sheet's units. Finite, or NaN for a gap."""
+    """Rows × columns in the sheet's units, but a rate less its highest. NaN for a gap."""
     wanted: Mask
     """The gaps that this run will fill."""
     index: RowIndex
@@ -45,8 +45,8 @@ class Job:
 
     @cached_property
     def levels(self) -> Mask:
-        """The level columns, in which each value builds on the one before."""
-        return self.holding(Quantity.LEVEL) & self.index.has_time
+        """The levels and rates, in which each value builds on the one before."""
+        return self.holding(Quantity.LEVEL, Quantity.RATE) & self.index.has_time
 
     @cached_property
     def yes_no(self) -> Mask:

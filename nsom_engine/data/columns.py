@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from nsom_engine.data.identifiers import are_identifying_numbers, are_identifying_texts
 from nsom_engine.settings import Role
 from nsom_engine.support.arrays import Floats
 
 _ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|code|key))$|[a-z]I[dD]$")
 _DATE_CONTENTS = {"date", "datetime", "datetime64", "period"}
+_TIME_INDEXES = (pd.DatetimeIndex, pd.PeriodIndex)
 
 
 def holds_numbers(dtype: object) -> bool:
@@ -31,9 +33,23 @@ def numbers_in(column: pd.Series) -> Floats:
     return np.array([float(cell) if isinstance(cell, kinds) else np.nan for cell in column])
 
 
-def guess_role(column: pd.Series) -> Role:
+def guess_role(column: pd.Series, edition: int = 2) -> Role:
+    """`edition` is the reader's: the first knew only the ids that never repeat."""
+    role = _role_by_type(column)
+    if edition < 2:
+        return Role.LABEL if holds_numbers(column.dtype) and _is_unique_id(column) else role
+    if role == Role.NUMBER:
+        numbers, is_dated = numbers_in(column), isinstance(column.index, _TIME_INDEXES)
+        is_label = are_identifying_numbers(column.name, numbers[~np.isnan(numbers)], is_dated)
+    else:
+        present = column.dropna()
+        is_label = role == Role.CATEGORY and are_identifying_texts(column.name, present)
+    return Role.LABEL if is_label else role
+
+
+def _role_by_type(column: pd.Series) -> Role:
     if holds_numbers(column.dtype):
-        return Role.LABEL if _is_identifier(column) else Role.NUMBER
+        return Role.NUMBER
     present = column.dropna()
     if types.infer_dtype(present) in _DATE_CONTENTS:
         return Role.DATE
@@ -46,7 +62,7 @@ def guess_role(column: pd.Series) -> Role:
     return Role.CATEGORY if 2 <= distinct <= len(present) / 2 else Role.LABEL
 
 
-def _is_identifier(column: pd.Series) -> bool:
+def _is_unique_id(column: pd.Series) -> bool:
     """Named like an id, and holding whole numbers that never repeat."""
     if not _ID_NAME.search(str(column.name)):
         return False

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats, Integers, Mask, blocks
@@ -22,20 +23,42 @@ class Coding:
     """The category that it stands for, or 0 if it holds numbers. The commonest needs no column."""
     lowest: Floats
     """Each frame column's least value: the fill of one that does not vary."""
+    coded: dict[int, Floats]
+    """The numbers of each column in which they only name things, the most common first."""
+    origins: Floats
+    """What is taken from each of the method's columns. A rate is moved to below zero, since the
+    models take a positive level in logarithms."""
 
     @classmethod
-    def of(cls, cells: Floats, categorical: Collection[int]) -> "Coding":
+    def of(
+        cls, cells: Floats, categorical: Collection[int], quantities: Sequence[Quantity] = ()
+    ) -> "Coding":
         lowest = np.fmin.reduce(cells, axis=0, initial=np.inf)
-        chosen = []
-        for j in np.flatnonzero(np.fmax.reduce(cells, axis=0, initial=-np.inf) > lowest).tolist():
-            codes = [0]
+        highest = np.fmax.reduce(cells, axis=0, initial=-np.inf)
+        kinds, chosen, coded = dict(enumerate(quantities)), [], {}
+        for j in np.flatnonzero(highest > lowest).tolist():
+            codes, counts = [0], None
             if j in categorical:
                 counts = np.bincount(cells[~np.isnan(cells[:, j]), j].astype(int))
+            elif kinds.get(j) == Quantity.CODE:
+                numbers, counts = np.unique(cells[~np.isnan(cells[:, j]), j], return_counts=True)
+                order = np.argsort(-counts, kind="stable")
+                coded[j], counts, lowest[j] = numbers[order], counts[order], 0
+            if counts is not None:
                 common = np.flatnonzero(counts > _RARE_SHARE * counts.sum())
                 codes = common[common > 0][:_MOST_INDICATORS].tolist()
             chosen += [(j, code) for code in codes]
         sources, codes_ = np.array(chosen, dtype=np.intp).reshape(-1, 2).T
-        return cls(sources, codes_, np.where(np.isinf(lowest), np.nan, lowest))
+        is_rate = np.array([kinds.get(j) == Quantity.RATE for j in sources.tolist()], bool)
+        origins = np.where(is_rate & (codes_ == 0), highest[sources], 0)
+        return cls(sources, codes_, np.where(np.isinf(lowest), np.nan, lowest), coded, origins)
+
+    def as_codes(self, column: int, numbers: Floats) -> Floats:
+        """A coded column's places in `coded`, with NaN for a new number. Any other as it is."""
+        if column not in self.coded:
+            return numbers
+        codes = pd.Index(self.coded[column]).get_indexer(pd.Index(numbers))
+        return np.where(codes < 0, np.nan, codes)
 
     @property
     def indicators(self) -> Mask:
@@ -49,6 +72,10 @@ class Coding:
         values = np.empty((len(cells), len(self.sources)))
         for rows in blocks(*values.shape):
             values[rows] = cells[rows][:, self.sources]
+        for j in self.coded:
+            values[:, self.sources == j] = self.as_codes(j, cells[:, j])[:, None]
+        moved = np.flatnonzero(self.origins)
+        values[:, moved] -= self.origins[moved]
         codes = values[:, self.indicators]
         values[:, self.indicators] = np.where(
             np.isnan(codes), np.nan, codes == self.codes[self.indicators]
@@ -56,9 +83,9 @@ class Coding:
         return values
 
     def decode(self, values: Floats) -> Floats:
-        """A category gets its likeliest value."""
+        """A category gets its likeliest value, and a coded column that value's place in `coded`."""
         cells = np.tile(self.lowest, (len(values), 1))
-        cells[:, self.sources] = values
+        cells[:, self.sources] = values + self.origins
         for source in np.unique(self.sources[self.indicators]):
             own = self.sources == source
             cells[:, source] = np.append(0, self.codes[own])[likeliest(values[:, own])]
@@ -71,10 +98,7 @@ def with_commonest(chances: Floats) -> Floats:
     return np.column_stack(((1 - chances.sum(axis=1)).clip(0), chances))
 
 
-def likeliest(chances: Floats, random: np.random.Generator | None = None) -> Integers:
+def likeliest(chances: Floats) -> Integers:
     """For each row of a category's yes/no columns: 0 for the commonest value, or 1 + a column."""
-    chances = with_commonest(chances)
-    if random is not None:  # a race of exponential clocks
-        chances /= random.exponential(size=chances.shape)
-    places: Integers = chances.argmax(axis=1)
+    places: Integers = with_commonest(chances).argmax(axis=1)
     return places

@@ -16,6 +16,7 @@ from nsom_engine.models.panel import PanelModel
 from nsom_engine.models.patches import Patch, patches_of
 from nsom_engine.models.state_space import StateSpace
 from nsom_engine.results.fills import Spread
+from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats
 from nsom_engine.support.threads import Context
 from nsom_engine.validation.intervals import quantiles_of
@@ -55,7 +56,7 @@ class Noise:
         for column in np.flatnonzero(job.levels):
             own = np.flatnonzero(columns == column)
             fills, sizes = self._fills[own], self._scales[own] * residuals.std() / spreads[own]
-            if own.size and fills.min() > 0:
+            if own.size and fills.min() > 0 and job.quantities[column] != Quantity.RATE:
                 values[own] = fills * np.exp(
                     (steps[own] * np.median(sizes / fills)).clip(-_FURTHEST, _FURTHEST)
                 )

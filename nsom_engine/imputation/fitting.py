@@ -12,7 +12,9 @@ from nsom_engine.data.encoding import Coding
 from nsom_engine.data.outliers import mask_outliers
 from nsom_engine.data.structures import survey
 from nsom_engine.data.survey import Places
+from nsom_engine.imputation.classifying import Classifier, Classifiers
 from nsom_engine.imputation.pipeline import prepare_method, scheme_for
+from nsom_engine.imputation.scheme import with_trials
 from nsom_engine.job import Job, RowModel
 from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import Ranking
@@ -40,6 +42,9 @@ class Fitted:
     model: RowModel | None
     ranking: Ranking | None
     """Of the table that was learnt from, with the positions of the method's own columns."""
+    classifiers: dict[int, Classifier]
+    labels: dict[int, Categories]
+    """Of the labels that the classifiers look up."""
 
     def fill(self, frame: pd.DataFrame, progress: Progress | None = None) -> pd.DataFrame:
         values = self.values_for(frame, progress)
@@ -52,19 +57,27 @@ class Fitted:
             counts = f"{frame.shape[1]} columns, not the {len(self.fillable)}"
             raise SettingsError(f"The table has {counts} that were learnt from.")
         cells = np.full(frame.shape, np.nan, order="F")
-        for j in np.unique(self.coding.sources).tolist():
-            read = self.categories[j].codes if j in self.categories else numbers_in
+        named, progress = self.categories | self.labels, progress or Progress()
+        clues = (j for classifier in self.classifiers.values() for j in classifier.columns)
+        for j in {*self.coding.sources.tolist(), *clues}:
+            read = named[j].codes if j in named else numbers_in
             cells[:, j] = read(frame.iloc[:, j])
         values = self.coding.encode(cells)
         values[(values < self.plausible[0]) | (values > self.plausible[1])] = np.nan
         filled = frame.isna().to_numpy(dtype=bool) & self.fillable
         rows = np.flatnonzero(filled.any(axis=1) & np.isnan(values).any(axis=1))
         if self.model and rows.size:
-            progress = progress or Progress()
             prepare_method(self.settings.method, progress)
             with running(self.settings.seed, self.settings.threads, progress) as context:
                 values[rows] = self.model.fill(values[rows], context)
-        return self.limits.rounded(self.limits.bounded(self.coding.decode(values)))
+        made = self.coding.decode(values)
+        for j, classifier in self.classifiers.items():
+            rows = np.flatnonzero(filled[:, j])
+            votes = classifier.votes(lambda k: self.coding.as_codes(k, cells[:, k]), rows, progress)
+            made[rows, j] = votes.chosen()
+        for j, numbers in self.coding.coded.items():
+            made[:, j] = numbers[made[:, j].astype(np.intp)]
+        return self.limits.rounded(self.limits.bounded(made))
 
 
 def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = None) -> Fitted:
@@ -80,6 +93,10 @@ def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = Non
         if coding.sources.size:
             estimate = method(gappy := _with_a_gap_in_each_column(job))
             model, ranking = estimate.model, rank(gappy, estimate.trial) if estimate.trial else None
+        columns, context = (*surveyed.categories, *coding.coded), scheme.context.branch("classify")
+        classifiers = Classifiers(scheme.survey, coding, columns, settings, context)
+        ranking = ranking and with_trials(ranking, classifiers.trials())
+    used = {j for classifier in classifiers.by_column.values() for j in classifier.columns}
     masked = mask_outliers(job.values, job.levels)
     lowest, highest = np.nanmin(masked, axis=0), np.nanmax(masked, axis=0)
     margin = _OUTLIER_RANGES * (highest - lowest)
@@ -93,6 +110,8 @@ def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = Non
         (lowest - margin, highest + margin),
         model,
         ranking,
+        classifiers.by_column,
+        {j: labels for j, labels in classifiers.labels.items() if j in used},
     )
 
 

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from nsom_engine.cluster_settings import ClusterSettings
-from nsom_engine.data.columns import holds_numbers
+from nsom_engine.data.columns import guess_role, holds_numbers
 from nsom_engine.imputation.fitting import fit
 from nsom_engine.registry import DEFAULT_METHOD
-from nsom_engine.settings import Bounds, Effort, Settings
+from nsom_engine.settings import Bounds, Effort, Quantity, Role, Settings
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -43,15 +43,22 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     def fit(self, X: Any, y: object = None) -> "Imputer":
         """`y` is never looked at."""
+        frame = self._checked(X, reset=True)
+        # An array must come back complete, so an id in it gets one that occurs.
+        names = getattr(self, "feature_names_in_", frame.columns)
+        columns = () if _is_mixed(X) else enumerate(frame.set_axis(names, axis=1).items())
+        ids = [j for j, (_, column) in columns if guess_role(column) == Role.LABEL]
         settings = Settings(
             self.method,
             _seed(self.random_state),
             effort=self.effort,
+            roles=dict.fromkeys(ids, Role.NUMBER),
+            quantities=dict.fromkeys(ids, Quantity.CODE),
             bounds=self.bounds or {},
             clusters=self.clusters or ClusterSettings(),
             threads=None if self.n_jobs is None else effective_n_jobs(self.n_jobs),
         )
-        self.fitted_ = fit(self._checked(X, reset=True), settings)
+        self.fitted_ = fit(frame, settings)
         return self
 
     def transform(self, X: Any) -> Any:

@@ -5,7 +5,7 @@ model, its guesses and its bounds from the rows before it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -13,8 +13,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from nsom_engine.data.domain import Limits, guess_quantities
+from nsom_engine.data.domain import (
+    FEW_VALUED,
+    WANDERING,
+    Limits,
+    guess_basic_quantities,
+    guess_quantities,
+)
 from nsom_engine.data.gaps import SHORTEST_HISTORY, without
+from nsom_engine.data.survey import Survey
 from nsom_engine.imputation.scheme import Draw, Scheme
 from nsom_engine.job import Estimate, Trial
 from nsom_engine.methods.past import Block, Forecast, fill_with_last, fill_with_mean
@@ -34,6 +41,9 @@ class _Part:
     rows: slice
     levels: Mask
     limits: Limits
+    codes: Mask
+    origins: Floats
+    """As in `Coding`, from the rows before."""
 
 
 class PastOnly(Scheme):
@@ -51,7 +61,10 @@ class PastOnly(Scheme):
 
     def interval(self, spread: Spread, tail: float) -> tuple[Floats, Floats]:
         def end(share: float) -> Floats:
-            return self._moved(spread, lambda n: quantiles_of(spread.residuals[n], np.array(share)))
+            def noise(number: int) -> Floats:
+                return quantiles_of(spread.residuals[number], np.array(share))
+
+            return self._moved(spread, noise, is_snapped=True)
 
         return end(tail), end(1 - tail)
 
@@ -64,12 +77,17 @@ class PastOnly(Scheme):
         return np.where(self._is_category, np.nan, super().cells())
 
     @property
+    def coded_as(self) -> tuple[Quantity, ...]:
+        """None, as each block has its own."""
+        return ()
+
+    @property
     def _is_category(self) -> Mask:
         return np.isin(np.arange(len(self.survey.roles)), list(self.survey.categories))
 
     @cached_property
     def _parts(self) -> list[_Part]:
-        return _parts_of(self.cells(), self.survey.dataset.whole_types, self.settings, self.context)
+        return _parts_of(self.cells(), self.survey, self.settings, self.context)
 
     def _forecast(self, method: Forecaster) -> Spread:
         values, is_category = self.cells(), self._is_category
@@ -113,34 +131,49 @@ class PastOnly(Scheme):
         return self._moved(spread, noise, is_rounded=True)
 
     def _moved(
-        self, spread: Spread, noise: Callable[[int], Floats | float], is_rounded: bool = False
+        self,
+        spread: Spread,
+        noise: Callable[[int], Floats | float],
+        is_rounded: bool = False,
+        is_snapped: bool = False,
     ) -> Floats:
         """The filled cells, each moved by its scale times the noise of its block."""
         made, filled = spread.centres.copy(), self.survey.filled
+        has_codes = is_rounded and any(part.codes.any() for part in self._parts)
+        last = pd.DataFrame(self.cells()).ffill().to_numpy() if has_codes else made
         for number, part in enumerate(self._parts):
             rows = part.rows
             with np.errstate(over="ignore"):
                 moved = part.limits.bounded(made[rows] + spread.scales[rows] * noise(number))
+            if has_codes:  # like a category, a code keeps its last value
+                moved[:, part.codes] = last[rows, part.codes]
+            moved = part.limits.snapped(moved) if is_snapped else moved
             made[rows] = part.limits.rounded(moved) if is_rounded else moved
         return made[self.survey.places_in_rows[filled.rows], filled.columns]
 
 
 def _parts_of(
-    values: Floats, whole_types: Mask, settings: Settings, context: Context
+    values: Floats, surveyed: Survey, settings: Settings, context: Context
 ) -> list[_Part]:
     starts = [1, SHORTEST_HISTORY]
     while starts[-1] < len(values):
         starts.append(max(round(starts[-1] * _GROWTH), starts[-1] + 3))
-    parts = []
+    parts, types = [], surveyed.dataset.whole_types
+    # A stored run's draws must be cut up as the run was.
+    guess_from = guess_basic_quantities if surveyed.structures is None else guess_quantities
     for start, end in pairwise(starts):
         context.progress.check()
         history = values[:start]
         history = np.where((~np.isnan(history)).sum(axis=0) < SHORTEST_HISTORY, np.nan, history)
-        guesses = enumerate(guess_quantities(np.asfortranarray(history), has_time=True))
+        guesses = enumerate(guess_from(np.asfortranarray(history), has_time=True))
         quantities = [Quantity(settings.quantities.get(j, guess)) for j, guess in guesses]
-        levels = np.array([quantity == Quantity.LEVEL for quantity in quantities], bool)
-        limits = Limits.of(history, quantities, settings.bounds, whole_types)
-        parts += [_Part(slice(start, end), levels, limits)] * (start < len(values))
+        kinds = np.array(quantities, dtype=object)
+        history = np.where(np.isin(kinds, FEW_VALUED), values[:start], history)
+        limits = Limits.of(history, quantities, settings.bounds, types, settings.percent)
+        highest = np.nan_to_num(np.fmax.reduce(history, axis=0, initial=np.nan))
+        origins = np.where(kinds == Quantity.RATE, highest, 0)
+        levels, codes = np.isin(kinds, WANDERING), kinds == Quantity.CODE
+        parts += [_Part(slice(start, end), levels, limits, codes, origins)] * (start < len(values))
     return parts
 
 
@@ -148,7 +181,10 @@ def _forecasts(
     method: Forecaster, values: Floats, parts: list[_Part], context: Context, share: float = 1
 ) -> list[Forecast]:
     def forecast(part: _Part, inner: Context) -> Forecast:
-        return method(Block(values[: part.rows.stop], part.rows.start, part.levels), inner)
+        seen = values[: part.rows.stop]
+        seen = seen - part.origins if part.origins.any() else seen
+        made = method(Block(seen, part.rows.start, part.levels), inner)
+        return replace(made, estimates=made.estimates + part.origins)
 
     # The name seeds the fills.
     return list(context.branch("stretch").each(forecast, parts, share))

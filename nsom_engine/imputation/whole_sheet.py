@@ -1,22 +1,26 @@
 """Fills from the whole sheet: runs a method on the job, and sizes its errors on hidden cells."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
 
 from nsom_engine.data.domain import Limits
-from nsom_engine.data.encoding import Coding, likeliest, with_commonest
+from nsom_engine.data.encoding import Coding, with_commonest
 from nsom_engine.data.gaps import Cells, without
 from nsom_engine.data.survey import Survey
+from nsom_engine.imputation.classifying import Classifiers, Votes
 from nsom_engine.imputation.draws import Noise
 from nsom_engine.imputation.scheme import Draw, Scheme
 from nsom_engine.job import Estimate, Job
+from nsom_engine.results.evidence import CategoryTrial
 from nsom_engine.results.fills import Chances, Spread
-from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.arrays import Floats
 from nsom_engine.support.threads import Context
 from nsom_engine.validation.intervals import ErrorModel, error_features_for, quantiles_of
 from nsom_engine.validation.masks import run_numbers
+
+_MOST_CHANCES = 5
 
 
 class WholeSheet(Scheme):
@@ -29,8 +33,8 @@ class WholeSheet(Scheme):
         return estimate, Spread(estimate.fills, scales, (errors.residuals,))
 
     def best(self, spread: Spread | None) -> tuple[Floats, Floats]:
-        estimates = self._decoder.values(spread.centres if spread else np.empty(0))
-        return estimates, self._decoder.limits.rounded(estimates)
+        decoder, centres = self._decoder, spread.centres if spread else np.empty(0)
+        return decoder.means(centres), decoder.limits.rounded(decoder.values(centres))
 
     def interval(self, spread: Spread, tail: float) -> tuple[Floats, Floats]:
         below, above = quantiles_of(spread.residuals[0], np.array([tail, 1 - tail]))
@@ -38,7 +42,8 @@ class WholeSheet(Scheme):
         reaches = spread.scales * _for_unknown_drift(self.job)
         lower = np.where(is_chance, centres > 1 - tail, centres + reaches * min(below, 0))
         upper = np.where(is_chance, centres >= tail, centres + reaches * max(above, 0))
-        return self._decoder.values(lower), self._decoder.values(upper)
+        lower, upper = self._decoder.ends(lower, upper, centres, tail)
+        return lower, upper
 
     def sampler(self, spread: Spread) -> Draw:
         return partial(_drawn, Noise(self.job, spread, self.context.branch("noise")), self._decoder)
@@ -46,17 +51,36 @@ class WholeSheet(Scheme):
     def chances(self, spread: Spread) -> dict[int, Chances]:
         return self._decoder.chances(spread.centres)
 
+    def own_trials(self) -> dict[int, CategoryTrial]:
+        return self._classifiers.trials()
+
+    @cached_property
+    def _classifiers(self) -> Classifiers:
+        surveyed, counts = self.survey, np.diff(self.survey.filled.starts)
+        columns = [j for j in (*surveyed.categories, *self.coding.coded) if counts[j]]
+        if surveyed.structures is None:  # a stored run that was made without them
+            columns = []
+        context = self.context.branch("classify")
+        return Classifiers(surveyed, self.coding, columns, self.settings, context)
+
     @cached_property
     def _decoder(self) -> "Decoder":
-        return Decoder(self.survey, self.job, self.coding, self.limits)
+        surveyed, classifiers, voted = self.survey, self._classifiers, {}
+        for column, classifier in classifiers.by_column.items():
+            rows = surveyed.places_in_rows[surveyed.filled.rows[surveyed.filled.in_column(column)]]
+            voted[column] = classifier.votes(classifiers.read, rows, self.context.progress)
+        return Decoder(surveyed, self.job, self.coding, self.limits, voted)
 
 
 class Decoder:
     """`numbers` are always for the job's wanted cells, row by row."""
 
-    def __init__(self, surveyed: Survey, job: Job, coding: Coding, limits: Limits) -> None:
+    def __init__(
+        self, surveyed: Survey, job: Job, coding: Coding, limits: Limits, voted: dict[int, Votes]
+    ) -> None:
+        """`voted` takes the place of the method's own fills in its columns."""
         self._places = places = surveyed.filled
-        self._coding, self.limits = coding, limits.for_columns(places.columns)
+        self._coding, self.limits, self._voted = coding, limits.for_columns(places.columns), voted
         self._varies = np.isin(np.arange(len(coding.lowest)), coding.sources)[places.columns]
         job_columns = np.searchsorted(coding.sources, np.arange(len(coding.lowest)))
         cells = surveyed.places_in_rows[places.rows] * len(coding.sources)
@@ -65,30 +89,60 @@ class Decoder:
         self._firsts[self._varies] = np.searchsorted(
             np.flatnonzero(job.wanted), cells[self._varies]
         )
-        self._categories = np.unique(coding.sources[coding.indicators]).tolist()
+        self._origins = coding.origins[job_columns[places.columns[self._varies]]]
+        indicated = coding.sources[coding.indicators].tolist()
+        self._categories = sorted({*indicated, *voted, *coding.coded})
 
     def values(self, numbers: Floats, random: np.random.Generator | None = None) -> Floats:
-        """A category gets its likeliest value or, with `random`, one drawn by its chance."""
+        """A category or a code gets its likeliest value or, with `random`, one drawn by chance."""
         values = self._coding.lowest[self._places.columns]
-        values[self._varies] = numbers[self._firsts[self._varies]]
+        values[self._varies] = numbers[self._firsts[self._varies]] + self._origins
         for column in self._categories:
-            codes, chances = self._indicators(numbers, column)
-            values[self._places.in_column(column)] = codes[likeliest(chances, random)]
+            codes = self._votes(numbers, column).chosen(random)
+            named = self._coding.coded.get(column)
+            values[self._places.in_column(column)] = codes if named is None else named[codes]
         return self.limits.bounded(values)
+
+    def means(self, numbers: Floats) -> Floats:
+        values = self.values(numbers)
+        for own, named, shares in self._coded(numbers):
+            values[own] = (named * shares).sum(axis=1)
+        return self.limits.bounded(values)
+
+    def ends(self, lower: Floats, upper: Floats, numbers: Floats, tail: float) -> list[Floats]:
+        """A code's ends span its likeliest values, as many as hold the interval's share."""
+        ends = [self.values(lower), self.values(upper)]
+        for own, named, shares in self._coded(numbers):
+            order = np.argsort(-shares, axis=1, kind="stable")
+            named, shares = (np.take_along_axis(each, order, axis=1) for each in (named, shares))
+            named = np.where(shares.cumsum(axis=1) - shares < 1 - 2 * tail, named, named[:, :1])
+            ends[0][own], ends[1][own] = named.min(axis=1), named.max(axis=1)
+        return [self.limits.snapped(end) for end in ends]
 
     def chances(self, numbers: Floats) -> dict[int, Chances]:
         found = {}
         for column in self._categories:
-            codes, chances = self._indicators(numbers, column)
-            shares = with_commonest(chances)
-            shares /= shares.sum(axis=1, keepdims=True)
-            found[column] = Chances(codes, shares.astype(np.float32))
+            if column in self._coding.coded:
+                continue
+            votes, shown = self._votes(numbers, column), slice(_MOST_CHANCES)
+            if column in self._voted:
+                votes = Votes(votes.codes[:, shown], votes.shares[:, shown])
+            found[column] = Chances(votes.codes, votes.shares.astype(np.float32))
         return found
 
-    def _indicators(self, numbers: Floats, column: int) -> tuple[Integers, Floats]:
+    def _coded(self, numbers: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
+        for column, named in self._coding.coded.items():
+            votes = self._votes(numbers, column)
+            candidates = np.broadcast_to(named[votes.codes], votes.shares.shape)
+            yield self._places.in_column(column), candidates, votes.shares
+
+    def _votes(self, numbers: Floats, column: int) -> Votes:
+        if column in self._voted:
+            return self._voted[column]
         codes = self._coding.codes[self._coding.sources == column]
         firsts = self._firsts[self._places.in_column(column)]
-        return np.append(0, codes), numbers[firsts[:, None] + np.arange(len(codes))]
+        shares = with_commonest(numbers[firsts[:, None] + np.arange(len(codes))])
+        return Votes(np.append(0, codes), shares / shares.sum(axis=1, keepdims=True))
 
 
 def _drawn(noise: Noise, decoder: Decoder, context: Context) -> Floats:

@@ -142,7 +142,7 @@ def _typical(values: Floats) -> float:
     return float(np.median(np.abs(values[values != 0]))) if values.any() else 0.0
 
 
-def are_in_percent(values: Floats, names: list[str]) -> bool:
+def are_in_percent(values: Floats, names: list[str], edition: int) -> bool:
     """Whether the sheet's returns are figures such as 1.2 for 1.2%."""
     sample = values[:: max(1, len(values) // 500), :: max(1, values.shape[1] // 50)]
     counts = np.count_nonzero(~np.isnan(sample), axis=0)
@@ -151,4 +151,16 @@ def are_in_percent(values: Floats, names: list[str]) -> bool:
     if 2 * are_returns.sum() < max(1, np.count_nonzero(counts)):
         return all("%" in name or "pct" in name.lower() for name in names)
     sizes = np.sort(np.abs(sample), axis=0)[counts * 3 // 4, np.arange(len(counts))]
-    return bool(0.2 < np.median(sizes[are_returns]) < 30)
+    is_sized = bool(0.2 < np.median(sizes[are_returns]) < 30)
+    if edition < 2 or not is_sized or all("%" in name for name in names):
+        return is_sized
+    # Volatile decimals are as large as a quiet fund's percentages. But they never lose more than
+    # everything, need more than two places, and compound to a growth that can be believed.
+    returns = values[:, :: max(1, values.shape[1] // 50)][:, are_returns]
+    if (returns < -1).any(axis=0).mean() >= 0.25:
+        return True
+    has_two_places = not (np.abs(returns.round(2) - returns) > 1e-9).any()
+    logs = np.log1p(np.where(returns > -1, returns, np.nan))
+    growth = np.abs(np.nansum(logs, axis=0))
+    limits = np.minimum(4 + 0.06 * np.count_nonzero(~np.isnan(logs), axis=0), 14)
+    return has_two_places or bool((growth > limits).mean() >= 0.5)

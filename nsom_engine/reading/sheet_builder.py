@@ -88,7 +88,7 @@ def build_sheet(
         percent = (
             dates is not None
             and not has_units
-            and are_in_percent(contents.values, arrangement.names)
+            and are_in_percent(contents.values, arrangement.names, options.edition)
         )
     resolved: dict[str, Any] = {
         "first_row": int(region.rows[0]) + 1,
