@@ -15,6 +15,7 @@ from nsom_engine.report.context import Context
 from nsom_engine.report.plot_data import profile_names
 from nsom_engine.report.wording import (
     CORRELATION_PLOTS,
+    ONLY_CATEGORIES_TESTED,
     RISK_MEASURES,
     column_nouns,
     map_names,
@@ -36,7 +37,8 @@ _CALMER = "Best estimates make a series look calmer than it was."
 def validation(context: Context) -> Iterator[Block]:
     yield Heading("How well the method tested")
     if (ranking := context.result.evidence.ranking) is None:
-        yield Paragraph(TOO_LITTLE_TO_VALIDATE)
+        is_tested = bool(context.result.category_shares)
+        yield Paragraph(ONLY_CATEGORIES_TESTED if is_tested else TOO_LITTLE_TO_VALIDATE)
         return
     unit = context.unit()
     yield Paragraph(

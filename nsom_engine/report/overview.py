@@ -6,10 +6,11 @@ from datetime import datetime
 import numpy as np
 
 from nsom_engine import __version__
-from nsom_engine.data.status import Status
+from nsom_engine.data.status import EXPLAINED, Status
 from nsom_engine.data.survey import count_statuses
 from nsom_engine.registry import METHODS
 from nsom_engine.report import data_figures
+from nsom_engine.report.assumed import statements_of
 from nsom_engine.report.blocks import (
     Block,
     Bullets,
@@ -20,11 +21,11 @@ from nsom_engine.report.blocks import (
     cut_short,
 )
 from nsom_engine.report.context import Context, Outcome
-from nsom_engine.report.wording import column_nouns
+from nsom_engine.report.wording import added_estimates, column_nouns, count_missing
 from nsom_engine.results.summary import headline
-from nsom_engine.support.wording import counted, listed
+from nsom_engine.support.wording import counted, some
 
-_MOST_NOTES = 20
+_MOST_NOTES, _MOST_ASSUMPTIONS = 20, 60
 _ONLY_GAPS = (
     "A fill is an estimate and not a reported value. Only cells that were empty, or that the user "
     "chose to treat as missing, were filled."
@@ -68,8 +69,10 @@ def in_brief(context: Context) -> Iterator[Block]:
 
 def what_was_missing(context: Context) -> Iterator[Block]:
     counts, status = count_statuses(context.status), context.status
-    missing = status.size - counts.get(Status.OBSERVED, 0)
-    touched = int(np.count_nonzero((status != Status.OBSERVED).any(axis=0)))
+    missing = count_missing(counts)
+    touched = int(
+        np.count_nonzero(np.isin(status, (Status.OBSERVED, *EXPLAINED), invert=True).any(axis=0))
+    )
     columns = counted(status.shape[1], *column_nouns(context.survey))
     yield Heading("What was missing")
     yield Paragraph(f"The sheet was read as {context.sheet.summary}.")
@@ -86,6 +89,29 @@ def what_was_missing(context: Context) -> Iterator[Block]:
     yield FigureRow([data_figures.gaps(context)])
 
 
+def what_was_assumed(context: Context) -> Iterator[Block]:
+    overruled = context.result.settings.overruled
+    if not (statements := statements_of(context.survey.assumptions)):
+        return
+    # What the user overruled must not be cut off.
+    statements.sort(key=lambda each: not each.share_in(overruled))
+    yield Heading("What was assumed")
+    yield Paragraph(
+        "NSOM found these in the reported values. One that the user overruled changed no fill, "
+        "and the blanks that it would have explained were taken for gaps."
+    )
+    rows = [
+        (
+            each.text,
+            {0.0: "Applied", 1.0: "Overruled"}.get(each.share_in(overruled), "Partly overruled"),
+            f"{each.blanks:,}" if each.blanks else "–",
+        )
+        for each in statements[:_MOST_ASSUMPTIONS]
+    ]
+    yield Table(("Assumption", "Use", "Blanks"), rows, text_columns=(0, 1))
+    yield from cut_short(len(rows), len(statements), "assumptions", "The window lists them all.")
+
+
 def what_was_done(context: Context) -> Iterator[Block]:
     result, settings = context.result, context.result.settings
     method = METHODS[settings.method]
@@ -99,11 +125,14 @@ def what_was_done(context: Context) -> Iterator[Block]:
         kind += f" A number’s range should hold its true value {settings.coverage:.0%} of the time."
     yield Paragraph(kind)
     if result.added:
-        names = listed(context.name(each) for each in result.added)
-        yield Paragraph(
-            f"Each figure in {names} covers a quarter, and stays as it is. A new column beside it "
-            "holds monthly estimates that compound to that figure."
-        )
+        survey, alike = context.survey, dict[str, list[int]]()
+        for each in result.added:
+            alike.setdefault(survey.rhythms[each].span, []).append(each)
+        for span, columns in alike.items():
+            yield Paragraph(
+                f"Each figure in {some(columns, context.name)} covers {span}, and stays as it is. "
+                f"A new column beside it holds {added_estimates(survey)} that make it up."
+            )
     if weights := sorted(result.evidence.weights, key=lambda member: -member.weight):
         yield Heading("What the fills are made of", 3)
         yield Paragraph(

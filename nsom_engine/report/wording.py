@@ -6,12 +6,24 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import TYPE_CHECKING, NamedTuple
 
+from nsom_engine.data.status import EXPLAINED, Status
 from nsom_engine.settings import Quantity
 
 if TYPE_CHECKING:
     from nsom_engine.data.survey import Survey
 
-AXIS_NAMES = {Quantity.RETURN: "Return", Quantity.LEVEL: "NAV or price", Quantity.COUNT: "Count"}
+AXIS_NAMES = {
+    Quantity.RETURN: "Return",
+    Quantity.LEVEL: "NAV or price",
+    Quantity.RATE: "Rate",
+    Quantity.CODE: "Code",
+    Quantity.SCALE: "Point on the scale",
+    Quantity.COUNT: "Count",
+}
+ONLY_CATEGORIES_TESTED = (
+    "Only categories were hidden for the test, so there is no typical error. Each such column says "
+    "how often it was right."
+)
 SEARCH_ERROR = "Error (÷ variance)"
 
 
@@ -60,6 +72,20 @@ def column_nouns(survey: Survey) -> tuple[str, str]:
 
 def row_nouns(survey: Survey) -> tuple[str, str]:
     return ("row", "rows") if survey.index.dates is None else ("date", "dates")
+
+
+def period_of(survey: Survey) -> str:
+    return survey.index.frequency.period_name if survey.index.frequency else "row"
+
+
+def added_estimates(survey: Survey) -> str:
+    """What the column beside a slower series holds, such as "monthly estimates"."""
+    return f"{survey.index.frequency.name} estimates" if survey.index.frequency else "estimates"
+
+
+def count_missing(counts: dict[Status, int]) -> int:
+    """A blank that a rule explains is not missing."""
+    return sum(n for status, n in counts.items() if status not in (Status.OBSERVED, *EXPLAINED))
 
 
 def map_names(survey: Survey) -> tuple[str, str]:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 SECTIONS = (
     overview.in_brief,
     overview.what_was_missing,
+    overview.what_was_assumed,
     overview.what_was_done,
     evidence.validation,
     evidence.most_filled,

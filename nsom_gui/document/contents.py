@@ -19,6 +19,7 @@ from nsom_engine.data.status import Status
 from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.reading import Sheet
 from nsom_engine.reading.notation import shown_in_full
+from nsom_engine.report.wording import period_of
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.corrections import Cell, Corrections, applicable, corrected_status
 from nsom_engine.results.restoring import with_corrections
@@ -55,10 +56,11 @@ def explanation(contents: Contents, row: int, column: int) -> str:
 
 def _explain_added(contents: Contents, row: int, column: int) -> str:
     if not (text := contents.text(row, column)):
-        return "left blank (no reported quarter covers this month)"
+        return f"left blank (no reported figure covers this {period_of(contents.survey)})"
     if contents.is_out_of_date:
         return f"estimated as {text} under earlier settings, now out of date"
-    return f"estimated as {text}; the three months compound to the quarter’s figure"
+    period = period_of(contents.survey)
+    return f"estimated as {text}; the {period}s make up the figure that covers them"
 
 
 def _explain_own(contents: Contents, row: int, column: int) -> str:
@@ -139,7 +141,7 @@ class Contents:
 
     @cached_property
     def added(self) -> dict[int, int]:
-        """For each column of monthly estimates, the quarterly reporter that it belongs to."""
+        """For each added column of estimates, the slower series that it belongs to."""
         reporters = sorted(self.completion.added) if self.completion else ()
         return dict(enumerate(reporters, self.sheet.frame.shape[1]))
 

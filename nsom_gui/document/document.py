@@ -245,7 +245,7 @@ class Document(State):
         self.failed.emit(_REFUSED, error)
 
     def _drop_idle_covers(self) -> None:
-        """A column that no longer counts as quarterly has no field to take its answer back."""
+        """A column that no longer counts as slower has no field to take its answer back."""
         self._commit(self.project.without_idle_covers(self.survey), None)
 
     def _caution(self, words: str = "") -> None:

@@ -10,7 +10,7 @@ from nsom_engine.data.status import Status
 from nsom_engine.support.arrays import Codes, Mask
 from nsom_gui.common.theme import Colours
 
-_CORNER, _CROSS = 7, 4
+_CORNER, _CROSS, _UNDERLINE = 7, 4, 3
 
 
 class Mark(IntEnum):
@@ -81,16 +81,16 @@ class MarkPainter:
             Mark.STRAY: colours.tint(colours.red, 0.16),
             Mark.BY_HAND: colours.tint(colours.green, 0.2),
             Mark.REJECTED: colours.tint(colours.muted, 0.1),
-            Mark.EARLIER: colours.tint(colours.orange, 0.1),
+            Mark.EARLIER: colours.tint(colours.sky, 0.2),
             Mark.FORMULA: colours.tint(colours.blue, 0.1),
         }
         self._frames = {
             Mark.MISSING: QPen(colours.tint(colours.red, 0.85), 1, Qt.PenStyle.DashLine),
             Mark.STRAY: QPen(QColor(colours.red), 1),
-            Mark.EARLIER: QPen(QColor(colours.orange), 1, Qt.PenStyle.DashDotLine),
             Mark.FORMULA: QPen(QColor(colours.blue), 1, Qt.PenStyle.DotLine),
         }
         self._hand, self._cross = QColor(colours.green), QPen(QColor(colours.muted), 1.4)
+        self._underline = QColor(colours.blue)
         self._ink = QColor(colours.text)
         self._hatching = QBrush(colours.tint(colours.muted, 0.45), Qt.BrushStyle.BDiagPattern)
         self._corners = {
@@ -105,6 +105,9 @@ class MarkPainter:
         if mark == Mark.BY_HAND:
             bar = QRect(area.left(), area.top(), _CROSS, area.height())
             painter.fillRect(bar, self._hand if heat is None else self._ink)
+        elif mark == Mark.EARLIER:
+            bar = area.adjusted(0, area.height() - _UNDERLINE, 0, 0)
+            painter.fillRect(bar, self._underline if heat is None else self._ink)
         elif mark == Mark.REJECTED:
             painter.setPen(self._cross)
             for arm in (QPoint(_CROSS, _CROSS), QPoint(_CROSS, -_CROSS)):

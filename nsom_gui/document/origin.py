@@ -167,5 +167,5 @@ def _sheet_names(source: Source, progress: Progress) -> tuple[str, ...]:
 
 def _survey(project: Project) -> Survey:
     surveyed = project.survey()
-    _ = surveyed.counts, surveyed.quarterly
+    _ = surveyed.counts, surveyed.rhythms, surveyed.assumptions
     return surveyed

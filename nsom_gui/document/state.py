@@ -18,6 +18,7 @@ from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.document.results import Results, filled
 
 if TYPE_CHECKING:
+    from nsom_engine.data.rhythms import Rhythm
     from nsom_engine.data.survey import Survey
     from nsom_engine.reading import Sheet
     from nsom_engine.results.completion import Completion
@@ -142,13 +143,17 @@ class State(QObject):
 
     @property
     def has_work(self) -> bool:
-        """Gaps to fill, or quarters to split into months."""
-        return self.cells_to_fill > 0 or 3 in self.settings.covers.values()
+        """Gaps to fill, or a slower series' figures to split."""
+        return self.cells_to_fill > 0 or any(each > 1 for each in self.settings.covers.values())
 
     @property
-    def open_quarters(self) -> list[int]:
-        """The quarterly reporters for which the user has not said what a figure covers."""
-        return [at for at in self.survey.quarterly if at not in self.settings.covers]
+    def open_rhythms(self) -> dict[Rhythm, list[int]]:
+        """The slower series for which the user has not said what a figure covers."""
+        columns: dict[Rhythm, list[int]] = {}
+        for at, rhythm in self.survey.rhythms.items():
+            if at not in self.settings.covers:
+                columns.setdefault(rhythm, []).append(at)
+        return columns
 
     @property
     def is_out_of_date(self) -> bool:

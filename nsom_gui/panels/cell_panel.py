@@ -209,7 +209,7 @@ class CellPanel(Panel):
         """A NAV is compared with its neighbours in time, since years away it was elsewhere."""
         survey = self.document.survey
         values: Floats = survey.values[:, cell[1]]
-        if survey.index.has_time and survey.quantities[cell[1]] == Quantity.LEVEL:
+        if survey.index.has_time and survey.quantities[cell[1]] in (Quantity.LEVEL, Quantity.RATE):
             values = values[max(cell[0] - _NEAR_ROWS, 0) : cell[0] + _NEAR_ROWS + 1]
         return values[np.isfinite(values)]
 

@@ -147,7 +147,11 @@ class _Writer:
         if not isfinite(number):
             return "–"
         # Rounded as the sheet is, the estimates of a count would all look the same.
-        if self.document.survey.quantities[self.cell[1]] in (Quantity.COUNT, Quantity.YES_NO):
+        if self.document.survey.quantities[self.cell[1]] in (
+            Quantity.COUNT,
+            Quantity.YES_NO,
+            Quantity.SCALE,
+        ):
             return f"{number:z,.2f}" if abs(number) < _LARGEST_WITH_DECIMALS else f"{number:,.0f}"
         return self.document.sheet.show(number, self.cell[1])
 

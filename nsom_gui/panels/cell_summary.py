@@ -5,19 +5,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nsom_engine.captions import gap_kinds
-from nsom_engine.data.status import Status
+from nsom_engine.data.status import EXPLAINED, Status
 from nsom_engine.registry import METHODS
+from nsom_engine.report.wording import added_estimates, period_of
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.corrections import Cell
 from nsom_gui.common.plain_text import shortened
 from nsom_gui.document.document import Document
 from nsom_gui.document.marks import Mark
+from nsom_gui.panels.cell_assumptions import bearing_on
 from nsom_gui.panels.checks import findings_at
 from nsom_gui.panels.panel import verdict_on
 
 _BY_ROLE = "Set the column to “Numbers to fill”, from its heading or in the set-up."
+_OVERRULE = "Tick its line under “Not taken for gaps” in the set-up."
 _EARLIER_SETTINGS = "This fill was made under earlier settings. Fill the gaps again to renew it."
 _REMEDIES = {
+    **dict.fromkeys(EXPLAINED, _OVERRULE),
+    Status.BLANK_YET_TO_COME: "Tick “{edges}” in the set-up. That is a forecast.",
     Status.BLANK_LATE: "Tick “{late}” in the set-up.",
     Status.BLANK_BEFORE_START: "Tick “{edges}” in the set-up. That invents history.",
     Status.BLANK_AFTER_END: "Tick “{edges}” in the set-up. That invents history.",
@@ -27,9 +32,8 @@ _REMEDIES = {
     Status.BLANK_TEXT_COLUMN: "Set the column to “Category”, if its values repeat.",
     Status.BLANK_BY_ROLE: _BY_ROLE,
     Status.BLANK_NO_DATE: "Give the row a date in the file, and open it again.",
-    Status.BLANK_QUARTERLY: "Say whether a figure covers that month only or the whole quarter, "
-    "above the sheet or in the set-up.",
-    Status.BLANK_WITHIN_QUARTER: "A fill adds a column of monthly estimates beside this one.",
+    Status.BLANK_QUARTERLY: "Say what a figure covers, above the sheet or in the set-up.",
+    Status.BLANK_WITHIN_QUARTER: "A fill adds a column of {estimates} beside this one.",
     Status.BLANK_SHORT_HISTORY: "Fill from the whole sheet, and not from the past only.",
     Status.BLANK_ABSENT: "Add the absent lines, above the sheet or under Reading options.",
     Status.BLANK_NO_PLACE: "Give this series a second line for the date in the file.",
@@ -84,7 +88,7 @@ def summary_of(document: Document, cell: Cell) -> CellSummary:
         story = story.adding(f"The file has {_shown(document, cell)}, which you treat as missing.")
     elif cell not in document.contents.own:
         story = story.adding(_KINDS_OF_FILL.get(status, ""))
-    return _with_monthly_estimate(document, cell, story)
+    return _with_added_estimate(document, cell, story).adding(*bearing_on(document, cell))
 
 
 def _shown(document: Document, cell: Cell, value: object = None) -> str:
@@ -128,7 +132,11 @@ def _blank(document: Document, cell: Cell, status: Status) -> CellSummary:
             _shown(document, cell), "Stray text", (why, remedy + "under Reading options.")
         )
     kinds = gap_kinds(document.settings.past_only)
-    remedy = _REMEDIES[status].format(late=kinds["late"].caption, edges=kinds["edges"].caption)
+    remedy = _REMEDIES[status].format(
+        late=kinds["late"].caption,
+        edges=kinds["edges"].caption,
+        estimates=added_estimates(document.survey),
+    )
     if status != Status.BLANK_WITHIN_QUARTER:
         remedy = f"To fill it, {remedy[0].lower()}{remedy[1:]}"
     story = CellSummary("Blank", "Left blank on purpose", is_faded=True)
@@ -164,18 +172,19 @@ def _corrected(document: Document, cell: Cell, estimate: object) -> CellSummary:
     return story.adding("It is kept through new runs, and informs no other fill.", theirs)
 
 
-def _with_monthly_estimate(document: Document, cell: Cell, story: CellSummary) -> CellSummary:
-    """A quarterly reporter and the column that was added beside it are selected as one."""
+def _with_added_estimate(document: Document, cell: Cell, story: CellSummary) -> CellSummary:
+    """A slower series and the column that was added beside it are selected as one."""
     contents = document.contents
     added = next((at for at, reporter in contents.added.items() if reporter == cell[1]), None)
     if added is None or not (text := contents.text(cell[0], added)):
         return story
     if contents.status[cell] != Status.BLANK_WITHIN_QUARTER:
-        return story.adding(f"In the added monthly column: {contents.explanation(cell[0], added)}.")
+        return story.adding(f"In the added column: {contents.explanation(cell[0], added)}.")
     if document.is_out_of_date:
         return CellSummary(text, "Out of date", (_EARLIER_SETTINGS,), is_faded=True)
+    period = period_of(document.survey)
     why = (
-        "The three months compound to the quarter’s figure.",
-        "The series’ own cell stays blank, since that figure covers this month.",
+        f"The {period}s make up the figure that covers them.",
+        f"The series’ own cell stays blank, since that figure covers this {period}.",
     )
     return CellSummary(text, "Estimated, in the added column", why)

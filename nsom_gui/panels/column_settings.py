@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from nsom_engine.captions import COVERS, QUANTITIES, limit_text
+from nsom_engine.captions import QUANTITIES, limit_text
+from nsom_engine.data.rhythms import Rhythm
 from nsom_engine.reading.notation import Notation, typed_number
 from nsom_engine.settings import Bounds, Quantity, Role
 from nsom_gui.common.widgets import Dropdown, ElidedLabel, Form, column, emphasised, label, row
@@ -74,16 +75,16 @@ class BoundsField(QWidget):
 
 _ROLE_TIP = "What the column is for. Select several columns to change them together."
 _QUANTITY_TIP = (
-    "What the numbers measure, which decides how they are filled. Counts get whole numbers, and "
-    "a yes-or-no column gets 0 or 1."
+    "What the numbers measure, which decides how they are filled. A rate may cross zero, counts "
+    "get whole numbers, and codes and scales get only values that occur."
 )
 _BOUNDS_TIP = (
     "Bounds: no fill goes below the first number or above the second. Type them as they appear "
     "in the sheet. Reported values never change."
 )
 _COVERS_TIP = (
-    "This series reports every third month. If each figure is the whole quarter’s return, a new "
-    "column beside it gets monthly estimates that compound to it."
+    "This series reports less often than the sheet. If each figure covers the whole time since the "
+    "last, a new column beside it gets estimates for each row, which make up that figure."
 )
 
 
@@ -97,7 +98,7 @@ class ColumnSettings(QWidget):
         self._form = Form()
         self._form.add("Role", _ROLE_TIP, self.role)
         self._form.add("Holds", _QUANTITY_TIP, self.quantity)
-        self.covers = Dropdown("Covers", {None: "Not known: leave blank", **COVERS})
+        self.covers = Dropdown("Covers")
         self._form.add("Covers", _COVERS_TIP, self.covers)
         self.bounds = BoundsField(document)
         self._form.add("Limits", _BOUNDS_TIP, self.bounds)
@@ -119,8 +120,8 @@ class ColumnSettings(QWidget):
     def _on_quantity(self, quantity: Quantity | None) -> None:
         self._document.set_for_columns("quantities", self._document.selection.columns, quantity)
 
-    def _on_covers(self, months: int | None) -> None:
-        self._document.set_for_columns("covers", self._document.selection.columns, months)
+    def _on_covers(self, periods: int | None) -> None:
+        self._document.set_for_columns("covers", self._document.selection.columns, periods)
 
     def _refresh(self) -> None:
         document, columns = self._document, self._document.selection.columns
@@ -141,8 +142,11 @@ class ColumnSettings(QWidget):
         self.quantity.offer({None: automatic, **QUANTITIES})
         self.quantity.show_value(_shared(chosen.get(each) for each in columns))
         self._form.setRowVisible(self.quantity, any(map(document.holds_numbers, columns)))
+        rhythm = _shared(survey.rhythms.get(each) for each in columns)
+        if isinstance(rhythm, Rhythm):
+            self.covers.offer({None: "Not known: leave blank", **rhythm.answers})
         self.covers.show_value(_shared(document.settings.covers.get(each) for each in columns))
-        self._form.setRowVisible(self.covers, set(columns) <= set(survey.quarterly))
+        self._form.setRowVisible(self.covers, isinstance(rhythm, Rhythm))
         self._form.setRowVisible(self.bounds, roles == {Role.NUMBER})
 
 

@@ -16,7 +16,7 @@ from nsom_engine.report.traces import (
     row_places,
     trace_of,
 )
-from nsom_engine.report.wording import AXIS_NAMES, map_names, row_nouns
+from nsom_engine.report.wording import AXIS_NAMES, added_estimates, map_names, row_nouns
 from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats
 from nsom_engine.support.wording import listed
@@ -179,7 +179,9 @@ class SeriesPanel(Panel):
         if result is not None and column in result.added:
             heights = self._as_viewed(monthly_estimates(result, column, trace), column)
             style = Style(ink, DASHED, "d", width=1.3, is_hollow=True)
-            self.plot.draw(trace.x, heights, style, "Monthly estimates")
+            self.plot.draw(
+                trace.x, heights, style, added_estimates(self.document.survey).capitalize()
+            )
             yield heights
 
     def _draw_overlays(self, column: int) -> Iterator[Floats]:

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QToolButton, QWidget
 
 from nsom_engine import captions
 from nsom_engine.captions import EFFORT, LAYOUT, METHOD, PAST_ONLY, QUANTITIES
-from nsom_engine.data.status import Status
+from nsom_engine.data.status import EXPLAINED, Status
 from nsom_engine.registry import METHODS
-from nsom_engine.report.wording import column_nouns
+from nsom_engine.report.wording import column_nouns, count_missing, period_of
 from nsom_engine.results.summary import blank_lines
 from nsom_engine.support.wording import counted, listed
 from nsom_gui.common.progress_strip import ProgressStrip
@@ -30,6 +30,7 @@ from nsom_gui.common.widgets import (
 )
 from nsom_gui.common.words import GROWING
 from nsom_gui.document.document import Document
+from nsom_gui.panels.assumptions import AssumptionList
 from nsom_gui.panels.column_settings import ColumnSettings
 from nsom_gui.panels.settings_form import AdvancedSettings, ClusterCount, differs_from_defaults
 
@@ -45,6 +46,7 @@ _STATUSES = {
     "holidays": (Status.FILLED_HOLIDAY, Status.BLANK_HOLIDAY),
 }
 _CHOSEN_HERE = {status for statuses in _STATUSES.values() for status in statuses}
+_CHOSEN_BELOW = {*EXPLAINED, Status.BLANK_QUARTERLY} - {Status.BLANK_YET_TO_COME}
 _ADVICE = (
     "Use the best estimate for single cells, and keep risk realistic to measure volatility or "
     "correlation."
@@ -98,7 +100,8 @@ class GapsToFill(QWidget):
             self.figures[kind].setText(f"{count:,}")
             for widget in (box, self.figures[kind]):
                 widget.setVisible(survey.index.has_time and (count > 0 or kind != "holidays"))
-        rest = {status: n for status, n in survey.counts.items() if status not in _CHOSEN_HERE}
+        listed_elsewhere = _CHOSEN_HERE | (_CHOSEN_BELOW if survey.explained else set())
+        rest = {status: n for status, n in survey.counts.items() if status not in listed_elsewhere}
         self.others.setText("\n".join(blank_lines(rest)))
         self.others.setVisible(bool(self.others.text()))
 
@@ -126,6 +129,8 @@ class SetupPanel(QWidget):
         self.size_line = emphasised(label(wrap=True), 1.15)
         self.contents_line = label(look="muted", wrap=True)
         self.gaps = GapsToFill(document)
+        self.explained = AssumptionList(document, of_blanks=True)
+        self.assumed = AssumptionList(document, of_blanks=False)
         self.columns = ColumnSettings(document)
         self.kind = KindOfFill(document)
         self.advanced = AdvancedSettings(document)
@@ -141,6 +146,8 @@ class SetupPanel(QWidget):
             _SECTION_GAP,
             emphasised(label("Gaps to fill")),
             self.gaps,
+            self.explained,
+            self.assumed,
             _SECTION_GAP,
             emphasised(label("How to fill them")),
             self._method_form(),
@@ -248,18 +255,21 @@ class SetupPanel(QWidget):
             return f"Fill {counted(count, 'gap')}"
         if document.cells_to_fill:
             return "Fill, keeping my values"
-        return "Estimate the months" if document.has_work else "Nothing to fill"
+        return (
+            f"Estimate the {period_of(document.survey)}s"
+            if document.has_work
+            else "Nothing to fill"
+        )
 
     def _describe_sheet(self) -> None:
         document, survey = self._document, self._document.survey
         height, width = survey.status.shape
         numeric = document.numeric_columns
-        period = survey.index.frequency.period_name if survey.index.frequency else "row"
         across = counted(len(numeric) if survey.index.has_time else width, *column_nouns(survey))
-        sizes = across, counted(height, period)
+        sizes = across, counted(height, period_of(survey))
         self.size_line.setText(" × ".join(sizes if survey.index.has_time else reversed(sizes)))
 
-        blanks = survey.status.size - survey.counts.get(Status.OBSERVED, 0)
+        blanks = count_missing(survey.counts)
         share = blanks / survey.status.size
         share_text = "under 1%" if share < 0.01 else f"{share:.0%}"
         missing = f"{counted(blanks, 'cell')} missing ({share_text})."

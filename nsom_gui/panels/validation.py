@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStackedWidget
 from nsom_engine.imputation.cautions import TOO_LITTLE_TO_VALIDATE
 from nsom_engine.reading.units import Unit
 from nsom_engine.report.plot_data import hidden_cells
-from nsom_engine.report.wording import column_nouns, map_names, row_nouns
+from nsom_engine.report.wording import ONLY_CATEGORIES_TESTED, column_nouns, map_names, row_nouns
 from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Evidence, MapErrors, Ranking
 from nsom_engine.results.summary import gain_text
 from nsom_engine.support.arrays import Floats, Integers
@@ -52,14 +52,15 @@ def series_figures(document: Document, ranking: Ranking, columns: Integers) -> l
         Figures.of("Hidden", "How many of its known cells were hidden for the test.", hidden, ","),
     ]
     if ranking.used is not ranking.mean:
+        least = np.array([ranking.column_rival(at).column_errors[at] for at in columns.tolist()])
         with np.errstate(divide="ignore", invalid="ignore"):
-            gains = 1 - (ranking.used.column_errors / ranking.mean.column_errors)[columns]
+            gains = 1 - ranking.used.column_errors[columns] / least
         gains[np.array(hidden) < FEWEST_TO_JUDGE] = np.nan
         tip = (
-            "How far the error is below that of filling with the column’s own mean. "
+            "How far the error is below that of the simple fill that did best in this column. "
             f"It is judged only on {FEWEST_TO_JUDGE} hidden cells or more."
         )
-        figures.append(Figures("Against mean", tip, gains, lambda at: _gain(gains[at])))
+        figures.append(Figures("Against simple fills", tip, gains, lambda at: _gain(gains[at])))
     in_order = {id(score): score for score in (ranking.used, ranking.mean, *ranking.scores)}
     for score in in_order.values():
         errors = score.column_errors[columns]
@@ -193,7 +194,8 @@ class ValidationPanel(Panel):
         offered = [key for key, part in {**present, "maps": evidence.map_errors}.items() if part]
         if not offered:
             untested = "Fill the gaps to see how near NSOM comes to known cells hidden from it."
-            self.say(TOO_LITTLE_TO_VALIDATE if document.evidence else untested)
+            unranked = ONLY_CATEGORIES_TESTED if evidence.categories else TOO_LITTLE_TO_VALIDATE
+            self.say(unranked if document.evidence else untested)
             return
         self.say("")
         self.view.buttons["series"].setText(f"Each {column_nouns(document.survey)[0]}")

@@ -56,7 +56,7 @@ def _styles() -> dict[Mark, Style]:
         Mark.FILLED: marked(colours.orange, "d"),
         Mark.LATE: marked(colours.purple, "t"),
         Mark.MISSING: marked(colours.red, "t1"),
-        Mark.EARLIER: marked(colours.orange, "s"),
+        Mark.EARLIER: marked(colours.sky, "s"),
         Mark.FORMULA: marked(colours.blue, "star"),
         Mark.STRAY: marked(colours.blue, "+"),
         Mark.REJECTED: rejected_style(),

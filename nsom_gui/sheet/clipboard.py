@@ -85,7 +85,7 @@ class Entries:
             if isinstance(cell, str):
                 self.skipped[cell] += bool(text.strip())
             elif cell[1] in contents.added:
-                self.skipped["in a column of monthly estimates"] += 1
+                self.skipped["in an added column of estimates"] += 1
             elif survey.status[cell] == Status.OBSERVED:
                 self.skipped[_REPORTED] += bool(text.strip())
             elif is_gap_word(text) and not (text.strip() and cell[1] in survey.categories):

@@ -75,7 +75,7 @@ class Edits(QObject):
 
     def refusal_to_type(self, cell: Cell) -> str:
         if cell[1] in self._document.contents.added:
-            return "These monthly estimates must compound to their quarter, so none can be set."
+            return "These estimates must make up the figure that covers them, so none can be set."
         return refusal(self._document.survey, cell, 0.0)
 
     def enter(self, cell: Cell, text: str, for_selection: bool) -> bool:

@@ -8,8 +8,8 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
 
-from nsom_engine.captions import COVERS
-from nsom_engine.data.status import Status
+from nsom_engine.data.status import EXPLAINED, Status
+from nsom_engine.report.wording import added_estimates, period_of
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.summary import blank_lines, edge_blanks, headline
 from nsom_engine.support.wording import Topic, counted, listed, topic_of
@@ -81,7 +81,7 @@ class Notices(QWidget):
             offer = "Show the folder" if receipt.folder else ""
             yield Notice(receipt.text, "done", offer, partial(QDesktopServices.openUrl, folder))
             yield from map(Notice, receipt.notes)
-        yield from self._about_quarters()
+        yield from self._about_rhythms()
         findings, is_dealt_with = document.findings.value, document.settings.distrusted
         if findings and document.completion is None and not is_dealt_with:
             text = f"{counted(len(findings), 'thing')} to check before filling."
@@ -94,18 +94,17 @@ class Notices(QWidget):
             if topic_of(note) not in (Topic.SPARSE_COLUMNS, Topic.OPEN_QUARTERS):
                 yield Notice(note, "note")
 
-    def _about_quarters(self) -> Iterator[Notice]:
+    def _about_rhythms(self) -> Iterator[Notice]:
         document = self._document
-        if not (columns := document.open_quarters):
-            return
-        names = listed(f"“{shortened(document.column_name(each))}”" for each in columns)
-        verb = "reports" if len(columns) == 1 else "report"
-        answers = {
-            words: partial(document.set_for_columns, "covers", columns, months)
-            for months, words in COVERS.items()
-        }
-        text = f"{names} {verb} only every third month. What does each figure cover?"
-        yield Notice(text, answers=answers)
+        for rhythm, columns in document.open_rhythms.items():
+            names = listed(f"“{shortened(document.column_name(each))}”" for each in columns)
+            verb = "reports" if len(columns) == 1 else "report"
+            answers = {
+                words: partial(document.set_for_columns, "covers", columns, periods)
+                for periods, words in rhythm.answers.items()
+            }
+            text = f"{names} {verb} only {rhythm.every}. What does each figure cover?"
+            yield Notice(text, answers=answers)
 
     def _about_the_file(self) -> list[Notice]:
         """The reader's notes, led by those that the user can act on."""
@@ -198,7 +197,8 @@ class OutcomeLine(QWidget):
         counts = (result or document.survey).counts
         self.sentence.say(self._words(), "\n".join(blank_lines(counts)))
         is_settled = result is not None or not document.has_work
-        edges, holidays = edge_blanks(counts), counts.get(Status.BLANK_HOLIDAY, 0)
+        edges = edge_blanks({each: n for each, n in counts.items() if each not in EXPLAINED})
+        holidays = counts.get(Status.BLANK_HOLIDAY, 0)
         self._wider_settings = {"edges": "all"} if edges else {"holidays": True}
         end = "a long silence" if document.settings.past_only else "closure"
         where = f"before launch or after {end}" if edges else "on possible holidays"
@@ -215,22 +215,21 @@ class OutcomeLine(QWidget):
         if document.current is not None:
             return self._describe(document.current)
         if not document.has_work:
-            unless = " until you say what the quarterly figures cover" * bool(
-                document.open_quarters
-            )
+            unless = " until you say what a figure covers" * bool(document.open_rhythms)
             return f"There is nothing to fill{unless}."
         if count := document.open_gaps:
             work = f"{counted(count, 'gap')} to fill."
         elif document.cells_to_fill:
             work = "Every gap is set by hand or rejected. Fill once before you export."
         else:
-            work = "Quarters to split into months."
+            work = f"Figures to split into {period_of(document.survey)}s."
         return f"The fills are out of date. {work}" if document.is_out_of_date else work
 
     def _describe(self, result: Completion) -> str:
         sentences = []
         if result.added:
-            sentences.append(f"Added {counted(len(result.added), 'column')} of monthly estimates.")
+            columns = counted(len(result.added), "column")
+            sentences.append(f"Added {columns} of {added_estimates(result.survey)}.")
         if self._document.cells_to_fill or not result.added:
             sentences.insert(0, headline(result, self._document.unit().write))
         text = " ".join(sentences)

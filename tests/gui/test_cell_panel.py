@@ -83,13 +83,13 @@ def test_each_kind_of_cell_says_what_it_is(user):
     assert offered(user) == ["Use my own value"]
     assert "before the series starts" in look_at(user, 0, 2)
     assert "“Before launch, after closure”" in look_at(user, 0, 2)
-    assert "every third month" in look_at(user, 3, 4)
+    assert "what a figure covers" in look_at(user, 3, 4)
     assert "As reported" in look_at(user, 0, 0) and offered(user) == ["Treat as missing"]
-    user.click_on("The whole quarter", user.workspace.notices)
+    user.click_on("Three months", user.workspace.notices)
     user.fill("Column mean")
     estimate = user.document.current.added[4].iat[3]
     assert look_at(user, 3, 4).startswith(f"{100 * estimate:z.2f}% | Estimated, in the added")
-    assert "As reported" in look_at(user, 5, 4) and "monthly column" in look_at(user, 5, 4)
+    assert "As reported" in look_at(user, 5, 4) and "added column" in look_at(user, 5, 4)
     assert "may only be late" in look_at(user, 47, 1)
     best = look_at(user, *GAP).split(" | ")[0]
     user.click_on("Keep risk realistic")

@@ -151,9 +151,9 @@ def test_a_cell_set_aside_keeps_its_date_when_rows_are_added(user):
 def test_a_quarter_s_figure_gets_a_new_column_of_months_beside_it(user, number):
     user.open(sheets.with_quarterly_reporter(number))
     user.fill("Column mean")
-    (question,) = [each for each in user.notices if "every third month" in each]
+    (question,) = [each for each in user.notices if "every three months" in each]
     assert question.startswith("“Elm”") and user.cell(3, 4) == ""
-    user.click_on("The whole quarter")
+    user.click_on("Three months", user.workspace.notices)
     user.fill()
     assert user.cell(3, 4) == ""
     months = [float(user.cell(row, 5).rstrip("%")) for row in (3, 4, 5)]
@@ -163,7 +163,7 @@ def test_a_quarter_s_figure_gets_a_new_column_of_months_beside_it(user, number):
     assert user.document.selection.columns == (4,)
     assert "Monthly estimates" in user.show_panel(user.workspace.series).plot.legend.names
 
-    user.pick(user.setup.columns.covers, "That month only")
+    user.pick(user.setup.columns.covers, "One month")
     assert "out of date" in tooltip(user, 4, 5)
     user.fill()
     assert user.sheet.model().columnCount() == 8 and user.cell(3, 4)
@@ -172,7 +172,7 @@ def test_a_quarter_s_figure_gets_a_new_column_of_months_beside_it(user, number):
 def test_quarters_can_be_split_in_a_sheet_with_no_other_gap(user):
     user.open(sheets.with_quarterly_reporter(columns=slice("Elm", None)))
     assert "until you say" in user.outcome
-    user.click_on("The whole quarter")
+    user.click_on("Three months", user.workspace.notices)
     assert not user.document.can_export
     user.fill("Column mean")
     assert user.outcome == "Added 1 column of monthly estimates."
@@ -183,9 +183,9 @@ def test_quarters_can_be_split_in_a_sheet_with_no_other_gap(user):
 
 def test_settings_that_exclude_each_other_are_explained_and_undone(user):
     user.open(sheets.with_quarterly_reporter())
-    user.click_on("The whole quarter")
+    user.click_on("Three months", user.workspace.notices)
     user.click(user.setup.past_only)
-    assert "quarter" in user.dialog().text() and not user.setup.past_only.isChecked()
+    assert "cannot be split" in user.dialog().text() and not user.setup.past_only.isChecked()
 
 
 def test_a_table_closes_up_before_it_scrolls_and_chooses_nothing_by_getting_the_focus(qtbot):
