@@ -1,9 +1,9 @@
 """Exact relations among a sheet's numbers: equations, orderings and running counts."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import permutations
+from itertools import chain, permutations
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from nsom_engine.data.assumptions import Assumption, Leeway, Structure
 from nsom_engine.data.balancing import Balance, System, linked, places_of_fills
 from nsom_engine.data.blank_totals import left_out
 from nsom_engine.data.equations import Equation, find_equations
+from nsom_engine.data.nav_events import nav_events_of
 from nsom_engine.data.orderings import Pair, find_pairs
 from nsom_engine.data.running_counts import RunningCount, find_running_counts
 from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.settings import Assumed, Quantity, Settings
-from nsom_engine.support.arrays import Floats, Integers
+from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.wording import listed
 
 _MOST_ROWS, _MOST_COLUMNS = 3000, 130
@@ -34,6 +35,8 @@ class Relations:
     systems: Sequence[System] = ()
     misleading: dict[int, Integers | slice] = field(default_factory=dict)
     """By column, the rows of the totals that left out a blank."""
+    mistyped: Mapping[int, Integers] = field(default_factory=dict)
+    """By column, the rows whose values bound nothing."""
     leeway: Leeway | None = None
 
     def within(self, leeway: Leeway) -> "Relations":
@@ -76,17 +79,25 @@ class Relations:
 
         for count in self.counts:
             narrow(*count.ends(surveyed))
-        filled, values = surveyed.filled, surveyed.values
+
+        def beside(places: Integers, column: int) -> Floats:
+            rows = surveyed.filled.rows[places]
+            is_mistyped = np.isin(rows, self.mistyped.get(column, []))
+            return np.where(is_mistyped, np.nan, surveyed.values[rows, column])
+
         for high, low in _implied(self.pairs):
-            above, below = (np.r_[filled.in_column(column)] for column in (high, low))
-            narrow(above, values[filled.rows[above], low], np.inf)
-            narrow(below, -np.inf, values[filled.rows[below], high])
+            above, below = (np.r_[surveyed.filled.in_column(column)] for column in (high, low))
+            narrow(above, beside(above, low), np.inf)
+            narrow(below, -np.inf, beside(below, high))
         return replace(leeway, lowest=lowest, highest=highest)
 
     def _in_order(self, surveyed: Survey, fills: Floats, leeway: Leeway) -> Floats:
         for count in self.counts:
             fills = count.in_order(surveyed, fills)
-        fills, both = fills.clip(leeway.lowest, leeway.highest), []
+        fills, both = fills.copy(), []
+        for column in {*(count.column for count in self.counts), *chain(*self.pairs)}:
+            own = surveyed.filled.in_column(column)
+            fills[own] = fills[own].clip(leeway.lowest[own], leeway.highest[own])
         for pair in _implied(self.pairs):
             places = places_of_fills(surveyed, np.array(pair))[1]
             both.append(places[(places >= 0).all(axis=1)].T)
@@ -121,17 +132,15 @@ def find_relations(surveyed: Survey, settings: Settings) -> list[Structure]:
         return [Relations(tuple(assumptions), counts)] if assumptions else []
 
     values, names = surveyed.values, surveyed.dataset.ids
-    equations = find_equations(sample)
-    balances, misleading = [], dict[int, Integers | slice]()
+    mistyped = events.hidden if (events := nav_events_of(surveyed)) else {}
+    equations, balances, totals = find_equations(sample), [], dict[int, Integers]()
     for group in linked([_balance(each, columns, sample) for each in equations]):
-        if any(has_fills[each.equation.columns].any() for each in group):
-            for each in group:
-                void, totals = left_out(each.equation, values, names)
-                if stands(_stated(each, names, totals)):
-                    balances.append(replace(each, void=void))
-                    # Were any of it seen, the test on hidden cells would solve them from it.
-                    is_no_peer = len(totals) == 1 and not has_fills[totals[0]]
-                    misleading |= dict.fromkeys(totals.tolist(), np.s_[:] if is_no_peer else void)
+        for each in group if any(has_fills[b.equation.columns].any() for b in group) else ():
+            rows, own = left_out(each.equation, values, names)
+            if stands(_stated(each, names, own)):
+                void = np.union1d(rows, _thrown_off(each.equation, values, mistyped))
+                balances.append(replace(each, void=void))
+                totals |= {j: np.union1d(rows, totals.get(j, rows)) for j in own.tolist()}
     scales = np.zeros(values.shape[1])
     scales[columns] = np.nanstd(sample, axis=0)
     systems = []
@@ -139,19 +148,54 @@ def find_relations(surveyed: Survey, settings: Settings) -> list[Structure]:
         own = np.unique(np.concatenate([each.equation.columns for each in group]))
         systems.append(System(group, own, scales[own]))
 
-    tied = {pair for each in equations for pair in permutations(each.columns.tolist(), 2)}
-    # One share class earns more than another every month, until its fee changes.
-    is_loose = np.isin(
-        [surveyed.quantities[j] for j in columns], [Quantity.RETURN, Quantity.YES_NO]
-    )
-    found = find_pairs(sample, [names[j] for j in columns], is_loose, tied)
-    pairs = [(int(columns[high]), int(columns[low])) for high, low in found]
-    pairs = [(high, low) for high, low in pairs if not (values[:, high] < values[:, low]).any()]
+    pairs = _pairs(surveyed, columns, sample, equations)
     pairs = pairs if any(has_fills[list(pair)].any() for pair in pairs) else []
     pairs = [pair for own, said in _grouped(pairs, names) if stands(said) for pair in own]
-    return (
-        [Relations(tuple(assumptions), counts, pairs, systems, misleading)] if assumptions else []
-    )
+    misleading = _misleading(totals, balances, has_fills)
+    found = Relations(tuple(assumptions), counts, pairs, systems, misleading, mistyped)
+    return [found] if assumptions else []
+
+
+def _misleading(
+    totals: dict[int, Integers], balances: Sequence[Balance], has_fills: Mask
+) -> dict[int, Integers | slice]:
+    """`totals` has the rows in which each left out a blank. A grand total is as wrong there."""
+    totals = dict(totals)
+    for each in [*balances] * 2:
+        subject, *parts = each.equation.columns.tolist()
+        if not each.void.size and (rows := [totals[j] for j in parts if j in totals]):
+            totals[subject] = np.unique(np.concatenate([*rows, totals.get(subject, rows[0])]))
+    # Hidden cells would be solved from what is left of a total, and the real gaps cannot be.
+    in_doubt = [each.equation.columns for each in balances if each.void.size]
+    is_unsure = any(np.isin(own, list(totals)).sum() > 1 for own in in_doubt)
+    return {j: rows if has_fills[j] or is_unsure else np.s_[:] for j, rows in totals.items()}
+
+
+def _thrown_off(equation: Equation, values: Floats, mistyped: Mapping[int, Integers]) -> Integers:
+    """The rows in which a value that looks mistyped would ask the unheard-of of the blanks."""
+    flagged = [mistyped.get(column, np.empty(0, np.intp)) for column in equation.columns.tolist()]
+    if not (rows := np.unique(np.concatenate(flagged))).size:
+        return rows
+    terms = values[:, equation.columns] * equation.weights
+    needed, is_blank = equation.constant - np.nansum(terms[rows], axis=1), np.isnan(terms[rows])
+    for at, own in enumerate(flagged):
+        terms[own, at] = np.nan
+    least, most = (is_blank @ end.reduce(terms, axis=0) for end in (np.fmin, np.fmax))
+    thrown: Integers = rows[(needed < least - equation.reach) | (needed > most + equation.reach)]
+    return thrown
+
+
+def _pairs(
+    surveyed: Survey, columns: Integers, sample: Floats, equations: Sequence[Equation]
+) -> list[Pair]:
+    values, names = surveyed.values, [surveyed.dataset.ids[j] for j in columns]
+    tied = {pair for each in equations for pair in permutations(each.columns.tolist(), 2)}
+    # One share class earns more than another every month, until its fee changes.
+    is_loose = np.isin(surveyed.quantities, [Quantity.RETURN, Quantity.YES_NO])[columns]
+    pairs = [
+        (int(columns[a]), int(columns[b])) for a, b in find_pairs(sample, names, is_loose, tied)
+    ]
+    return [(high, low) for high, low in pairs if not (values[:, high] < values[:, low]).any()]
 
 
 def _sample(surveyed: Survey) -> tuple[Integers, Floats]:

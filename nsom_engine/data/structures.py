@@ -20,7 +20,7 @@ _FINDERS: tuple[Callable[[Survey, Settings], Iterable[Structure]], ...] = (
     find_detection_limits,
     find_nav_events,
 )
-"""Each sees the sheet's own numbers. Fills obey the structures of the first one last."""
+"""Each sees the sheet's own numbers, and what those after it found. Fills obey the first last."""
 
 
 def survey(dataset: Dataset, settings: Settings, progress: Progress | None = None) -> Survey:
@@ -40,8 +40,9 @@ def _measured(dataset: Dataset) -> Iterator[int]:
 
 
 def with_structures(surveyed: Survey, settings: Settings, progress: Progress) -> Survey:
-    found: list[Structure] = []
-    for find in _FINDERS:
+    surveyed = replace(surveyed, structures=())
+    for find in reversed(_FINDERS):
         progress.check()
-        found += find(surveyed, settings)
-    return replace(surveyed, structures=tuple(found))
+        if new := list(find(surveyed, settings)):
+            surveyed = replace(surveyed, structures=(*new, *(surveyed.structures or ())))
+    return surveyed

@@ -154,6 +154,23 @@ def test_a_total_that_left_out_the_blank_does_not_pull_its_fill(total, blanks):
     assert np.allclose(result.upper.C, alone.upper.C, equal_nan=True)
 
 
+def test_a_grand_total_is_as_misleading_as_its_subtotal():
+    gappy = regions()
+    gappy.loc[:5, "South"] = np.nan
+    gappy["Total"] = gappy[["North", "South", "East"]].sum(axis=1).round(1)
+    gappy["Grand"] = (gappy.Total + gappy.Staff).round(1)
+    seen = survey(Dataset.of(gappy), Settings()).for_learning().values
+    assert np.isnan(seen[:6, 4:]).all()
+    assert impute(gappy, "mean").frame.South[0] == pytest.approx(gappy.South.mean())
+
+
+def test_a_mistyped_total_solves_nothing():
+    gappy = regions()
+    gappy.loc[7, ["South", "Total"]] = np.nan, 100 * gappy.Total[7]
+    assert said(gappy) == ["Total is North + South + East."]
+    assert impute(gappy, "mean").frame.South[7] == pytest.approx(gappy.South.mean())
+
+
 def test_an_honest_total_solves_a_part_as_zero():
     truth = regions()
     truth.loc[::4, "East"] = 0
