@@ -8,6 +8,7 @@ import numpy as np
 
 from nsom_engine.data.assumptions import Leeway
 from nsom_engine.data.equations import Equation
+from nsom_engine.data.joint_errors import JointErrors
 from nsom_engine.data.survey import Survey
 from nsom_engine.support.arrays import Floats, Integers, Mask, blocks
 
@@ -58,11 +59,15 @@ class System:
     columns: Integers
     scales: Floats
     """The columns' standard deviations."""
+    errors: JointErrors | None
 
     def balanced(self, surveyed: Survey, fills: Floats, leeway: Leeway) -> Floats:
         fills = fills.copy()
         for rows in self._blocks(surveyed, leeway):
-            cells = rows.projected(rows.cells(fills), rows.is_unknown)
+            cells = rows.cells(fills)
+            if leeway.random and self.errors:
+                cells += self._lacking_noise(rows, self.errors, leeway, leeway.random)
+            cells = rows.projected(cells, rows.is_unknown)
             if leeway.is_rounded:
                 cells = self._whole(rows, cells, leeway)
             fills[rows.places[rows.is_fill]] = rows.tidied(cells)[rows.is_fill]
@@ -77,9 +82,14 @@ class System:
             before = rows.cells(fills)
             after = rows.tidied(rows.projected(before, rows.is_unknown))
             is_decided, reaches = rows.decided(after)
-            least, most = rows.feasible()
+            (least, most), floors = rows.feasible(), np.zeros(after.shape)
+            if self.errors:
+                roots = self.errors.roots(rows.is_unknown[rows.has_several])
+                floors[rows.has_several] = self.errors.score * np.linalg.norm(roots, axis=2)
+                floors[:, rows.is_indicator] = 0
             for ends, sign in (lower, -1), (upper, 1):
                 moved = rows.cells(ends) + np.where(rows.is_indicator, 0, after - before)
+                moved = sign * np.maximum(sign * moved, sign * after + floors)
                 moved = np.where(is_decided, after + sign * reaches, moved.clip(least, most))
                 moved = moved.clip(rows.lowest, rows.highest)
                 ends[rows.places[rows.is_fill]] = moved[rows.is_fill]
@@ -100,8 +110,19 @@ class System:
 
     def _blocks(self, surveyed: Survey, leeway: Leeway) -> Iterator["_Rows"]:
         rows, places = places_of_fills(surveyed, self.columns)
-        for part in blocks(len(rows), self.weights.size) if rows.size else ():
+        for part in blocks(len(rows), len(self.columns) ** 2) if rows.size else ():
             yield _Rows(self, surveyed.values, rows[part], places[part], leeway)
+
+    def _lacking_noise(
+        self, rows: "_Rows", errors: JointErrors, leeway: Leeway, random: np.random.Generator
+    ) -> Floats:
+        """What a method's draw lacks of the joint errors' variance."""
+        noise, at = np.zeros(rows.places.shape), rows.has_several
+        roots = errors.roots(rows.is_unknown[at])
+        had = leeway.widths[rows.places[at]] / (2 * errors.score) / np.linalg.norm(roots, axis=2)
+        noise[at] = np.einsum("rij,rj->ri", roots, random.normal(size=had.shape))
+        noise[at] *= np.sqrt(1 - had.clip(max=1) ** 2)
+        return np.where(rows.is_fill & ~rows.is_indicator, noise, 0)
 
     def _whole(self, rows: "_Rows", cells: Floats, leeway: Leeway) -> Floats:
         """Settles one choice or count at a time, and lets the rest of the row make up for it."""
@@ -136,6 +157,7 @@ class _Rows:
         self.is_indicator = system.choices.any(axis=0)
         self._values, self._scales = values[np.ix_(rows, system.columns)], system.scales
         self.is_unknown = np.isnan(self._values)
+        self.has_several = self.is_unknown.sum(axis=1) > 1
         self.lowest = np.where(self.is_fill, leeway.lowest[places], -np.inf)
         self.highest = np.where(self.is_fill, leeway.highest[places], np.inf)
         widths = np.where(self.is_indicator, 1, leeway.widths[places] / self._scales)

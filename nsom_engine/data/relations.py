@@ -11,6 +11,7 @@ from nsom_engine.data.assumptions import Assumption, Leeway, Structure
 from nsom_engine.data.balancing import Balance, System, linked, places_of_fills
 from nsom_engine.data.blank_totals import left_out
 from nsom_engine.data.equations import Equation, find_equations
+from nsom_engine.data.joint_errors import JointErrors
 from nsom_engine.data.nav_events import nav_events_of
 from nsom_engine.data.orderings import Pair, find_pairs
 from nsom_engine.data.running_counts import RunningCount, find_running_counts
@@ -68,16 +69,17 @@ class Relations:
         """With the limits that reported values set. A column's own limits come first."""
         leeway = self.leeway
         assert leeway, "see `within`"
-        lowest, highest = leeway.lowest.copy(), leeway.highest.copy()
+        lowest, highest, whole = leeway.lowest.copy(), leeway.highest.copy(), leeway.whole.copy()
 
         def narrow(places: Integers, least: Floats | float, most: Floats | float) -> None:
-            is_whole = leeway.whole[places]
+            is_whole = whole[places]
             least = np.where(is_whole, np.ceil(least), least)
             most = np.where(is_whole, np.floor(most), most)
             lowest[places] = np.fmin(np.fmax(lowest[places], least), highest[places])
             highest[places] = np.fmax(np.fmin(highest[places], most), lowest[places])
 
         for count in self.counts:
+            whole[surveyed.filled.in_column(count.column)] |= count.is_whole
             narrow(*count.ends(surveyed))
 
         def beside(places: Integers, column: int) -> Floats:
@@ -89,7 +91,7 @@ class Relations:
             above, below = (np.r_[surveyed.filled.in_column(column)] for column in (high, low))
             narrow(above, beside(above, low), np.inf)
             narrow(below, -np.inf, beside(below, high))
-        return replace(leeway, lowest=lowest, highest=highest)
+        return replace(leeway, lowest=lowest, highest=highest, whole=whole)
 
     def _in_order(self, surveyed: Survey, fills: Floats, leeway: Leeway) -> Floats:
         for count in self.counts:
@@ -97,6 +99,9 @@ class Relations:
         fills, both = fills.copy(), []
         for column in {*(count.column for count in self.counts), *chain(*self.pairs)}:
             own = surveyed.filled.in_column(column)
+            fills[own] = np.where(
+                leeway.whole[own] & leeway.is_rounded, fills[own].round(), fills[own]
+            )
             fills[own] = fills[own].clip(leeway.lowest[own], leeway.highest[own])
         for pair in _implied(self.pairs):
             places = places_of_fills(surveyed, np.array(pair))[1]
@@ -141,12 +146,12 @@ def find_relations(surveyed: Survey, settings: Settings) -> list[Structure]:
                 void = np.union1d(rows, _thrown_off(each.equation, values, mistyped))
                 balances.append(replace(each, void=void))
                 totals |= {j: np.union1d(rows, totals.get(j, rows)) for j in own.tolist()}
-    scales = np.zeros(values.shape[1])
-    scales[columns] = np.nanstd(sample, axis=0)
     systems = []
     for group in linked(balances):
         own = np.unique(np.concatenate([each.equation.columns for each in group]))
-        systems.append(System(group, own, scales[own]))
+        at, is_choice = columns.searchsorted(own), all(each.is_choice for each in group)
+        errors = None if is_choice else JointErrors.of(sample, at, settings.coverage)
+        systems.append(System(group, own, np.nanstd(sample[:, at], axis=0), errors))
 
     pairs = _pairs(surveyed, columns, sample, equations)
     pairs = pairs if any(has_fills[list(pair)].any() for pair in pairs) else []
@@ -222,12 +227,14 @@ def _balance(equation: Equation, columns: Integers, sample: Floats) -> Balance:
 
 def _stated(balance: Balance, names: Sequence[str], totals: Integers) -> Assumption:
     equation = balance.equation
-    subject, constant = int(equation.columns[0]), equation.constant
+    (subject, *parts), constant = equation.columns.tolist(), equation.constant
     everyone = listed(names[column] for column in sorted(equation.columns))
     if balance.is_choice:
         text = f"Exactly one of {everyone} is 1."
     elif (equation.weights == 1).all():
         text = f"{everyone} add up to {constant:,.10g}."
+    elif len(parts) > 1 and not constant and np.allclose(equation.weights[1:], -1 / len(parts)):
+        text = f"{names[subject]} is the average of {listed(names[j] for j in sorted(parts))}."
     else:
         terms = sorted(
             zip(-equation.weights[1:], equation.columns[1:], strict=True), key=_gains_first

@@ -10,12 +10,15 @@ from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.settings import Assumed, Quantity, Settings
 from nsom_engine.support.arrays import Floats, Integers
 
+_MAY_RUN = (Quantity.COUNT, Quantity.OTHER)
+
 
 @dataclass(frozen=True, eq=False)
 class RunningCount:
     column: int
     is_from_past: bool
     highest: float
+    is_whole: bool
 
     def ends(self, surveyed: Survey) -> tuple[Integers, Floats, Floats]:
         """The places of its fills, oldest first, and their reported neighbours."""
@@ -58,12 +61,12 @@ def find_running_counts(
         is_running = is_running_so_far(series[~np.isnan(series)], name)
         if (is_running if settings.past_only else is_running[-1:]).any():
             highest = settings.bounds.get(column, (None, None))[1]
-            count = RunningCount(column, settings.past_only, np.inf if highest is None else highest)
+            is_whole = not settings.past_only and not (series % 1 > 0).any()
+            count = RunningCount(
+                column, settings.past_only, np.inf if highest is None else highest, is_whole
+            )
             text = f"{name} never falls, so its fills lie between their neighbours."
             if settings.past_only:
                 text = f"While {name} has never fallen, no fill is below the value before it."
             found.append((count, Assumption(column, Assumed.RELATION, text)))
     return found
-
-
-_MAY_RUN = (Quantity.COUNT, Quantity.OTHER)

@@ -53,6 +53,17 @@ def test_a_total_solves_one_gap_and_binds_several(decimals):
     assert not (result.upper.North > gappy.Total + 1e-6).any()
 
 
+def test_cells_that_a_total_does_not_decide_keep_an_honest_range():
+    truth = regions(400)
+    gappy = hidden(truth, 0.15)
+    gaps = gappy.isna().assign(Staff=False)
+    several = gaps.mul(gaps.sum(axis=1) > 1, axis=0).to_numpy()
+    result = impute(gappy, effort="quick")
+    assert ((truth >= result.lower) & (truth <= result.upper)).to_numpy()[several].mean() > 0.78
+    drawn, real = ((each - result.frame).to_numpy()[several] for each in (result.draw(1), truth))
+    assert 0.6 < drawn.std() / real.std() < 1.5
+
+
 def test_the_less_certain_fill_moves_more():
     gappy = regions()
     row = gappy.North.idxmax()
@@ -216,6 +227,7 @@ def test_a_running_count_never_falls(step):
     result = impute(gappy[::step], "mean", edges="all")
     for table in result.frame, result.estimate, result.draw(1):
         assert table.Cases[::step].is_monotonic_increasing
+    assert (result.frame.Cases % 1 == 0).all()
     assert not (result.lower.Cases[::step] < gappy.Cases.ffill()).any()
     assert not (result.upper.Cases[::step] > gappy.Cases.bfill()).any()
 
