@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nsom_engine import impute
+from nsom_engine import Imputer, impute
+from nsom_engine.explaining import explain
 from nsom_engine.results.summary import column_verdict, headline
 
 
@@ -80,3 +81,85 @@ def test_the_headline_sets_categories_beside_the_commonest():
     x = np.random.default_rng(0).normal(size=300)
     table = holed(pd.DataFrame({"x": x, "side": np.where(x > 0, "up", "down")}))
     assert "% for the commonest." in headline(quick(table))
+
+
+def mean_error(filled, truth, gappy):
+    return (filled - truth).abs()[gappy.isna()].mean()
+
+
+def wandering(rows=600):
+    random = np.random.default_rng(0)
+    return pd.DataFrame({"walk": random.normal(size=rows).cumsum(), "noise": random.random(rows)})
+
+
+@pytest.mark.parametrize("rows", [600, 12_000])
+def test_a_table_in_order_is_filled_as_well_as_by_a_line(rows):
+    truth = wandering(rows)
+    gappy = holed(truth)
+    result = quick(gappy)
+    line = mean_error(gappy.interpolate(limit_direction="both"), truth, gappy)
+    assert mean_error(result.frame, truth, gappy)["walk"] < 1.15 * line["walk"]
+    assert result.evidence.ranking.column_rival(0).id == "interpolate"
+
+
+def test_shuffled_rows_and_an_imputer_use_no_neighbours():
+    gappy = holed(wandering())
+    scores = quick(gappy.sample(frac=1, random_state=0)).evidence.ranking.scores
+    assert "interpolate" not in {score.id for score in scores}
+    imputer = Imputer(effort="quick").fit(gappy)
+    assert np.allclose(imputer.transform(gappy[::-1])[::-1], imputer.transform(gappy))
+
+
+def test_a_value_that_holds_for_a_block_of_rows_is_taken_from_its_own_block():
+    random = np.random.default_rng(0)
+    truth = pd.DataFrame(random.normal(size=(100, 4)).repeat(5, axis=0))
+    gappy = holed(truth, 0.05)
+    line = mean_error(gappy.interpolate(limit_direction="both"), truth, gappy)
+    assert mean_error(quick(gappy).frame, truth, gappy).mean() < 0.5 * line.mean()
+
+
+@pytest.mark.parametrize("rows", [3000, 12_000])
+def test_long_gaps_in_an_ordered_table_are_tested_as_long_gaps(rows):
+    truth = wandering(rows)
+    gappy = truth.assign(walk=truth["walk"].mask((truth.index + 100) % 230 < 30))
+    result = quick(gappy)
+    true = ((result.frame - truth)[gappy.isna()]["walk"] ** 2).mean() ** 0.5
+    assert 0.7 < result.evidence.ranking.used.column_errors[0] / true < 1.7
+
+
+def test_blanks_that_sorting_put_last_are_not_taken_for_the_largest_values():
+    gappy = holed(wandering().sample(frac=1, random_state=0), columns=["noise"])
+    gappy = gappy.sort_values("noise", ignore_index=True)
+    result = quick(gappy)
+    assert result.frame["noise"][gappy["noise"].isna()].mean() == pytest.approx(0.5, abs=0.1)
+    assert result.evidence.ranking.gain < 0.1
+
+
+def test_a_column_of_mostly_zeros_does_not_lose_to_its_median():
+    random = np.random.default_rng(0)
+    claims = random.exponential(100, 2000) * (random.random(2000) < 0.15)
+    truth = pd.DataFrame({"claims": claims, "age": random.normal(size=2000)})
+    gappy = holed(truth)
+    median = mean_error(gappy.fillna(0), truth, gappy)["claims"]
+    result, alone = quick(gappy), Imputer(effort="quick").fit_transform(gappy)
+    for filled in (result.frame, pd.DataFrame(alone, columns=truth.columns)):
+        assert mean_error(filled, truth, gappy)["claims"] < 1.2 * median
+    story = explain(result, int(gappy["claims"].isna().idxmax()), 0)
+    assert story.votes[0].title == "Column median"
+    assert sum(vote.weight * vote.estimate for vote in story.votes) == pytest.approx(story.value)
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_rows_of_dollars_do_not_leak_into_rows_of_percentages(is_shuffled):
+    random = np.random.default_rng(0)
+    sizes = np.where(np.arange(90) % 3, random.uniform(2, 80, 90), random.lognormal(24, 2, 90))
+    truth = pd.DataFrame(sizes[:, None] * np.exp(random.normal(0.02, 0.03, (90, 8)).cumsum(axis=1)))
+    truth = truth.sample(frac=1, random_state=0) if is_shuffled else truth
+    gappy = holed(truth)
+    result, gaps = quick(gappy), gappy.isna().to_numpy()
+    for filled in (result.frame, Imputer(effort="quick").fit_transform(gappy)):
+        assert np.abs(filled / truth - 1).to_numpy()[gaps].max() < 0.25
+    for made in (result.draw(1), result.lower, result.upper):
+        assert np.abs(made / truth - 1).to_numpy()[gaps].max() < 0.6
+    assert ((result.lower <= truth) & (truth <= result.upper)).to_numpy()[gaps].mean() > 0.75
+    assert explain(result, *np.argwhere(gaps)[0].tolist()).votes == ()

@@ -104,6 +104,8 @@ class Task:
     """The cells of `learning` to hide in turn. There are none if the sheet is too small."""
     ordered: Mask
     """The columns of a table in which a row is like its neighbours."""
+    spanning: Mask
+    """The columns of a table that span orders of magnitude, and are given in logarithms."""
     members: list[Member] = field(default_factory=list)
     """Those that suit it."""
     _shared: dict[object, object] = field(default_factory=dict)

@@ -22,6 +22,7 @@ from nsom_engine.validation.stacking import (
 
 # A table's columns differ more than a panel's series, and so borrow less from each other.
 _PRIOR_WEIGHT_IN_PANEL, _PRIOR_WEIGHT_IN_TABLE = 110, 40
+_WIDE_MISS = 0.25
 
 
 @dataclass(frozen=True)
@@ -127,9 +128,7 @@ def stack(task: Task, predictions: Mapping[str, Predictions]) -> Stacked:
     tested = PredictionMatrix.bounded(standard(stacked).T, columns, kinds)
     truth = hidden.standardise(task.learning[task.hidden][task.scored]).astype(float)
     crossed, rivals = cross_stacked(tested, truth, runs, width, prior_weight), standard(simple)
-    fallback = Fallback.of(crossed - truth, rivals - truth, columns, runs, width)
-    # A yes/no column's estimates are chances, which absolute error would push to 0 or 1.
-    fallback = replace(fallback, shares=fallback.shares * ~task.job.yes_no)
+    fallback = _fallback(task, crossed - truth, rivals - truth, runs, scaling)
     weights = StackingWeights(tested, truth, width, prior_weight)
     stacker = Stacker(scaling, stacked, weights, simple, fallback)
     fills, record = stacker.fills(
@@ -137,6 +136,23 @@ def stack(task: Task, predictions: Mapping[str, Predictions]) -> Stacked:
     )
     out_of_fold = hidden.restore(fallback.applied(crossed, rivals, columns))
     return Stacked(fills, record, out_of_fold, stacker)
+
+
+def _fallback(
+    task: Task, blend: Floats, simple: Floats, runs: Integers, scaling: Scaling
+) -> Fallback:
+    """From errors in standard deviations."""
+    columns, groups = task.hidden[1][task.scored], np.arange(len(task.spanning))
+    # Columns in logarithms are judged as one, and a wrong sign as no worse than a wide miss.
+    groups[task.spanning] = task.spanning.argmax()
+    most = np.where(task.spanning, _WIDE_MISS / scaling.spread, np.inf)[columns]
+    errors = blend.clip(-most, most), simple.clip(-most, most)
+    found = Fallback.of(*errors, groups[columns], runs, len(groups))
+    shares = found.shares[groups]
+    # In logarithms, even a small share of a wild estimate is a large factor.
+    shares[task.spanning] = shares[task.spanning] > 0
+    # A yes/no column's estimates are chances, which absolute error would push to 0 or 1.
+    return Fallback(found.choices[groups], shares * ~task.job.yes_no)
 
 
 def _hidden_kinds(task: Task, fold: Cells) -> Integers:

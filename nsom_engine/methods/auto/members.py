@@ -1,6 +1,6 @@
 """The members of the blend. Their order is that of its sums, so add new ones at the end."""
 
-from nsom_engine.methods.auto import adjacent, baselines, maps, regressions, table
+from nsom_engine.methods.auto import adjacent, baselines, maps, regressions, relative, table
 from nsom_engine.methods.auto.base import Member
 
 MEMBERS: list[Member] = [
@@ -10,6 +10,7 @@ MEMBERS: list[Member] = [
     baselines.MEAN,
     baselines.LINE,
     *adjacent.MEMBERS,
+    relative.OWN_ROW,
     baselines.MEDIAN,
     baselines.LAST,
 ]

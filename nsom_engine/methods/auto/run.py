@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from nsom_engine.data.gaps import Cells, without
-from nsom_engine.data.outliers import outliers_masked
+from nsom_engine.data.outliers import mask_outliers, outliers_masked
 from nsom_engine.job import Estimate, Job, Trial
 from nsom_engine.methods.auto.base import BUDGETS, Predictions, Task
 from nsom_engine.methods.auto.baselines import rival_estimates
@@ -14,6 +14,8 @@ from nsom_engine.methods.auto.blend import Stacked, StackedRows, stack
 from nsom_engine.methods.auto.maps import MapSearch, final_maps
 from nsom_engine.methods.auto.members import MEMBERS
 from nsom_engine.methods.auto.regressions import model_spreads
+from nsom_engine.methods.auto.relative import in_sheet_units
+from nsom_engine.models.magnitudes import Magnitudes
 from nsom_engine.models.row_order import ordered_columns
 from nsom_engine.results.evidence import MemberPredictions, MemberWeight
 from nsom_engine.results.reindex import FramePositions
@@ -38,11 +40,18 @@ from nsom_engine.validation.ranking import category_trials
 
 
 def fill(job: Job) -> Estimate:
-    with outliers_masked(job.values, job.levels, job.context.progress):
-        return _fill(_task(job))
+    magnitudes = None if job.index.has_time else Magnitudes.of(job.values, job.indicators)
+    if magnitudes is None:
+        with outliers_masked(job.values, job.levels, job.context.progress):
+            task = _task(job, np.zeros_like(job.indicators))
+            return _fill(task, task.learning)
+    logged = replace(job, values=mask_outliers(magnitudes.apply(job.values), job.levels))
+    task = _task(logged, magnitudes.spanning)
+    shown = np.where(np.isnan(task.learning), np.nan, job.values[task.rows])
+    return in_sheet_units(_fill(task, shown), job, magnitudes)
 
 
-def _task(job: Job) -> Task:
+def _task(job: Job, spanning: Mask) -> Task:
     random, has_time = job.context.branch("folds").random(), job.index.has_time
     known = ~np.isnan(job.values)
     ordered = _ordered(job)
@@ -60,7 +69,7 @@ def _task(job: Job) -> Task:
         hide = panel_folds if has_time else shifted_folds if in_runs else table_folds
         twins = TwinHider(job, observed, rows)
         folds = [twins.widened(c, random) for c in hide(observed, job.wanted[rows], count, random)]
-    task = Task(job, rows, learning, folds, ordered)
+    task = Task(job, rows, learning, folds, ordered, spanning)
     task.members = [member for member in MEMBERS if member.suits(task)]
     return task
 
@@ -74,12 +83,13 @@ def _ordered(job: Job) -> Mask:
     return ordered if (ordered & job.wanted.any(axis=0)).any() else none
 
 
-def _fill(task: Task) -> Estimate:
+def _fill(task: Task, shown: Floats) -> Estimate:
+    """The final maps are of `shown`: the task's rows, in the sheet's units."""
     job, progress = task.job, task.job.context.progress
     progress.begin("Sizing the maps", until=0.12)
     search = task.shared(MapSearch).search if task.folds else None
     progress.begin("Training the final maps", until=0.2)
-    evidence = final_maps(job, task.learning, search)
+    evidence = final_maps(job, shown, search)
     evidence = FramePositions.of_rows(task.rows, job.values.shape).evidence(evidence)
 
     progress.begin("Testing ways to fill", until=0.94)
