@@ -10,6 +10,7 @@ from nsom_engine.job import Job, Trial
 from nsom_engine.models.correlation import twin_pairs
 from nsom_engine.models.patches import widened
 from nsom_engine.support.arrays import Floats, Integers, Mask
+from nsom_engine.support.scaling import Scaling
 from nsom_engine.validation.ranking import baseline_estimates
 
 KEPT_PER_COLUMN = 3
@@ -27,6 +28,7 @@ _FEWEST_CELLS = 8
 _HOSTS_TRIED = 6
 _MOST_HOST_ROWS = 0.3
 _MOST_HIDDEN = 200_000
+_LARGEST_LEAN, _STANDARD_ERRORS = 3, 4
 _ROWS_IN_A_RUN, _RUNS_BEYOND_CHANCE, _MOST_SHIFTS = 200, 0.2, 30
 
 
@@ -112,20 +114,40 @@ def panel_folds(
 
 
 def table_folds(
-    observed: Mask, wanted: Mask, count: int, random: np.random.Generator
+    observed: Mask,
+    wanted: Mask,
+    count: int,
+    random: np.random.Generator,
+    proneness: Floats | None = None,
 ) -> list[Cells]:
-    """A row's gaps are copied to a host: the fullest of a few rows, so that they stay alike."""
+    """A row's gaps are copied to a host: of a few rows, the fullest or the most alike."""
     gappy = np.flatnonzero(wanted.any(axis=1))
 
     def fold(rows: Integers) -> Cells:
         donors = random.choice(gappy, ceil(min(_MOST_HOST_ROWS * len(observed), len(rows))))
         hosts = random.choice(rows, (_HOSTS_TRIED, len(donors)))
-        extra_gaps = [(~observed[tried] & observed[donors]).sum(axis=1) for tried in hosts]
+        costs = np.array([(~observed[tried] & observed[donors]).sum(axis=1) for tried in hosts])
+        if proneness is not None:
+            costs = costs / costs.max(initial=1) + np.abs(proneness[hosts] - proneness[donors])
         hidden = np.zeros_like(observed)
-        hidden[hosts[np.argmin(extra_gaps, axis=0), np.arange(len(donors))]] = wanted[donors]
+        hidden[hosts[costs.argmin(axis=0), np.arange(len(donors))]] = wanted[donors]
         return _allowed(hidden, observed, random)
 
     return [fold(rows) for rows in np.array_split(random.permutation(len(observed)), count)]
+
+
+def gap_proneness(values: Floats, wanted: Mask) -> Floats | None:
+    """How far each row's values lean toward those of the rows with gaps. None if none do."""
+    standard, gaps = Scaling.of(values).standardise(values).astype(float), wanted.sum(axis=1)
+    known = ~np.isnan(standard)
+    standard = np.nan_to_num(standard).clip(-_LARGEST_LEAN, _LARGEST_LEAN)
+    excess = np.where(known, gaps[:, None] - gaps @ known / known.sum(axis=0).clip(1), 0)
+    products = standard * excess
+    scores = products.sum(axis=0) / (np.linalg.norm(products, axis=0) + 1e-9)
+    if not (is_clear := np.abs(scores) > _STANDARD_ERRORS).any():
+        return None
+    leans: Floats = standard @ (scores * is_clear)
+    return leans / float(leans.std())
 
 
 def come_in_runs(wanted: Mask) -> bool:

@@ -27,7 +27,7 @@ _OTHER_KINDS_COUNT = 0.4
 _LARGEST_ERROR = 2.5
 _RIDGE = 0.02
 _FURTHEST_FROM_MEDIAN = 3
-_PARTS = 3
+PARTS = 3
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,8 @@ def cross_stacked(
 ) -> Floats:
     """Each cell's blend, with weights that neither it nor the rest of its gap helped to set."""
     stacked = np.median(tested.estimates, axis=1)
-    for part in range(_PARTS):
-        inside = runs % _PARTS == part
+    for part in range(PARTS):
+        inside = runs % PARTS == part
         if inside.any() and not inside.all():
             learnt = StackingWeights(tested.part(~inside), truth[~inside], width, prior_weight)
             scored = tested.part(inside)

@@ -163,3 +163,13 @@ def test_rows_of_dollars_do_not_leak_into_rows_of_percentages(is_shuffled):
         assert np.abs(made / truth - 1).to_numpy()[gaps].max() < 0.6
     assert ((result.lower <= truth) & (truth <= result.upper)).to_numpy()[gaps].mean() > 0.75
     assert explain(result, *np.argwhere(gaps)[0].tolist()).votes == ()
+
+
+def test_the_hidden_cells_are_in_rows_like_those_with_gaps():
+    random = np.random.default_rng(0)
+    size = random.random(2000)
+    truth = pd.DataFrame({"size": size, "cost": random.normal(size=2000) * size**3})
+    gappy = truth.assign(cost=truth["cost"].mask(random.random(2000) < 0.5 * size**4))
+    result = quick(gappy)
+    true = ((result.frame - truth)[gappy.isna()]["cost"] ** 2).mean() ** 0.5
+    assert result.evidence.ranking.used.column_errors[1] == pytest.approx(true, rel=0.25)

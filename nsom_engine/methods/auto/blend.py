@@ -7,6 +7,7 @@ import numpy as np
 
 from nsom_engine.data.gaps import Cells
 from nsom_engine.methods.auto.base import Predictions, RowPredictor, Task
+from nsom_engine.methods.auto.relative import OWN_ROW
 from nsom_engine.results.evidence import MemberPredictions
 from nsom_engine.support.arrays import Floats, Integers, Mask, blocks
 from nsom_engine.support.scaling import Scaling
@@ -14,6 +15,7 @@ from nsom_engine.support.threads import Context
 from nsom_engine.validation.fallback import Fallback
 from nsom_engine.validation.masks import run_numbers
 from nsom_engine.validation.stacking import (
+    PARTS,
     PredictionMatrix,
     StackingWeights,
     cross_stacked,
@@ -22,7 +24,7 @@ from nsom_engine.validation.stacking import (
 
 # A table's columns differ more than a panel's series, and so borrow less from each other.
 _PRIOR_WEIGHT_IN_PANEL, _PRIOR_WEIGHT_IN_TABLE = 110, 40
-_WIDE_MISS = 0.25
+_WIDE_MISS, _CLEARLY_LESS = 0.25, 0.8
 
 
 @dataclass(frozen=True)
@@ -128,31 +130,38 @@ def stack(task: Task, predictions: Mapping[str, Predictions]) -> Stacked:
     tested = PredictionMatrix.bounded(standard(stacked).T, columns, kinds)
     truth = hidden.standardise(task.learning[task.hidden][task.scored]).astype(float)
     crossed, rivals = cross_stacked(tested, truth, runs, width, prior_weight), standard(simple)
-    fallback = _fallback(task, crossed - truth, rivals - truth, runs, scaling)
+    errors = np.vstack((crossed, rivals)) - truth
+    fallback = _fallback(task, errors, simple, runs, runs >= 0, scaling.spread)
+    # Like the weights, a fallback is scored on gaps that did not choose it.
+    for part in range(PARTS if fallback.shares.any() else 0):
+        inside = runs % PARTS == part
+        learnt = _fallback(task, errors, simple, runs, ~inside, scaling.spread)
+        learnt = replace(learnt, shares=learnt.shares * (fallback.shares > 0))
+        crossed[inside] = learnt.applied(crossed, rivals, columns)[inside]
     weights = StackingWeights(tested, truth, width, prior_weight)
     stacker = Stacker(scaling, stacked, weights, simple, fallback)
     fills, record = stacker.fills(
         final, task.wanted, _kinds(task, ~np.isnan(task.values), task.wanted)
     )
-    out_of_fold = hidden.restore(fallback.applied(crossed, rivals, columns))
-    return Stacked(fills, record, out_of_fold, stacker)
+    return Stacked(fills, record, hidden.restore(crossed), stacker)
 
 
 def _fallback(
-    task: Task, blend: Floats, simple: Floats, runs: Integers, scaling: Scaling
+    task: Task, errors: Floats, ids: tuple[str, ...], runs: Integers, chosen: Mask, spread: Floats
 ) -> Fallback:
-    """From errors in standard deviations."""
-    columns, groups = task.hidden[1][task.scored], np.arange(len(task.spanning))
-    # Columns in logarithms are judged as one, and a wrong sign as no worse than a wide miss.
-    groups[task.spanning] = task.spanning.argmax()
-    most = np.where(task.spanning, _WIDE_MISS / scaling.spread, np.inf)[columns]
-    errors = blend.clip(-most, most), simple.clip(-most, most)
-    found = Fallback.of(*errors, groups[columns], runs, len(groups))
-    shares = found.shares[groups]
-    # In logarithms, even a small share of a wild estimate is a large factor.
-    shares[task.spanning] = shares[task.spanning] > 0
+    """From the `chosen` scored cells. `errors` has the blend's, and then those of `ids`."""
+    columns, errors = task.hidden[1][task.scored][chosen], errors[:, chosen]
+    found = Fallback.of(errors[0], errors[1:], columns, runs[chosen], len(spread))
     # A yes/no column's estimates are chances, which absolute error would push to 0 or 1.
-    return Fallback(found.choices[groups], shares * ~task.job.yes_no)
+    choices, shares = found.choices, found.shares * ~task.job.yes_no
+    if OWN_ROW.id in ids:
+        # In logarithms a blend can be out by a large factor, so it must earn its place. A wrong
+        # sign counts as no more than a wide miss.
+        place, own = ids.index(OWN_ROW.id), task.spanning[columns]
+        misses = np.abs(errors[:, own] * spread[columns[own]]).clip(max=_WIDE_MISS).sum(axis=1)
+        if misses[0] >= _CLEARLY_LESS * misses[1 + place]:
+            choices[task.spanning], shares[task.spanning] = place, 1
+    return Fallback(choices, shares)
 
 
 def _hidden_kinds(task: Task, fold: Cells) -> Integers:

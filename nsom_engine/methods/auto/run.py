@@ -30,6 +30,7 @@ from nsom_engine.validation.masks import (
     TwinHider,
     can_validate,
     come_in_runs,
+    gap_proneness,
     learning_rows,
     learning_window,
     panel_folds,
@@ -66,9 +67,13 @@ def _task(job: Job, spanning: Mask) -> Task:
     if can_validate(observed) and job.wanted[rows].any():
         budget = BUDGETS[job.settings.effort]
         count = job.settings.maps.folds or budget.folds(learning.size, has_time)
-        hide = panel_folds if has_time else shifted_folds if in_runs else table_folds
+        wanted = job.wanted[rows]
+        if has_time or in_runs:
+            folds = (panel_folds if has_time else shifted_folds)(observed, wanted, count, random)
+        else:
+            folds = table_folds(observed, wanted, count, random, gap_proneness(learning, wanted))
         twins = TwinHider(job, observed, rows)
-        folds = [twins.widened(c, random) for c in hide(observed, job.wanted[rows], count, random)]
+        folds = [twins.widened(cells, random) for cells in folds]
     task = Task(job, rows, learning, folds, ordered, spanning)
     task.members = [member for member in MEMBERS if member.suits(task)]
     return task
