@@ -25,8 +25,8 @@ _SMALLEST_SHARE = 1e-30
 class Magnitudes:
     spanning: Mask
     unit: float
-    lowest: Floats
-    highest: Floats
+    largest: float
+    """Of any such column, in size."""
 
     @classmethod
     def of(cls, values: Floats, indicators: Mask) -> "Magnitudes | None":
@@ -43,9 +43,9 @@ class Magnitudes:
             spanning[j] = any(_explains(clue, logs[:, j]) for clue in clues)
         if not spanning.any():
             return None
-        ends = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-        units = np.fmax(np.exp(small), _SMALLEST_SHARE * np.abs(ends).max(axis=0))
-        return cls(spanning, float(units[spanning].min()), *ends)
+        largest = float(np.nanmax(np.abs(values[:, spanning])))
+        unit = max(float(np.exp(small[spanning].min())), _SMALLEST_SHARE * largest)
+        return cls(spanning, unit, largest)
 
     def apply(self, values: Floats) -> Floats:
         logged = values.copy()
@@ -54,9 +54,8 @@ class Magnitudes:
 
     def restore(self, estimates: Floats, columns: Integers) -> Floats:
         restored, own = estimates.copy(), self.spanning[columns]
-        at = columns[own]
-        ends = (np.arcsinh(end[at] / self.unit) for end in (self.lowest, self.highest))
-        restored[own] = self.unit * np.sinh(estimates[own].clip(*ends))
+        most = np.arcsinh(self.largest / self.unit)
+        restored[own] = self.unit * np.sinh(estimates[own].clip(-most, most))
         return restored
 
 

@@ -127,9 +127,9 @@ def test_long_gaps_in_an_ordered_table_are_tested_as_long_gaps(rows):
     assert 0.7 < result.evidence.ranking.used.column_errors[0] / true < 1.7
 
 
-def test_blanks_that_sorting_put_last_are_not_taken_for_the_largest_values():
+def test_blanks_that_sorting_put_last_are_not_taken_for_the_smallest_values():
     gappy = holed(wandering().sample(frac=1, random_state=0), columns=["noise"])
-    gappy = gappy.sort_values("noise", ignore_index=True)
+    gappy = gappy.sort_values("noise", ascending=False, ignore_index=True)
     result = quick(gappy)
     assert result.frame["noise"][gappy["noise"].isna()].mean() == pytest.approx(0.5, abs=0.1)
     assert result.evidence.ranking.gain < 0.1
