@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from nsom_engine.cluster_settings import ASSIGNMENTS, CRITERIA
 from nsom_engine.registry import METHODS
-from nsom_engine.settings import LARGEST_SIDE, Quantity, Role, Settings
+from nsom_engine.settings import LARGEST_SIDE, Assumed, Quantity, Role, Settings
 from nsom_engine.support.wording import counted
 
 if TYPE_CHECKING:
@@ -87,7 +87,13 @@ QUANTITIES = {
     Quantity.YES_NO: "Yes or no",
     Quantity.OTHER: "Other numbers",
 }
-COVERS = {1: "That month only", 3: "The whole quarter"}
+ASSUMED = {
+    Assumed.BLANKS: "Blanks that are not gaps",
+    Assumed.RELATION: "An exact relation",
+    Assumed.SPLIT: "A split or distribution",
+    Assumed.TYPO: "A mistyped value",
+    Assumed.DETECTION_LIMIT: "A detection limit",
+}
 
 METHOD = Field("Method", "")
 EFFORT = ChoiceField(
@@ -280,10 +286,15 @@ def describe_settings(completion: Completion, sheet: Sheet) -> Iterator[tuple[st
             yield each.caption, each.text(getattr(settings.maps, name))
     if settings.distrusted:
         yield "Treated as missing", counted(len(settings.distrusted), "cell")
-    yield from _describe_columns(settings, sheet)
+    yield from _describe_columns(completion, sheet)
 
 
-def _describe_columns(settings: Settings, sheet: Sheet) -> Iterator[tuple[str, str]]:
+def _describe_columns(completion: Completion, sheet: Sheet) -> Iterator[tuple[str, str]]:
+    settings, rhythms = completion.settings, completion.survey.rhythms
+
+    def covered(at: int, periods: int) -> str:
+        return rhythms[at].answers[periods] if at in rhythms else counted(periods, "period")
+
     def limits(at: int) -> str:
         notation, ends = sheet.notation(at), settings.bounds[at]
         return " to ".join("none" if end is None else limit_text(end, notation) for end in ends)
@@ -291,7 +302,11 @@ def _describe_columns(settings: Settings, sheet: Sheet) -> Iterator[tuple[str, s
     for caption, by_column in (
         ("Role", {at: ROLES[role] for at, role in settings.roles.items() if role != Role.NUMBER}),
         ("Holds", {at: QUANTITIES[each] for at, each in settings.quantities.items()}),
-        ("Covers", {at: COVERS[months] for at, months in settings.covers.items()}),
+        ("Covers", {at: covered(at, periods) for at, periods in settings.covers.items()}),
+        *(
+            ("Not assumed", {at: words for at, kind in settings.overruled if kind == each})
+            for each, words in ASSUMED.items()
+        ),
         ("Limits", {at: limits(at) for at in settings.bounds}),
     ):
         names = defaultdict(list)

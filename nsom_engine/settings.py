@@ -114,7 +114,7 @@ class Settings:
     bounds: Mapping[int, Bounds] = field(default_factory=dict)
     """By column position: the lowest and highest fill, of which None leaves one open."""
     covers: Mapping[int, int] = field(default_factory=dict)
-    """By column position: the months, 1 or 3, that a return reported every third month covers."""
+    """By column position: the periods that a slower series' figure covers, 1 or its rhythm's."""
     distrusted: frozenset[tuple[int, int]] = frozenset()
     """The row and column positions of reported cells to treat as missing."""
     percent: frozenset[int] = frozenset()
@@ -156,6 +156,10 @@ class Settings:
             ),
         )
 
+    def fills_blanks(self, column: int) -> bool:
+        """Whether the blanks that a rule explains in this column are to be filled all the same."""
+        return (column, Assumed.BLANKS) in self.overruled
+
     @property
     def makes_maps(self) -> bool:
         return METHODS[self.method].has_maps and not self.past_only
@@ -173,17 +177,19 @@ class Settings:
         for lowest, highest in self.bounds.values():
             if lowest is not None and highest is not None and not lowest <= highest:
                 raise SettingsError(f"bounds must not fall, as {lowest!r} to {highest!r} does.")
-        if self.past_only and 3 in self.covers.values():
+        for periods in self.covers.values():
+            require_whole("covers", periods, 1)
+        if self.past_only and any(periods > 1 for periods in self.covers.values()):
             raise SettingsError(
-                "A quarter’s return cannot be split from the past only: it is known at its end."
+                "A figure cannot be split from the past only: it is known at its period’s end."
             )
         if self.past_only and METHODS[self.method].past_home is None:
             able = ", ".join(name for name, method in METHODS.items() if method.past_home)
             raise SettingsError(f"past_only works with the methods {able}; not {self.method}.")
-        for months in self.covers.values():
-            require_choice("covers", months, (1, 3))
         for _, kind in self.overruled:
             require_choice("An assumption", kind, tuple(Assumed))
+        overruled = frozenset((column, Assumed(kind)) for column, kind in self.overruled)
+        object.__setattr__(self, "overruled", overruled)
         for role in self.roles.values():
             require_choice("A column's role", role, tuple(Role))
         for quantity in self.quantities.values():

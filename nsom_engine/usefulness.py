@@ -14,7 +14,7 @@ from nsom_engine.imputation.fitting import fit
 from nsom_engine.imputation.pipeline import complete
 from nsom_engine.models.boosting import Target
 from nsom_engine.registry import METHODS
-from nsom_engine.settings import Role, Settings
+from nsom_engine.settings import Assumed, Role, Settings
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.errors import SettingsError, require_choice, require_whole
 from nsom_engine.support.progress import Progress
@@ -224,6 +224,7 @@ def by_share_hidden(
     # One order of hiding, so that each share hides all that the one before did.
     turns = np.where(known, random.random(truth.shape), 2).argsort(axis=0).argsort(axis=0)
     counts, errors = known.sum(axis=0), np.empty((len(methods), len(shares)))
+    overruled = settings.overruled | {(j, Assumed.BLANKS) for j in chosen.tolist()}
     for step, share in enumerate(shares):
         hidden = np.zeros(experiment.frame.shape, bool)
         hidden[:, chosen] = turns < np.minimum(np.ceil(share * counts), counts - KEPT_PER_COLUMN)
@@ -232,7 +233,9 @@ def by_share_hidden(
             errors[:, step] = validation.scores(gappy, progress, 1 / len(shares)).mean(axis=1)
             continue
         for place, method in enumerate(methods):
-            every_gap = replace(experiment.settings_for(method), edges="all", holidays=True)
+            every_gap = replace(
+                experiment.settings_for(method), edges="all", holidays=True, overruled=overruled
+            )
             estimates = experiment.numbers(
                 complete(Dataset.of(gappy), every_gap, Quiet(progress)).estimate, chosen
             )

@@ -9,6 +9,7 @@ from nsom_engine.cli.cluster_flags import clusters_from
 from nsom_engine.registry import DEFAULT_METHOD, METHODS
 from nsom_engine.settings import (
     Algorithm,
+    Assumed,
     Edges,
     Effort,
     Layout,
@@ -133,8 +134,16 @@ def add_column_flags(parser: ArgumentParser) -> None:
 
     add("--kind", "KIND", Quantity, f"what it holds: {', '.join(Quantity)}")
     add("--bounds", "LOW:HIGH", _ends, "the range of its fills; either end may be left out")
-    add("--covers", "MONTHS", int, "1 or 3, for a return that is reported every third month")
+    add("--covers", "PERIODS", int, "what a slower series' figure covers: 1, or all since the last")
     add("--distrust", "ROW", str, "treat that cell as missing; ROW is its date or its number")
+    add("--overrule", "KIND", Assumed, f"do not assume this of it: {', '.join(Assumed)}")
+    group.add_argument(
+        "--fill-blanks",
+        metavar="COLUMN",
+        action="append",
+        default=[],
+        help="also fill its blanks that a rule explains",
+    )
 
 
 def with_flags(project: "Project", settings: Settings, arguments: Namespace) -> "Project":
@@ -161,8 +170,12 @@ def with_flags(project: "Project", settings: Settings, arguments: Namespace) -> 
     cells = [(_row(sheet, row), j) for name, row in arguments.distrust for j in positions(name)]
     clusters = clusters_from(arguments, sheet.ids, project.settings.clusters.target)
     given = {name: getattr(settings, name) for name in (*_FLAGS, "maps")}
+    named = [*arguments.overrule, *((name, Assumed.BLANKS) for name in arguments.fill_blanks)]
+    overruled = project.settings.overruled | {
+        (j, kind) for name, kind in named for j in positions(name)
+    }
     return (
-        project.with_settings(**given, clusters=clusters)
+        project.with_settings(**given, clusters=clusters, overruled=overruled)
         .with_columns("quantities", by_position(arguments.kind))
         .with_columns("bounds", bounds)
         .with_columns("covers", by_position(arguments.covers))

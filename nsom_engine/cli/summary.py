@@ -1,22 +1,27 @@
 """The summary that `nsom-fill` prints."""
 
+import os
+import shlex
 from collections.abc import Iterator, Sequence
+from subprocess import list2cmdline
 
 import numpy as np
 
 from nsom_engine import projects
 from nsom_engine.checks import Finding, things_to_check
 from nsom_engine.data.status import Status
+from nsom_engine.imputation.cautions import notes_on_assumptions, standing_assumptions
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.units import shared_unit
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import Ranking
 from nsom_engine.results.summary import NumberFormat, blank_lines, edge_blanks, error_text, headline
 from nsom_engine.risk import risk_of
+from nsom_engine.settings import Assumed
 from nsom_engine.streaming import Streamed
 from nsom_engine.support.wording import counted, listed, plain_number
 
-_MOST_FINDINGS = 5
+_MOST_FINDINGS, _MOST_ASSUMPTIONS = 5, 30
 _FIGURES = (
     ("Annual return", "annual_return", ".1%"),
     ("Volatility", "volatility", ".1%"),
@@ -78,15 +83,42 @@ def report_lines(sheet: Sheet, completion: Completion) -> Iterator[str]:
         yield "To add lines for the absent cells and fill them, add --add-absent."
     if Status.BLANK_HOLIDAY in completion.counts:
         yield "To fill the dates on which nothing was reported, add --holidays."
-    yield from completion.notes
-    if Status.BLANK_QUARTERLY in completion.counts:
-        yield "To fill a quarterly reporter, add --covers COLUMN=1 or --covers COLUMN=3."
+    assumed = set(notes_on_assumptions(completion.survey, completion.settings))
+    yield from (note for note in completion.notes if note not in assumed)
+    yield from _assumption_lines(sheet, completion)
     yield from (f"Added the column {added.name}." for added in completion.added.values())
     if completion.evidence.ranking:
         yield from _ranking_lines(completion.evidence.ranking, in_unit)
         for column, share in completion.evidence.ranking.categories_right.items():
             yield f"  {sheet.frame.columns[column]}: {share:.0%} of hidden categories right"
     yield from check_lines(things_to_check(sheet.frame, completion.survey, show=sheet.show))
+
+
+def _assumption_lines(sheet: Sheet, completion: Completion) -> Iterator[str]:
+    surveyed, settings = completion.survey, completion.settings
+    unsure = [j for j in surveyed.quarterly if j not in settings.covers]
+    for j in unsure[:_MOST_ASSUMPTIONS]:
+        flags = " or ".join(
+            f"--covers {_quoted(f'{sheet.ids[j]}={periods}')} ({words.lower()})"
+            for periods, words in surveyed.rhythms[j].answers.items()
+        )
+        yield f"To say what a figure covers, add {flags}."
+    if not (assumptions := standing_assumptions(surveyed, settings)):
+        return
+    yield "Assumed, unless you add the flag:"
+    for each in assumptions[:_MOST_ASSUMPTIONS]:
+        name = sheet.ids[each.column]
+        if each.kind == Assumed.BLANKS:
+            left = f"{counted(each.blanks, 'cell')} left blank."
+            yield f"  {each.text} {left}  --fill-blanks {_quoted(name)}"
+        else:
+            yield f"  {each.text}  --overrule {_quoted(f'{name}={each.kind}')}"
+    if (more := len(assumptions) - _MOST_ASSUMPTIONS) > 0:
+        yield f"  And {more:,} more, which the window lists. A flag takes all for every column."
+
+
+def _quoted(word: str) -> str:
+    return list2cmdline([word]) if os.name == "nt" else shlex.quote(word)
 
 
 def streamed_lines(sample: Sheet, streamed: Streamed) -> Iterator[str]:

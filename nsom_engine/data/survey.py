@@ -1,33 +1,28 @@
 """Looks a frame over before filling: its layout, its columns, and what each blank is."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from nsom_engine.data.assumptions import Assumption, Structure
-from nsom_engine.data.columns import Categories, guess_role, numbers_in
+from nsom_engine.data.blanks.classifying import classify
+from nsom_engine.data.blanks.repeats import Repeats
+from nsom_engine.data.blanks.rules import View
+from nsom_engine.data.columns import Categories, guess_role, holds_numbers, numbers_in
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.dates import dates_in
 from nsom_engine.data.domain import as_shown, guess_quantities
-from nsom_engine.data.gaps import (
-    classify_from_past,
-    classify_panel,
-    quarterly_so_far,
-    quarterly_stretches,
-)
 from nsom_engine.data.rhythms import Rhythm
-from nsom_engine.data.row_index import DAILY, MONTHLY, RowIndex, days_since_first
-from nsom_engine.data.status import FIRST_BLANK, Status
+from nsom_engine.data.row_index import RowIndex
+from nsom_engine.data.status import EXPLAINED, FIRST_BLANK, Status
+from nsom_engine.data.time_axis import is_time_axis
 from nsom_engine.settings import NUMERIC_ROLES, Quantity, Role, Settings
 from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress
-
-_AS_IF_REPORTED = (Status.BLANK_STRAY_TEXT, Status.BLANK_FORMULA)
-"""They show that their series was alive."""
 
 
 @dataclass(frozen=True)
@@ -87,13 +82,22 @@ class Survey:
     codes: dict[int, Floats]
     """Of each column of categories."""
     stretches: Mask
-    """The cells, reported or not, in which a monthly sheet's series reports every third month."""
+    """The cells, reported or not, in which a series reports on a slower rhythm."""
     holidays: Mask
     """The rows on which nothing was reported, and nothing is filled."""
     explained: tuple[Assumption, ...] = ()
     """The rules that explain blanks."""
     structures: tuple[Structure, ...] | None = None
     """None if they were not looked for."""
+    rhythms: dict[int, Rhythm] = field(default_factory=dict)
+    """Of each column with a stretch."""
+    implied: dict[int, tuple[Integers, Integers]] = field(default_factory=dict)
+    """By column, the rows whose blank means the same as above, and the rows that they repeat."""
+
+    def __post_init__(self) -> None:
+        if self.implied and self.structures is not None:
+            others = (each for each in self.structures if not isinstance(each, Repeats))
+            object.__setattr__(self, "structures", (Repeats(self.implied), *others))
 
     @cached_property
     def assumptions(self) -> tuple[Assumption, ...]:
@@ -112,11 +116,8 @@ class Survey:
 
     @cached_property
     def quarterly(self) -> tuple[int, ...]:
-        return tuple(np.flatnonzero(self.stretches.any(axis=0)).tolist())
-
-    @cached_property
-    def rhythms(self) -> dict[int, Rhythm]:
-        return dict.fromkeys(self.quarterly, Rhythm(3, MONTHLY, MONTHLY, 3))
+        """The columns that report on a slower rhythm, of any length."""
+        return tuple(sorted(self.rhythms))
 
     @cached_property
     def rows(self) -> Integers:
@@ -147,16 +148,39 @@ class Survey:
         }
         return replace(self, categories=categories, codes=codes)
 
+    def with_status(self, status: Codes, settings: Settings) -> "Survey":
+        """As a stored run left it: without the rules that the run did not follow."""
+        left = (*EXPLAINED, Status.BLANK_QUARTERLY, Status.BLANK_WITHIN_QUARTER)
+        unknown = {
+            each.column
+            for each in self.explained
+            if not settings.fills_blanks(each.column)
+            and not np.isin(status[:, each.column], left).any()
+        }
+        return replace(
+            self,
+            status=status,
+            explained=tuple(each for each in self.explained if each.column not in unknown),
+            stretches=self.stretches & ~np.isin(np.arange(status.shape[1]), list(unknown)),
+            rhythms={j: each for j, each in self.rhythms.items() if j not in unknown},
+            implied={j: each for j, each in self.implied.items() if j not in unknown},
+        )
+
     def cells(self, covers: Mapping[int, int]) -> Floats:
-        """What a method may learn from, in `rows`: numbers and codes, but no quarter's return.
+        """What a method may learn from, in `rows`: numbers and codes, but no slower figure.
 
         It may be `values` itself, and must not be changed.
         """
-        if not (self.codes or self.quarterly) and _is_in_order(self.rows, self.values):
+        if not (self.codes or self.rhythms or self.implied) and _is_in_order(
+            self.rows, self.values
+        ):
             return self.values
         cells = self.values[self.rows]
         for j, codes in self.codes.items():
             cells[:, j] = codes[self.rows]
+        for j, (rows, sources) in self.implied.items():
+            places, stays = self.places_in_rows, self.status[rows, j] == Status.BLANK_SAME_AS_ABOVE
+            cells[places[rows[stays]], j] = cells[places[sources[stays]], j]
         for j in self.quarterly:
             if covers.get(j) != 1:
                 cells[self.stretches[self.rows, j], j] = np.nan
@@ -164,9 +188,10 @@ class Survey:
 
 
 def survey_cells(dataset: Dataset, settings: Settings, progress: Progress | None = None) -> Survey:
-    frame, reasons = dataset.frame, dataset.locks
+    frame = dataset.frame
     for name in ("roles", "quantities", "bounds", "covers"):
         _require_positions(name, getattr(settings, name), frame.shape[1])
+    _require_positions("overruled", [j for j, _ in settings.overruled], frame.shape[1])
     columns, progress = [column for _, column in frame.items()], progress or Progress()
     dates, date_column = _find_dates(frame, settings)
     chosen = (
@@ -197,52 +222,16 @@ def survey_cells(dataset: Dataset, settings: Settings, progress: Progress | None
     )
 
     progress.check()
-    present, known = frame.notna().to_numpy(dtype=bool), ~np.isnan(ordered)
-    usable = np.asarray(known.any(axis=0))
-    status = np.full(frame.shape, Status.FILLED, dtype=np.uint8)
-    stretches = np.zeros(frame.shape, bool)
-    if index.has_time and len(order):
-        reported = present if reasons is None else present | np.isin(reasons, _AS_IF_REPORTED)
-        status[:] = Status.BLANK_NO_DATE
-        in_order = index.take(order)
-        status[order] = _classify(reported[order], known, in_order, settings)
-        if in_order.dates is not None and index.frequency == MONTHLY:
-            stretches[order] = _stretches(ordered, in_order.dates, filled_as, settings)
-    # A distrusted cell stays as it is if there is nothing to estimate it from.
-    has_basis = np.zeros(frame.shape, bool)
-    has_basis[order] = np.logical_or.accumulate(known) if settings.past_only else True
-    has_basis[(status == Status.BLANK_HOLIDAY).any(axis=1)] = False
-    status[distrusted & present & has_basis] = Status.FILLED_DISTRUSTED
-    for j in np.flatnonzero(stretches.any(axis=0)).tolist():
-        if (months := settings.covers.get(j)) != 1:
-            blank = Status.BLANK_WITHIN_QUARTER if months else Status.BLANK_QUARTERLY
-            status[stretches[:, j] & (status[:, j] != Status.FILLED_DISTRUSTED), j] = blank
-    in_use = order[~(status == Status.BLANK_HOLIDAY).any(axis=1)[order]]
-    usable[list(codes)] = [not np.isnan(column[in_use]).all() for column in codes.values()]
-    status[:, ~usable] = Status.BLANK_EMPTY_COLUMN
-    for j, role in enumerate(roles):
-        if role not in (Role.NUMBER, Role.CATEGORY):
-            by_choice = role in (Role.USED, Role.IGNORED)
-            status[:, j] = Status.BLANK_BY_ROLE if by_choice else Status.BLANK_TEXT_COLUMN
-    holidays = np.asarray(((status == Status.BLANK_HOLIDAY) & ~present).any(axis=1))
-    if reasons is not None:
-        _apply_locks(status, reasons, distrusted)
-    status[present & (status != Status.FILLED_DISTRUSTED)] = Status.OBSERVED
-    contents = values, infinite, status, categories, codes, stretches, holidays
-    return Survey(dataset, index, roles, quantities, filled_as, *contents)
-
-
-def _apply_locks(status: Codes, reasons: Codes, distrusted: Mask) -> None:
-    """Changes in place what a run would do with each cell, were they all ordinary gaps."""
-    cells = np.nonzero(reasons)
-    would, reason = status[cells], reasons[cells]
-    is_filled = (would != Status.OBSERVED) & (would < Status.BLANK_LATE)
-    is_refilled = (reason == Status.BLANK_EARLIER_FILL) | (
-        (reason == Status.BLANK_EARLIER_BY_HAND) & distrusted[cells]
-    )
-    # An absent cell that would stay blank anyway, as before a launch, keeps that reason.
-    stands = np.where(is_filled, is_refilled, reason == Status.BLANK_ABSENT)
-    status[cells] = np.where(stands, would, reason)
+    present = frame.notna().to_numpy(dtype=bool)
+    view = View(frame, roles, values, categories, codes, index.has_time, order, present)
+    found = classify(view, index, filled_as, dataset.locks, distrusted, settings)
+    # A key that is written once for each block is a label, until the user asks to fill it.
+    if keys := [j for j in found.implied if roles[j] == Role.LABEL and settings.fills_blanks(j)]:
+        chosen = {**settings.roles, **dict.fromkeys(keys, Role.CATEGORY)}
+        return survey_cells(dataset, replace(settings, roles=chosen), progress)
+    contents = values, infinite, found.status, categories, codes, found.stretches, found.holidays
+    rules = found.explained, None, found.rhythms, found.implied
+    return Survey(dataset, index, roles, quantities, filled_as, *contents, *rules)
 
 
 def _finite_numbers(
@@ -269,34 +258,6 @@ def _is_in_order(rows: Integers, values: Floats) -> bool:
     return np.array_equal(rows, np.arange(len(values)))
 
 
-def _classify(
-    reported: Mask,
-    known: Mask,
-    index: RowIndex,
-    settings: Settings,
-) -> Codes:
-    # Text beside the numbers, such as the weekday, does not make a holiday a working day.
-    has_holidays = index.frequency == DAILY and known.any()
-    holidays = ~(reported & known.any(axis=0)).any(axis=1) & has_holidays
-    days = None if index.dates is None else index.time
-    fill_holidays = settings.edges == "all" if settings.holidays is None else settings.holidays
-    classify = classify_from_past if settings.past_only else classify_panel
-    return classify(reported, days, np.asarray(holidays), settings.edges, fill_holidays)
-
-
-def _stretches(
-    values: Floats, dates: pd.DatetimeIndex, quantities: tuple[Quantity, ...], settings: Settings
-) -> Mask:
-    """Only returns are ambiguous: a NAV is the same whenever it was last reported."""
-    kinds, known = np.array(quantities, dtype=object), ~np.isnan(values)
-    months = (days_since_first(dates) / MONTHLY.days).round().astype(np.intp)
-    if settings.past_only:
-        has_returns: Mask = np.logical_or.accumulate((values < 0).any(axis=1, keepdims=True))
-        return quarterly_so_far(known, months) & has_returns
-    returns = kinds == Quantity.RETURN
-    return quarterly_stretches(known, months, returns | ((kinds == Quantity.OTHER) & returns.any()))
-
-
 def _distrusted(settings: Settings, shape: tuple[int, int]) -> Mask:
     cells = np.zeros(shape, bool)
     for row, column in settings.distrusted:
@@ -306,8 +267,8 @@ def _distrusted(settings: Settings, shape: tuple[int, int]) -> Mask:
     return cells
 
 
-def _require_positions(name: str, by_position: Mapping[int, object], width: int) -> None:
-    for position in by_position:
+def _require_positions(name: str, positions: Iterable[int], width: int) -> None:
+    for position in positions:
         if position not in range(width):
             raise SettingsError(
                 f"{name} takes column positions from 0 to {width - 1}; it has {position!r}."
@@ -317,14 +278,17 @@ def _require_positions(name: str, by_position: Mapping[int, object], width: int)
 def _find_dates(
     frame: pd.DataFrame, settings: Settings
 ) -> tuple[pd.DatetimeIndex | None, int | None]:
-    """The frame's dates, and the position of their column unless they are the index."""
+    """The dates of the time axis, and the position of the column of dates, if there is one."""
     if frame.empty:
         return None, None
     if frame.index.nlevels == 1 and (dates := dates_in(frame.index)) is not None:
         return dates, None
     first_is_free = settings.roles.get(0, Role.DATE) == Role.DATE
     if first_is_free and (dates := dates_in(frame.iloc[:, 0])) is not None:
-        return dates, 0
+        if settings.layout == "panel" or settings.past_only or is_time_axis(dates, frame):
+            return dates, 0
+        # Years that are no time axis are numbers like any other.
+        return None, None if holds_numbers(frame.dtypes.iloc[0]) else 0
     if settings.layout == "panel":
         for position, (_, column) in enumerate(frame.items()):
             if (dates := dates_in(column)) is not None:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from nsom_engine.data.assumptions import Assumption
 from nsom_engine.data.status import Status
 from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.registry import METHODS
 from nsom_engine.results.evidence import Evidence
-from nsom_engine.settings import NUMERIC_ROLES, Settings
+from nsom_engine.settings import NUMERIC_ROLES, Assumed, Settings
 from nsom_engine.support.memory import require_memory
 from nsom_engine.support.wording import Note, Topic, counted, date_text, listed
 
@@ -64,10 +65,8 @@ def notes_on(
         text = f"Caution on {names}: over {_SPARSE:.0%} empty, and filled from very few values."
         yield Note.on(Topic.SPARSE_COLUMNS, text)
 
-    if unsure := [j for j in surveyed.quarterly if j not in settings.covers]:
-        names = listed(frame.columns[unsure])
-        text = f"Left blank in {names}: say whether a figure every third month covers one or three."
-        yield Note.on(Topic.OPEN_QUARTERS, text)
+    yield from _on_rhythms(frame, surveyed, settings)
+    yield from notes_on_assumptions(surveyed, settings)
 
     for j, codes in surveyed.codes.items():
         known[:, j] = ~np.isnan(codes)
@@ -83,3 +82,31 @@ def notes_on(
         own = "its own mean" if weak.size == 1 else "their own means"
         names = listed(frame.columns[weak])
         yield f"On hidden known cells, {names} could not be filled better than by {own}."
+
+
+def _on_rhythms(frame: pd.DataFrame, surveyed: Survey, settings: Settings) -> Iterator[str]:
+    unsure = {j: each for j, each in surveyed.rhythms.items() if j not in settings.covers}
+    for every, period, span in dict.fromkeys(
+        (each.every, each.period.period_name, each.span) for each in unsure.values()
+    ):
+        names = listed(frame.columns[[j for j, each in unsure.items() if each.every == every]])
+        question = f"say whether a figure {every} covers one {period} or {span}"
+        yield Note.on(Topic.OPEN_QUARTERS, f"Left blank in {names}: {question}.")
+
+
+def notes_on_assumptions(surveyed: Survey, settings: Settings) -> Iterator[str]:
+    for each in standing_assumptions(surveyed, settings):
+        left = f" {counted(each.blanks, 'cell')} left blank." * (each.kind == Assumed.BLANKS)
+        yield each.text + left
+    if count := surveyed.counts.get(Status.BLANK_YET_TO_COME):
+        yield f"No series has reported the last dates yet. {counted(count, 'cell')} left blank."
+
+
+def standing_assumptions(surveyed: Survey, settings: Settings) -> list[Assumption]:
+    """Not the overruled ones, nor a slower rhythm, which is a question."""
+    return [
+        each
+        for each in surveyed.assumptions
+        if (each.column, each.kind) not in settings.overruled
+        and not (each.kind == Assumed.BLANKS and each.column in surveyed.rhythms)
+    ]

@@ -1,7 +1,7 @@
-"""Temporal disaggregation: splits a quarter's return into three months that compound to it.
+"""Temporal disaggregation: splits a figure into the periods that compound, or add up, to it.
 
-The cumulative sum of log(1 + return) is a level that is known at each quarter's end. `PanelModel`
-fills it beside its peers, and the months are the differences.
+The cumulative sum of log(1 + return) is a level that is known at each figure's date. `PanelModel`
+fills it beside its peers, and the periods are the differences.
 """
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 
 from nsom_engine.data.encoding import Coding
 from nsom_engine.data.outliers import outlier_cells
-from nsom_engine.data.row_index import MONTHLY
+from nsom_engine.data.rhythms import Rhythm, periods_of
+from nsom_engine.data.row_index import MONTHLY, WEEKLY
 from nsom_engine.data.survey import Survey
 from nsom_engine.models.correlation import correlations_with
 from nsom_engine.models.covariance import sparse
@@ -22,6 +23,7 @@ from nsom_engine.support.threads import Context
 _MOST_PEERS = 40
 _PENALTY, _ROUNDS = 0.01, 60
 _LEAST_GROWTH = 1e-9
+_LONG_WEEKEND = 4
 
 
 def monthly_columns(
@@ -31,44 +33,54 @@ def monthly_columns(
     context: Context,
     seed: int | None = None,
 ) -> dict[int, pd.Series]:
-    """For each column whose figures cover three months, the column to add beside it.
+    """For each column whose figures cover several periods, the column to add beside it.
 
-    With a `seed`, the months are drawn with their noise put back.
+    With a `seed`, the periods are drawn with their noise put back.
     """
     added = {}
-    for column in sorted(j for j, months in settings.covers.items() if months == 3):
-        if column not in surveyed.quarterly:
-            raise SettingsError(f"{frame.columns[column]} does not report every third month.")
-        unit = 100 if column in settings.percent else 1
-        growth = 1 + surveyed.values[surveyed.rows, column] / unit
-        if (growth < 0).any():
-            raise SettingsError(f"{frame.columns[column]} loses over 100%. Is it in percent?")
-        months = np.full(len(frame), np.nan)
-        months[surveyed.rows] = unit * _split(growth, column, surveyed, settings, context, seed)
-        name = f"{frame.columns[column]} (monthly estimate)"
-        added[column] = pd.Series(months, frame.index, name=name)
+    for column in sorted(j for j, periods in settings.covers.items() if periods > 1):
+        name, rhythm = frame.columns[column], surveyed.rhythms.get(column)
+        if rhythm is None:
+            raise SettingsError(f"{name} does not report on a slower rhythm than its sheet.")
+        if settings.covers[column] != rhythm.length:
+            raise SettingsError(
+                f"{name} reports {rhythm.every}, so covers takes 1 or {rhythm.length} for it."
+            )
+        figures, estimates = surveyed.values[surveyed.rows, column], np.full(len(frame), np.nan)
+        if rhythm.compounds:
+            unit = 100 if column in settings.percent else 1
+            if (figures / unit < -1).any():
+                raise SettingsError(f"{name} loses over 100%. Is it in percent?")
+            logs = np.log((1 + figures / unit).clip(_LEAST_GROWTH))
+            parts = unit * np.expm1(_split(logs, column, surveyed, settings, context, seed))
+        else:
+            parts = _split(figures, column, surveyed, settings, context, seed)
+        estimates[surveyed.rows] = parts
+        title = f"{name} ({rhythm.period.name} estimate)"
+        added[column] = pd.Series(estimates, frame.index, name=title)
     return added
 
 
 def _split(
-    growth: Floats,
+    figures: Floats,
     column: int,
     surveyed: Survey,
     settings: Settings,
     context: Context,
     seed: int | None,
 ) -> Floats:
-    """The quarters make a NAV that is known every third month, which is filled like any other."""
-    ends = _quarter_ends(growth, column, surveyed)
-    returns = np.full(len(growth), np.nan)
+    """The figures' running sum is known now and then, and is filled like any NAV."""
+    is_figure = surveyed.stretches[surveyed.rows, column] & ~np.isnan(figures)
+    starts, ends = _spans(np.flatnonzero(is_figure), surveyed.rhythms[column], surveyed)
+    parts = np.full(len(figures), np.nan)
     if not ends.size:
-        return returns
-    logs = np.log(growth[ends].clip(_LEAST_GROWTH))
-    quarters = ends[:, None] - np.arange(3)
-    even = np.full(len(growth), logs.mean() / 3)
-    even[quarters] = logs[:, None] / 3
-    # Row 0 stands before the sheet's first month. It is shifted below zero to stay a plain sum.
-    total, pinned = np.append(0, even.cumsum()), np.concatenate((ends + 1, ends - 2))
+        return parts
+    sums, lengths = figures[ends], ends + 1 - starts
+    covered = np.concatenate([*map(np.arange, starts, ends + 1)])
+    even = np.full(len(figures), sums.mean() / lengths.mean())
+    even[covered] = np.repeat(sums / lengths, lengths)
+    # Row 0 stands before the sheet's first period. It is shifted below zero to stay a plain sum.
+    total, pinned = np.append(0, even.cumsum()), np.concatenate((ends + 1, starts))
     level = np.full(len(total), np.nan)
     level[pinned] = total[pinned] - total.max() - 1
 
@@ -77,29 +89,54 @@ def _split(
     peers = coding.encode(cells)
     levels = np.array([q == Quantity.LEVEL for q in coding.quantities(surveyed.filled_as)], bool)
     peers[outlier_cells(peers, levels)] = np.nan
-    chosen = _most_similar(peers, levels, quarters, logs)
+    chosen = _most_similar(peers, levels, covered, lengths, sums)
     values = np.column_stack((level, np.vstack((np.full(len(chosen), np.nan), peers[:, chosen]))))
     levels = np.append(True, levels[chosen])
     fit = PanelModel(values, levels, levels, context.branch("quarters", column))
-    # With two months in three unknown, strong shrinkage would feed on itself round after round.
+    # With most periods unknown, strong shrinkage would feed on itself round after round.
     model = fit.fit_em(fit.model, sparse(_PENALTY, fading=0), _ROUNDS)
     fills = model.fills
     if seed is not None:
         fills = fills + model.drawn(context.branch("draw", seed, column).random())[0]
-    returns[quarters] = np.expm1(np.diff(fit.transform.restore(fills)[:, 0]))[quarters]
-    return returns
+    parts[covered] = np.diff(fit.transform.restore(fills)[:, 0])[covered]
+    return parts
 
 
-def _quarter_ends(growth: Floats, column: int, surveyed: Survey) -> Integers:
-    """The figures whose three months each have a row."""
-    months = (np.asarray(surveyed.index_of_rows.time) / MONTHLY.days).round()
-    ends = np.flatnonzero(surveyed.stretches[surveyed.rows, column] & ~np.isnan(growth))
-    ends = ends[ends >= 2]
-    is_whole: Mask = (months[ends] - months[ends - 1] == 1) & (months[ends] - months[ends - 2] == 2)
-    return ends[is_whole]
+def _spans(ends: Integers, rhythm: Rhythm, surveyed: Survey) -> tuple[Integers, Integers]:
+    """The first and last row of each figure whose periods each have a row."""
+    days = np.asarray(surveyed.index_of_rows.time)
+    if not rhythm.slack:
+        clock, starts = periods_of(days, rhythm.period), ends + 1 - rhythm.length
+        breaks = np.append(0, np.cumsum(np.diff(clock) != 1))
+        is_whole = (starts >= 0) & (breaks[starts.clip(0)] == breaks[ends])
+        return starts[is_whole], ends[is_whole]
+    # A figure starts after the one before it, or else where the calendar puts that one.
+    before = pd.DatetimeIndex(surveyed.index_of_rows.dates)[ends]  # type: ignore[arg-type]
+    due = days[ends] - (before - _one_beat_before(before, rhythm)).days.to_numpy()
+    starts, previous = np.searchsorted(days, due, "right"), np.append(-1, ends[:-1])
+    follows = (previous >= 0) & (days[ends] - days[previous] < 1.5 * rhythm.days)
+    starts = np.where(follows, previous + 1, starts)
+    is_whole = days[0] - due <= max(rhythm.period.days, _LONG_WEEKEND)
+    return starts[is_whole], ends[is_whole]
 
 
-def _most_similar(peers: Floats, levels: Mask, quarters: Integers, logs: Floats) -> Integers:
-    moves = np.where(levels, np.diff(peers, axis=0, prepend=np.nan), peers)
-    similarity = correlations_with(logs, moves[quarters].sum(axis=1))
+def _one_beat_before(dates: pd.DatetimeIndex, rhythm: Rhythm) -> pd.DatetimeIndex:
+    if rhythm.unit == WEEKLY:
+        return dates - pd.Timedelta(days=rhythm.days)
+    earlier = dates - pd.DateOffset(months=round(rhythm.days / MONTHLY.days))
+    is_month_end = np.asarray(dates.days_in_month - dates.day) < max(
+        rhythm.period.days, _LONG_WEEKEND
+    )
+    return earlier.where(~is_month_end, earlier + pd.offsets.MonthEnd(0))
+
+
+def _most_similar(
+    peers: Floats, levels: Mask, covered: Integers, lengths: Integers, sums: Floats
+) -> Integers:
+    moves = np.where(levels, np.diff(peers, axis=0, prepend=np.nan), peers)[covered]
+    # Over many periods, nearly every peer has a gap, which must not rule it out.
+    firsts, is_known = lengths.cumsum() - lengths, ~np.isnan(moves)
+    totals = np.add.reduceat(np.where(is_known, moves, 0), firsts)
+    totals[np.add.reduceat(is_known, firsts, dtype=np.intp) < 0.75 * lengths[:, None]] = np.nan
+    similarity = correlations_with(sums, totals)
     return np.argsort(-np.abs(np.nan_to_num(similarity)), kind="stable")[:_MOST_PEERS]

@@ -104,9 +104,11 @@ def carry_over(
     moved = {cell: own for at, own in project.corrections.items() if (cell := match.cell(at))}
     # One whose line is absent now counts again as soon as the user adds the absent lines.
     waiting = {at: own for at, own in moved.items() if new.locks[at] == Status.BLANK_ABSENT}
-    if others := [at for at in carried.settings.covers if at not in surveyed.quarterly]:
-        notes.append(f"No longer reporting every third month: {listed(new.frame.columns[others])}.")
-    carried = carried.without_idle_covers(surveyed)
+    answered, carried = carried.settings.covers, carried.without_idle_covers(surveyed)
+    if others := [at for at in answered if at not in carried.settings.covers]:
+        notes.append(
+            f"No longer reporting on the same rhythm: {listed(new.frame.columns[others])}."
+        )
     carried = carried.corrected({**applicable(surveyed, moved), **waiting})
     if project.keeps_risk:
         notes.append("The fills are best estimates. A random draw is never carried over.")

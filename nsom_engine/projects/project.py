@@ -62,7 +62,9 @@ class Project:
     @property
     def is_slow_to_redo(self) -> bool:
         settings, result = self.settings, self.result
-        is_set_up = self.chosen_roles or settings.quantities or settings.bounds
+        is_set_up = (
+            self.chosen_roles or settings.quantities or settings.bounds or settings.overruled
+        )
         return bool(is_set_up or (result and result.seconds > _SECONDS_WORTH_KEEPING))
 
     @property
@@ -122,8 +124,12 @@ class Project:
         return any(role in NUMERIC_ROLES and at in self.sheet.texts for at, role in roles.items())
 
     def without_idle_covers(self, surveyed: Survey) -> Project:
-        """What a figure covers is said only of a series that reports every third month."""
-        idle = [at for at in self.settings.covers if at not in surveyed.quarterly]
+        """What a figure covers is said only of a slower series, and must fit its rhythm."""
+        idle = [
+            at
+            for at, periods in self.settings.covers.items()
+            if at not in surveyed.rhythms or periods not in surveyed.rhythms[at].answers
+        ]
         return self.with_columns("covers", dict.fromkeys(idle)) if idle else self
 
     def corrected(self, corrections: Corrections, without: Iterable[Cell] = ()) -> Project:

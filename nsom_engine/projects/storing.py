@@ -175,9 +175,8 @@ def _result_from(run: schema.Run, dataset: Dataset, parts: Parts, progress: Prog
     as_then = replace(settings, roles=roles, layout="panel" if run.has_time else "table")
     index = RowIndex(len(dataset.frame), run.has_time)
     surveyed = replace(
-        survey_cells(dataset, as_then, progress),
+        survey_cells(dataset, as_then, progress).with_status(run.status, settings),
         index=index if run.dates is None else RowIndex.of_dates(pd.DatetimeIndex(run.dates)),
-        status=run.status,
         holidays=run.holidays,
         quantities=tuple(Quantity(column.quantity) for column in columns),
         filled_as=tuple(Quantity(column.filled_as) for column in columns),

@@ -164,7 +164,7 @@ def test_a_quarterly_nav_and_random_gaps_are_not_ambiguous():
     navs["Fund 0"] = navs.iloc[::3, 0]
     assert impute(navs, "mean").survey.quarterly == ()
     assert impute(sheets.with_holes(sheets.returns(120, 100), 0.6), "mean").survey.quarterly == ()
-    with pytest.raises(SettingsError, match="Fund 1 does not report every third month"):
+    with pytest.raises(SettingsError, match="Fund 1 does not report on a slower rhythm"):
         impute(navs, "mean", covers={1: 3})
 
 

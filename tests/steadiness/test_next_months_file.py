@@ -59,7 +59,7 @@ def test_a_quarterly_reporter_that_turns_monthly_can_be_filled():
     assert still.project.settings.covers == {0: 3}
     monthly = carried_to(TRUTH.assign(Q=TRUTH.iloc[:, 0]).to_csv(), project)
     assert not monthly.project.settings.covers
-    assert "No longer reporting every third month: Q." in monthly.notes
+    assert "No longer reporting on the same rhythm: Q." in monthly.notes
 
 
 def test_another_table_whose_rows_agree_by_chance_gets_no_edits():

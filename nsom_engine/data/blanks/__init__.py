@@ -1,0 +1,1 @@
+"""Which blanks are gaps, and the rules that explain the others."""
