@@ -21,7 +21,7 @@ from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import Note, Topic, counted, quoted, some
 
-_BEYOND_LIMIT = re.compile(r"(?i)[<>≤≥]=?\s*(?:\d*[.,]?\d+|lo[dqr]|m?dl)|nd|bdl")
+_BEYOND_LIMIT = re.compile(r"(?i)[<>≤≥]=?\s*(?:\d*[.,]?\d+|lo[dqr]|m?dl)|bdl")
 _MOST_STRAY_WORDS = 3
 _MOST_EXACT_DIGITS = 15
 _MOST_CATEGORIES = 10_000
