@@ -155,6 +155,8 @@ def parse_dates(
 
     # A workbook's real dates arrive as ISO text, and may sit among dates typed as text.
     is_iso = np.asarray(distinct.str.fullmatch(_ISO))
+    if labels:
+        is_iso = is_iso & ~distinct.str.contains("[T ]24:00")  # the end of that day
     stamps = np.full(len(distinct), "NaT", _UNIT)
     stamps[is_iso] = pd.to_datetime(distinct[is_iso], format="ISO8601", errors="coerce")
     others = np.flatnonzero(filled & ~is_iso)

@@ -1,6 +1,5 @@
 """Turns the cells of each series into numbers, gaps, text or stray text."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ from nsom_engine.reading.cells.vocabulary import slips_in, slips_note, tidy
 from nsom_engine.reading.computed import computed_cells
 from nsom_engine.reading.layouts.arrangement import Arrangement
 from nsom_engine.reading.layouts.sections import count
-from nsom_engine.reading.missing_codes import guess_codes, number_of
+from nsom_engine.reading.missing_codes import counts_rows, guess_codes, number_of
 from nsom_engine.reading.numbers import Numbers
 from nsom_engine.reading.options import Layout, ReadOptions
 from nsom_engine.settings import NUMERIC_ROLES
@@ -21,7 +20,6 @@ from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import Note, Topic, counted, quoted, some
 
-_BEYOND_LIMIT = re.compile(r"(?i)[<>≤≥]=?\s*(?:\d*[.,]?\d+|lo[dqr]|m?dl)|bdl")
 _MOST_STRAY_WORDS = 3
 _MOST_EXACT_DIGITS = 15
 _MOST_CATEGORIES = 10_000
@@ -61,6 +59,7 @@ def contents_of(arrangement: Arrangement, options: ReadOptions, progress: Progre
     notes = _settle_dashes(arrangement, kinds, codes, values, options)
     is_word = kinds >= Kind.DATE.value
     is_number = _number_columns(arrangement, kinds, is_word, values, codes, options)
+    is_word |= _limits(arrangement, codes, options)
     if is_word.any():
         values[is_word] = np.nan
     values[:, ~is_number] = np.nan
@@ -133,6 +132,18 @@ def _settle_dashes(
     ]
 
 
+def _limits(arrangement: Arrangement, codes: ShapeCodes, options: ReadOptions) -> Mask | bool:
+    """Cells such as <0.5 count against no column of numbers, but are no gaps."""
+    is_limit = arrangement.grid.shapes_where(lambda shape: shape.tag == "<")
+    if not is_limit.any():
+        return False
+    cells: Mask = is_limit[codes]
+    if options.missing:
+        texts = pd.Series(arrangement.texts(*np.nonzero(cells)), dtype="str").str.lower()
+        cells[cells] = ~texts.isin([word.strip().lower() for word in options.missing])
+    return cells
+
+
 def _number_columns(
     arrangement: Arrangement,
     kinds: Codes,
@@ -151,8 +162,6 @@ def _number_columns(
         figures = pd.unique(values[kinds[:, column] == Kind.NUMBER, column])
         is_series = arrangement.layout is Layout.DOWN or len(figures) > 2 * len(said)
         is_number[column] = is_series and len(said) <= min(len(figures), _MOST_STRAY_WORDS)
-        if options.edition >= 2 and len(figures) > 1:
-            is_number[column] |= all(map(_BEYOND_LIMIT.fullmatch, said))
     if arrangement.layout is Layout.TABLE and (kinds[:, numbers > 0] != Kind.MARKER).all():
         # Where no gap is written NA, a column of nothing else is a region.
         for column in np.flatnonzero((numbers == 0) & (kinds == Kind.MARKER).any(axis=0)).tolist():
@@ -191,6 +200,9 @@ def _blank_codes(
         missing = guess_codes(values, is_number, options.not_missing, options.edition)
     for code in missing:
         if (number := number_of(code)) is not None and (found := values == number).any():
+            if options.edition >= 2:
+                for column in np.flatnonzero(count(found, 0) == 1):
+                    found[:, column] &= not counts_rows(values[:, column])
             values[found] = np.nan
             cells = counted(int(found.sum()), "cell")
             notes.append(f"{plain(number)} is read as a gap, in {cells}.")

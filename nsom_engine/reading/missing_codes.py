@@ -83,7 +83,7 @@ def _evidence(code: float, values: Floats, ends: Floats, known: list[float]) -> 
     for column in np.flatnonzero((ends == code).any(axis=0)):
         cells = values[:, column]
         real = cells[np.isfinite(cells) & (cells != code) & ~np.isin(cells, known)]
-        if not real.size:
+        if not real.size or counts_rows(cells):
             continue
         low, high, rows = real.min(), real.max(), np.flatnonzero(cells == code)
         distance = max(low - code, code - high) / (high - low) if high > low else 0
@@ -109,7 +109,9 @@ def _is_code(code: float, values: Floats, ends: Floats, known: list[float]) -> b
     if _NINES.fullmatch(plain(code)):
         is_long = code < 0 and plain(code).count("9") > 1 + (code <= -1) and is_varied
         is_sure = (is_repeated and is_far) or (is_long and (is_repeated or is_far))
-        is_sure |= code < 0 and is_repeated and is_shared and is_varied
+        is_sure |= (
+            code < 0 and is_varied and ((is_repeated and is_shared) or max(counts) >= _LEAST_PILE)
+        )
     elif _ROUND.fullmatch(plain(code)):
         # Measurements that could fall below zero would not all land on one round number.
         is_pile = any(c.has_fractions and len(c.rows) >= _LEAST_PILE for c in columns)
@@ -121,7 +123,13 @@ def _is_code(code: float, values: Floats, ends: Floats, known: list[float]) -> b
     else:
         is_sure = min(counts) > 1 and sum(column.distance > 10 for column in columns) > 1
     spanning = np.flatnonzero((ends[0] < code) & (code < ends[1])) if is_sure else ()
-    return bool(is_sure) and not any((values[:, column] == code).any() for column in spanning)
+    others = (values[:, column] for column in spanning)
+    return bool(is_sure) and all(counts_rows(cells) or code not in cells for cells in others)
+
+
+def counts_rows(cells: Floats) -> bool:
+    """Respondent 99 is no gap, whatever 99 means among the answers."""
+    return len(cells) > 2 and bool((np.diff(cells) == 1).all())
 
 
 def number_of(code: str) -> float | None:

@@ -314,3 +314,23 @@ def test_events_a_month_apart_on_average_have_no_absent_months():
     days = pd.Timestamp("2001-01-01") + pd.to_timedelta(steps.cumsum(), unit="D")
     sheet = sheet_of(dated(days.strftime("%Y-%m-%d"), False))
     assert sheet.frequency is None and sheet.absent_dates.empty
+
+
+def test_first_rows_of_limits_are_no_header():
+    rows = ["<0.5,<1,<2", "<0.5,1.5,<2", "0.7,<1,2.5", "0.9,2.5,<2", "<0.5,<1,3.5", ",<1,<2"]
+    sheet = sheet_of(["sample,a,b,c", *(f"S{at},{row}" for at, row in enumerate(rows))])
+    assert list(sheet.frame) == ["sample", "a", "b", "c"]
+    assert (len(sheet.frame), len(sheet.stray), list(sheet.texts)) == (6, 11, [0])
+
+
+def test_hour_twenty_four_ends_its_day():
+    lines = [f"2020-01-{day},{hour},{hour}.5" for day in (13, 14, 15) for hour in range(1, 25)]
+    hours = pd.date_range("2020-01-13 01:00", periods=72, freq="h")
+    assert list(sheet_of(["Date,Hour,Load", *lines]).dates) == list(hours)
+
+
+def test_a_respondent_keeps_the_number_that_is_a_code_among_answers():
+    lines = [f"{n},{n % 5 + 1 if n % 9 else 99},{n % 7 if n % 11 else -9}" for n in range(1, 130)]
+    sheet = sheet_of(["id,q1,q2", *lines])
+    assert sheet.frame.isna().sum().tolist() == [0, 14, 11]
+    assert read_source(sheet.source, sheet.options).frame.equals(sheet.frame)

@@ -72,12 +72,14 @@ def _settle_tags(grid: Grid, tagged: Mask) -> None:
     for column in found:
         dashes, scaled = column.zero_dashes(), column.magnitudes()
         flagged = column.flags(uses_flags) & ~scaled
+        limits = column.limits()
         for code in np.unique(column.codes).tolist():
             shape, own = grid.shapes[code], column.codes == code
             number = replace(shape, kind=Kind.NUMBER, unit="")
             rest = shape if shape.unit or shape.kind is Kind.MARKER else TEXT
             for cells, new in (
-                (~(dashes | scaled | flagged), rest),
+                (~(dashes | scaled | flagged | limits), rest),
+                (limits, replace(shape, kind=Kind.MARKER)),
                 (dashes | flagged, number),
                 (scaled, replace(number, power=POWERS.get(shape.tag, 0))),
             ):
@@ -103,7 +105,8 @@ class _Column:
         filled = np.flatnonzero(grid.kinds[:, at] > Kind.MARKER.value)
         figures = np.isin(self.codes, [c for c, shape in self._shapes.items() if shape.digits])
         first = min([*self._plain[:1], *rows[figures][:1], grid.height])
-        self._below = np.count_nonzero(filled >= first)
+        self._is_limit = self._with([s for s in self._shapes.values() if s.tag == "<"])
+        self._below = np.count_nonzero(filled >= first) - np.sum(rows[self._is_limit] >= first)
         # A header may say 1M or 7 d.
         is_decimal = np.isin(self.codes, [c for c, shape in self._shapes.items() if shape.mark])
         self._under_title = is_decimal | has_number[rows] | (rows > min(filled[:1], default=0))
@@ -154,9 +157,14 @@ class _Column:
         is_sure = in_use or any(shape.mark for shape in self._shapes_of(cells))
         return cells & (is_sure and self._is_numeric_with(cells))
 
+    def limits(self) -> Mask:
+        """Among numbers, <0.5 is no word: the search for the table must not take it for a title."""
+        is_numeric = len(self._plain) > 1 and self._is_numeric_with(np.zeros(0, bool))
+        return self._is_limit & self._under_title & is_numeric
+
     def zero_dashes(self) -> Mask:
         """An accounting format pads its dash to the decimal point, or puts a currency by it."""
-        dashes = [shape for shape in self._shapes.values() if not shape.digits]
+        dashes = [shape for shape in self._shapes.values() if shape.tag == "-"]
         if not dashes or not self._is_numeric_with(np.zeros(0, bool)):
             return np.zeros(len(self.rows), bool)
         plain = self._plain[:: max(1, len(self._plain) // 500)]

@@ -38,7 +38,7 @@ class Shape:
     unit: str = ""
     """Of text like "12 kg", which is a number only if its whole column has that unit."""
     tag: str = ""
-    """A flag, a letter such as the M of 1.7M, or a padded dash. Its column says what it means."""
+    """A flag, the M of 1.7M, "-" for a padded dash or "<" for a limit. Its column decides."""
     power: int = 0
     """Of ten, once the tag is known to stand for one."""
 
@@ -106,6 +106,7 @@ POWERS = {
 _FLAG = re.compile(r"[bcdefinprsuvz]{1,3}|[EPR]|[*†‡#]{1,3}|[¹²³⁴⁵⁶⁷⁸⁹]|\([A-Za-z]\)|\[\w\w?\]")
 _TAGGED = re.compile(rf"(.*9[%)]?)(\s?)({'|'.join(POWERS)}|{_FLAG.pattern})(\)?\s*)")
 _FLAGGED_MARKER = re.compile(r":\s?@?[A-Za-z]{1,3}|\[[cxz]\]|\((?:NA|[DSX])\)")
+_LIMIT = re.compile(r"(?i)[<>≤≥]=?\s*(?:9*[.,]?9+|lo[dqr]|m?dl)|bdl")
 _PADDED_DASH = re.compile(rf" - {{1,3}}|-   |\s*{_CURRENCY}\s*-\s*|\s*-\s+{_CURRENCY}\s*")
 
 
@@ -119,6 +120,8 @@ def classify(shape: str, edition: int = EDITION) -> Shape:
         return found
     if _FLAGGED_MARKER.fullmatch(bare):
         return MARKER
+    if _LIMIT.fullmatch(bare):
+        return Shape(Kind.TEXT, tag="<")
     if "9" not in bare:
         return found
     if is_week_or_half(period := undecorated(bare)) or (
