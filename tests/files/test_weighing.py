@@ -87,6 +87,8 @@ def test_subjects_over_years_are_long_only_if_no_column_is_lost():
     assert read_twice(lines.assign(Code=lines["Site"] + "x")).options.layout is Layout.LONG
     sheet = read_twice(lines.assign(Crop=rng.choice(["Rye", "Oats"], len(lines))))
     assert sheet.frame.shape == (64, 4) and '"Crop" would be lost' in said(sheet)
+    lines.loc[[7, 8, 20], "Depth"] = np.nan
+    assert "blanks would stay unfilled" in said(read_twice(lines))
 
 
 def test_two_close_readings_are_a_question():

@@ -6,7 +6,6 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from nsom_engine.data.gaps import LATE_PERIODS
 from nsom_engine.data.row_index import YEARLY, frequency_of
 from nsom_engine.data.time_axis import names_an_attribute
 from nsom_engine.reading.cells.grid import Grid
@@ -28,8 +27,10 @@ _LINES_SAMPLED, _SERIES_SAMPLED, _COLUMNS_SAMPLED = 20_000, 200, 40
 # Merit is counted in doublings of a series' length, which is what the reading has to offer.
 _MOST_GAIN = 5
 _RETURNS_GAIN = 4
-_HOLES, _CLASHES, _UNDATED, _UNFILLED = 12, 30, 30, 6
+_HOLES, _CLASHES, _UNDATED, _UNFILLED = 12, 30, 30, 15
 """For a share of 1."""
+_MOST_UNFILLED = 3
+"""Past sixteen years, a blank at a series' end is more likely a late start than a gap."""
 _DROPPED, _CONSTANT = 4.0, 1.5
 """For each column."""
 
@@ -89,7 +90,9 @@ def weigh_long(
             costs[f"{which} would be lost"] = min(sum(losses.values()), max(losses.values()) * 2)
         unfilled = _unfilled(groups, periods, [cells[c] for c in measures])
         costs["blanks would stay unfilled"] = (
-            0 if is_frequent else min(_UNFILLED * unfilled, 2) + bool(unfilled and losses)
+            0
+            if is_frequent
+            else min(_UNFILLED * unfilled, _MOST_UNFILLED) + bool(unfilled and losses)
         )
     worst, each = max(costs, key=costs.__getitem__), listed(map(quoted, key_names))
     reason = worst if costs[worst] else "each would be too short"
@@ -169,6 +172,6 @@ def _unfilled(groups: Integers, periods: Integers, measures: list[Floats]) -> fl
         is_blank = np.isnan(values)
         reported = pd.Series(np.where(is_blank, np.nan, periods)).groupby(groups)
         first, last = reported.transform("min"), reported.transform("max")
-        is_alive = (periods > first) & ((periods < last) | (last >= periods.max() - LATE_PERIODS))
+        is_alive = (periods > first) & (periods < last)
         blanks, left = blanks + int(is_blank.sum()), left + int((is_blank & ~is_alive).sum())
     return left / max(blanks, 1)
