@@ -33,6 +33,9 @@ class Coding:
     def of(
         cls, cells: Floats, categorical: Collection[int], quantities: Sequence[Quantity] = ()
     ) -> "Coding":
+        """Without `quantities`, numbers stay as they are, and a category of only rare values is
+        left out. The runs in projects of format 1 were made so.
+        """
         lowest = np.fmin.reduce(cells, axis=0, initial=np.inf)
         highest = np.fmax.reduce(cells, axis=0, initial=-np.inf)
         kinds, chosen, coded = dict(enumerate(quantities)), [], {}
@@ -46,7 +49,7 @@ class Coding:
                 coded[j], counts, lowest[j] = numbers[order], counts[order], 0
             if counts is not None:
                 common = np.flatnonzero(counts > _RARE_SHARE * counts.sum())
-                codes = common[common > 0][:_MOST_INDICATORS].tolist()
+                codes = common[common > 0][:_MOST_INDICATORS].tolist() or [1] * bool(kinds)
             chosen += [(j, code) for code in codes]
         sources, codes_ = np.array(chosen, dtype=np.intp).reshape(-1, 2).T
         is_rate = np.array([kinds.get(j) == Quantity.RATE for j in sources.tolist()], bool)

@@ -54,7 +54,7 @@ class Scheme(ABC):
     @property
     def coded_as(self) -> tuple[Quantity, ...]:
         """The quantities that decide how the columns are encoded."""
-        return self.survey.filled_as
+        return () if self.survey.structures is None else self.survey.filled_as
 
     @property
     def coding(self) -> Coding:

@@ -9,9 +9,12 @@ from nsom_engine.data.columns import guess_role
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.structures import survey
 from nsom_engine.explaining import explain
+from nsom_engine.reading import ReadOptions
 from nsom_engine.reading.numbers import are_in_percent
 from nsom_engine.registry import METHODS
 from nsom_engine.settings import Quantity, Role, Settings
+from nsom_engine.streaming import LongFile, stream
+from nsom_engine.support.progress import Progress
 
 SMALL_MAPS = MapSettings(largest_side=4, folds=2, resamples=2, candidates=2)
 QUICK = {"effort": "quick", "maps": SMALL_MAPS}
@@ -130,6 +133,29 @@ def test_any_of_many_values_can_be_filled(clues):
     assert (result.draw(0)["county"] == truth["county"])[::10].mean() > 0.8
     imputer = pickle.loads(pickle.dumps(Imputer(effort="quick").fit(gappy)))
     assert (imputer.transform(gappy[::10])["county"] == truth["county"][::10]).mean() > 0.95
+
+
+def test_a_category_of_only_rare_values_is_filled_and_tested_alone():
+    town = np.random.default_rng(0).permutation(2400) % 300
+    truth = pd.DataFrame({"county": [f"C{n}" for n in town], "zip": 10_000 + 7 * town})
+    gappy = truth.assign(county=truth["county"].mask(np.arange(2400) % 10 == 0))
+    result = impute(gappy, **QUICK)
+    assert result.frame.equals(truth)
+    assert result.category_shares[0][0] > 0.95
+
+
+def test_a_file_that_is_filled_in_pieces_keeps_to_the_same_values(tmp_path):
+    truth = places().join(graded(1500)).assign(phone=2_125_550_000 + np.arange(1500))
+    gappy = holed(truth, 0.05).assign(town=truth["town"])
+    gappy.to_csv(tmp_path / "long.csv", index=False)
+    file = LongFile(tmp_path / "long.csv", ReadOptions(), 0, Progress())
+    stream(
+        file, Settings(roles=file.sample.roles, **QUICK), tmp_path / "out.csv", False, Progress()
+    )
+    completed = pd.read_csv(tmp_path / "out.csv")
+    assert all(set(completed[name]) == set(points) for name, points in POINTS.items())
+    assert (completed["county"] == truth["county"])[gappy["county"].isna()].mean() > 0.9
+    assert completed["phone"].isna().equals(gappy["phone"].isna())
 
 
 def test_a_category_is_tested_without_the_key_that_its_gaps_lack():
