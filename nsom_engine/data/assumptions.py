@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
@@ -59,6 +60,8 @@ class Leeway:
     """The best estimates, which in a yes/no column are chances."""
     widths: Floats
     """Of their intervals."""
+    snapped: Callable[[Floats], Floats]
+    """Takes the fills of codes and scales to values that occur."""
     is_rounded: bool = True
     """False for the best estimates, which need not be whole."""
     random: np.random.Generator | None = None

@@ -9,20 +9,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nsom_engine.data.forward_selection import (
+    ROWS_FOR_A_VIOLATION,
+    SPARE_ROWS,
+    VIOLATING_SHARE,
+    gains_of,
+    least_squares,
+    trimmed_fit,
+    without_extremes,
+)
 from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _ROWS_TO_PROPOSE = 240
 _LONGEST_RUN = 60
-_MOST_TERMS = 13
+_MOST_TERMS, _MOST_TERMS_IF_WIDE, _WIDE = 13, 5, 40
 _MOST_EQUATIONS = 40
 _MOST_TRIALS = 200
-_LEAST_GAIN = 0.08
-_SPARE_ROWS = 5
-_VIOLATING_SHARE, _ROWS_FOR_A_VIOLATION = 0.03, 15
 _LEAST_EVIDENCE = 14
 """The log of the odds against chance, beyond what the choice of columns uses up."""
 _MOST_DIGITS = 10
-_EXTREME = 3
 _NOISE = 1e-12
 _WHOLES = (1, 100)
 
@@ -64,6 +69,8 @@ def find_equations(values: Floats) -> list[Equation]:
     search = _Search(values)
     for candidate in _adjacent(search.few, search.steps):
         search.try_sum(candidate)
+    for target in values.shape[1] - 1, 0:
+        search.try_all_others(target)
     for target in reversed(range(values.shape[1])):
         if not any(target == each.columns[0] for each in search.found) and search.may_go_on:
             search.try_target(target)
@@ -73,7 +80,7 @@ def find_equations(values: Floats) -> list[Equation]:
 class _Search:
     def __init__(self, values: Floats) -> None:
         self.values, self.steps = values, rounding_steps(values[:: len(values) // 1000 + 1])
-        self.tame = _without_extremes(values)
+        self.tame = without_extremes(values)
         self.scales = np.nanstd(self.tame, axis=0)
         self.few = self.tame[:: len(values) // _ROWS_TO_PROPOSE + 1]
         self.known = ~np.isnan(self.few)
@@ -95,33 +102,48 @@ class _Search:
             found = self._tested(candidate, np.nan_to_num(cells[~np.isnan(cells[:, 0])]))
         self.found += [found] if found else []
 
+    def try_all_others(self, target: int) -> None:
+        """A total at the sheet's edge may have more parts than a selection would take."""
+        columns = np.append(target, np.delete(np.arange(len(self.steps)), target))
+        cells = self.standard[self.known.all(axis=1)][:, columns]
+        is_long = _MOST_TERMS < len(columns) <= min(_LONGEST_RUN + 1, len(cells) - SPARE_ROWS)
+        if is_long and self._is_close(columns, *trimmed_fit(cells)[2:]):
+            self._try_columns(columns)
+
     def try_target(self, target: int) -> None:
         """Forward selection, in which each candidate is judged on the rows that it has."""
         chosen, rows = [target], np.flatnonzero(self.known[:, target])
-        while len(chosen) <= _MOST_TERMS and len(rows) >= len(chosen) + _SPARE_ROWS:
+        is_inner = len(self.steps) > _WIDE and 2 < target < len(self.steps) - 3
+        most = _MOST_TERMS_IF_WIDE if is_inner else _MOST_TERMS
+        while len(chosen) <= most and len(rows) >= len(chosen) + SPARE_ROWS:
             cells = self.standard[rows]
-            kept, basis, slopes, errors = _trimmed_fit(cells[:, chosen])
-            steps = self.steps[chosen] / self.scales[chosen] * np.append(1, slopes[1:])
-            is_close = len(chosen) > 1 and errors.std() <= min(np.linalg.norm(steps) / 2, 0.1)
+            kept, basis, slopes, errors = trimmed_fit(cells[:, chosen])
+            is_close = len(chosen) > 1 and self._is_close(np.array(chosen), slopes, errors)
             if is_close and self._try_columns(np.array(chosen)):
                 return
-            gains = _gains(basis, errors, cells[kept], self.known[rows[kept]])
+            gains = gains_of(basis, errors, cells[kept], self.known[rows[kept]])
             gains[chosen] = 0
             best = int(gains.argmax())
-            if gains[best] < max(_LEAST_GAIN, min(1.5 * np.log(len(gains)) / len(rows), 0.5)):
+            # Of k terms that are still to come, the largest explains about a kth at least.
+            by_chance = min(1.5 * np.log(len(gains)) / len(rows), 0.5)
+            if gains[best] < max(1 / (most + 1 - len(chosen)), by_chance):
                 return
             chosen.append(best)
             rows = rows[self.known[rows, best]]
+
+    def _is_close(self, columns: Integers, slopes: Floats, errors: Floats) -> bool:
+        steps = self.steps[columns] / self.scales[columns] * np.append(1, slopes[1:])
+        return bool(errors.std() <= min(np.linalg.norm(steps) / 2, 0.1))
 
     def _try_columns(self, columns: Integers) -> bool:
         """Without those that the selection took on its way, and no longer needs."""
         cells = _complete(self.tame[:, columns]) / self.scales[columns]
         cells -= cells.mean(axis=0)
-        kept, _, _, errors = _trimmed_fit(cells)
+        kept, _, _, errors = trimmed_fit(cells)
         needed, most = np.ones(len(columns), bool), 1.3 * errors.std() + 1e-9
         for at in reversed(range(1, len(columns))):
             needed[at] = False
-            needed[at] = _fit(cells[kept][:, needed])[2].std() > most
+            needed[at] = least_squares(cells[kept][:, needed])[2].std() > most
         key = frozenset(columns[needed].tolist())
         if any(key == set(each.columns.tolist()) for each in self.found):
             return True
@@ -137,7 +159,7 @@ class _Search:
     def _simplest_first(self, columns: Integers) -> Iterator[Equation]:
         """The fitted equation with ever more digits. A total is the subject, or else the last."""
         cells, scales = _complete(self.tame[:, columns]), self.scales[columns]
-        kept, _, slopes, _ = _trimmed_fit((cells - cells.mean(axis=0)) / scales)
+        kept, _, slopes, _ = trimmed_fit((cells - cells.mean(axis=0)) / scales)
         weights = np.append(1, -slopes[1:]) / scales
         if not weights.all():
             return
@@ -158,7 +180,7 @@ class _Search:
     def _tested(self, equation: Equation, cells: Floats) -> Equation | None:
         """With its reach, if the rows obey it and chance would not have made them."""
         weights, size = equation.weights, len(equation.weights)
-        if len(cells) < _SPARE_ROWS or not weights.all():
+        if len(cells) < SPARE_ROWS or not weights.all():
             return None
         terms, steps = cells * weights, self.steps[equation.columns] * np.abs(weights)
         if not equation.is_sum:  # a column of a few values, such as yes and no, was not rounded
@@ -178,24 +200,17 @@ class _Search:
         # Two columns at least must vary, so the second best speaks for all.
         chance = np.sort([_chance_of_match(term, reach) for term in terms.T])[1]
         telling = len(terms) * (1 - chance)
-        if broken > max(_VIOLATING_SHARE * telling, telling >= _ROWS_FOR_A_VIOLATION):
+        if broken > max(VIOLATING_SHARE * telling, telling >= ROWS_FOR_A_VIOLATION):
             return None
         rows = len(terms)
         if not equation.is_sum:
             rows = len(np.unique(terms, axis=0)) - size
-            if rows < _SPARE_ROWS:
+            if rows < SPARE_ROWS:
                 return None
         choices = min(size, 3 if equation.is_sum else size) * np.log(len(self.steps))
         if -rows * np.log(chance) < _LEAST_EVIDENCE + choices + broken * np.log(len(cells)):
             return None
         return Equation(equation.columns, weights, equation.constant, reach, broken / len(cells))
-
-
-def _without_extremes(values: Floats) -> Floats:
-    """One mistyped value would outweigh all others in a fit."""
-    low, high = np.nanquantile(values, [0.05, 0.95], axis=0, method="nearest")
-    reach = np.where(high > low, _EXTREME * (high - low), np.inf)
-    return np.where((values < low - reach) | (values > high + reach), np.nan, values)
 
 
 def _is_rounding(errors: Floats, terms: Floats, steps: Floats, is_sum: bool) -> bool:
@@ -245,49 +260,6 @@ def _adjacent(values: Floats, steps: Floats) -> Iterator[Equation]:
 def _mostly(is_met: Mask, counts: Mask) -> Mask:
     mostly: Mask = (is_met & counts).sum(axis=0) > 0.8 * counts.sum(axis=0) + 0.5
     return mostly
-
-
-def _fit(cells: Floats) -> tuple[Floats, Floats, Floats]:
-    """Of the first column on a constant and the others: a basis, the slopes and the errors."""
-    design = cells.copy()
-    design[:, 0] = 1
-    basis, sizes, turn = np.linalg.svd(design, full_matrices=False)
-    rank = np.count_nonzero(sizes > 1e-10 * sizes[0])
-    basis = basis[:, :rank]
-    along = cells[:, 0] @ basis
-    return basis, along / sizes[:rank] @ turn[:rank], cells[:, 0] - basis @ along
-
-
-def _trimmed_fit(cells: Floats) -> tuple[Integers, Floats, Floats, Floats]:
-    """The rows that are kept, and the fit to them. A few that lie far off are left out."""
-    kept, fit = np.arange(len(cells)), _fit(cells)
-    spare = int(max(_VIOLATING_SHARE * len(cells), len(cells) >= _ROWS_FOR_A_VIOLATION))
-    while spare and cells.shape[1] > 1:
-        # What leaving out each row would take from the sum of squares.
-        drops = fit[2] ** 2 / (1 - (fit[0] ** 2).sum(axis=1)).clip(1e-12)
-        worst = np.argsort(-drops)[:spare]
-        worst = worst[drops[worst] > max(10 * np.mean(fit[2] ** 2), 1e-18)]
-        if not worst.size:
-            break
-        kept, spare = np.delete(kept, worst), spare - len(worst)
-        fit = _fit(cells[kept])
-    return kept, *fit
-
-
-def _gains(basis: Floats, errors: Floats, cells: Floats, known: Mask) -> Floats:
-    """The share of the errors' variance that each column explains, in the rows that it has."""
-    size, present = basis.shape[1], known.T.astype(float)
-    products = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1)
-    grams = (present @ products).reshape(-1, size, size) + 1e-12 * np.eye(size)
-    sides = np.stack((cells.T @ basis, present @ (basis * errors[:, None])), axis=2)
-    slopes = np.linalg.solve(grams, sides)
-    own = (cells.T - slopes[:, :, 0] @ basis.T) * present
-    left = (errors - slopes[:, :, 1] @ basis.T) * present
-    squares = (own**2).sum(axis=1), (left**2).sum(axis=1)
-    shares = (own * left).sum(axis=1) ** 2 / (squares[0] * squares[1]).clip(1e-300)
-    spare = present.sum(axis=1) - size
-    is_usable = (spare > _SPARE_ROWS) & (squares[0] > 1e-14) & (squares[1] > 1e-18)
-    return np.where(is_usable, 1 - (1 - shares) * spare / (spare - 1).clip(1), 0)
 
 
 def _independent(found: list[Equation], scales: Floats) -> list[Equation]:

@@ -46,7 +46,9 @@ class Relations:
     def for_learning(self, values: Floats) -> Floats:
         values = values.copy(order="F") if self.misleading else values
         for column, rows in self.misleading.items():
-            values[rows, column] = np.nan
+            # No method learns from a constant, and `Imputer` can still fill it.
+            is_all = isinstance(rows, slice)
+            values[rows, column] = np.nanmedian(values[:, column]) if is_all else np.nan
         return values
 
     def impose(self, surveyed: Survey, fills: Floats) -> Floats:
@@ -54,7 +56,7 @@ class Relations:
         fills = self._in_order(surveyed, fills, leeway)
         for system in self.systems:
             fills = system.balanced(surveyed, fills, leeway)
-        return fills
+        return leeway.snapped(fills) if leeway.is_rounded else fills
 
     def impose_interval(
         self, surveyed: Survey, fills: Floats, lower: Floats, upper: Floats

@@ -124,9 +124,11 @@ def _leeway(fills: Fills, scheme: Scheme) -> Leeway:
     sizes = fills.estimates, fills.upper - fills.lower
     if scheme.settings.past_only:  # the whole sheet's limits would tell of later dates
         endless = np.full(len(fills.rounded), np.inf)
-        return Leeway(-endless, endless, np.zeros(len(endless), bool), *sizes)
+        return Leeway(
+            -endless, endless, np.zeros(len(endless), bool), *sizes, lambda values: values
+        )
     limits = scheme.limits.for_columns(scheme.survey.filled.columns)
-    return Leeway(limits.lowest, limits.highest, limits.whole, *sizes)
+    return Leeway(limits.lowest, limits.highest, limits.whole, *sizes, limits.snapped)
 
 
 def _within(structure: Structure, leeway: Leeway) -> Structure:

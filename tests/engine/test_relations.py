@@ -8,7 +8,7 @@ import nsom_engine
 from nsom_engine import impute
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.structures import survey
-from nsom_engine.settings import Assumed, Settings
+from nsom_engine.settings import Assumed, Quantity, Settings
 
 RELATION = Assumed.RELATION
 
@@ -171,8 +171,27 @@ def test_a_grand_total_is_as_misleading_as_its_subtotal():
     gappy["Total"] = gappy[["North", "South", "East"]].sum(axis=1).round(1)
     gappy["Grand"] = (gappy.Total + gappy.Staff).round(1)
     seen = survey(Dataset.of(gappy), Settings()).for_learning().values
-    assert np.isnan(seen[:6, 4:]).all()
+    assert len(np.unique(seen[:6, 4:], axis=0)) == 1 or np.isnan(seen[:6, 4:]).all()
     assert impute(gappy, "mean").frame.South[0] == pytest.approx(gappy.South.mean())
+
+
+def test_a_total_of_many_weighted_parts_is_found_and_an_imputer_can_fill_it():
+    random = np.random.default_rng(0)
+    funds = pd.DataFrame(random.normal(0, 0.03, (90, 25)).round(4)).add_prefix("Fund ")
+    funds.iloc[40:43, 5] = np.nan
+    funds["Portfolio"] = (funds * random.uniform(0.02, 0.06, 25).round(3)).sum(axis=1).round(6)
+    assert "leaves out a blank" in said(funds)[0]
+    imputer = nsom_engine.Imputer("mean").fit(funds)
+    assert not np.isnan(imputer.transform(funds.assign(Portfolio=np.nan))).any()
+
+
+def test_a_scale_in_a_total_gets_values_that_occur():
+    truth = regions()
+    truth["East"] = np.random.default_rng(0).choice([0, 2.5, 5, 10], len(truth))
+    truth["Total"] = (truth.North + truth.South + truth.East).round(1)
+    result = impute(hidden(truth, 0.2), "mean", quantities={2: Quantity.SCALE})
+    assert result.frame.East.isin(truth.East).all()
+    assert result.draw(1).East.isin(truth.East).all()
 
 
 def test_a_mistyped_total_solves_nothing():
