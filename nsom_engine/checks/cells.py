@@ -36,7 +36,7 @@ def nav_spikes(checked: CheckedSheet) -> Iterator[Finding]:
     for column in np.flatnonzero(checked.navs).tolist():
         rows, navs = checked.series(column)
         rows, navs = rows[navs > 0], navs[navs > 0]
-        spikes = spikes_in(np.diff(np.log(navs)))
+        spikes = spikes_in(rows, np.log(navs))
         if events and rows.size and (checked.survey.index.order[rows[-1]], column) in events.splits:
             spikes[-1] = False
         if spikes.any():

@@ -127,8 +127,8 @@ def _factors(events: _Found, length: int, past_only: bool) -> Floats:
     for row, drop in events.paid[1].items() if events.paid else ():
         changes[row] *= np.exp(drop)
     factors = changes.cumprod()
-    # The latest unit is the one that users think in, but the past does not know it.
-    return factors if past_only else factors / factors[-1]
+    # A floor that is learnt in the smallest unit holds in all, but the past cannot know it.
+    return factors if past_only else factors / factors.max()
 
 
 def _all(values: Floats, surveyed: Survey) -> Iterator[tuple[int, _Found]]:
@@ -145,7 +145,7 @@ def _all(values: Floats, surveyed: Survey) -> Iterator[tuple[int, _Found]]:
     for column in np.flatnonzero(navs | mistyped.any(axis=0)).tolist():
         found, series, wrong = _Found(), values[:, column], mistyped[:, column]
         if navs[column] and len(rows := np.flatnonzero(series > 0)) > FEWEST_STEPS:
-            spikes = spikes_in(np.diff(logs := np.log(series[rows])))
+            spikes = spikes_in(rows, logs := np.log(series[rows]))
             if spikes[-1] and _is_no_slip(Nav(column, rows, logs, peers).ratio_at(len(rows) - 2)):
                 spikes[-1] = wrong[rows[-1]] = False
             wrong[rows[spikes]] = True
@@ -182,8 +182,9 @@ def _from_past(values: Floats, settings: Settings) -> Iterator[tuple[int, _Found
             past = np.flatnonzero(trusted[:at])[-_HISTORY:]
             if not trusted[at - 1] or not _navs_in(values[rows[past]], [column], settings).size:
                 continue
-            ratio = _latest_ratio(values, column, rows[np.append(past, at)], settings)
-            if spikes_in(np.diff(logs[np.append(past, at)]))[-1] and not _is_no_slip(ratio):
+            so_far = np.append(past, at)
+            ratio = _latest_ratio(values, column, rows[so_far], settings)
+            if spikes_in(rows[so_far], logs[so_far])[-1] and not _is_no_slip(ratio):
                 trusted[at], at = False, at + 1
                 if at == len(rows) or sizes[at - 1] > LEAP:
                     found.mistyped.append(rows[at - 1])

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from nsom_engine.data.domain import guess_quantities
 from nsom_engine.settings import Quantity
-from nsom_engine.support.arrays import Floats, Mask, blocks, by_columns
+from nsom_engine.support.arrays import Floats, Integers, Mask, blocks, by_columns
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.scaling import column_quantiles
 
@@ -88,10 +88,11 @@ def _is_nav(values: Floats) -> bool:
     return bool(values[lowest] > _TIMES_USUAL_STEP * nearby.mean())
 
 
-def spikes_in(steps: Floats) -> Mask:
-    """Where a NAV leaps and comes back. `steps` are the changes in its logarithm."""
+def spikes_in(rows: Integers, logs: Floats) -> Mask:
+    """Where a NAV leaps and comes back. `logs` are the logarithms of its values in `rows`."""
+    steps, spans = np.diff(logs), np.diff(rows)
     sizes = np.abs(steps)
-    spikes = np.zeros(len(steps) + 1, bool)
+    spikes = np.zeros(len(rows), bool)
     if len(spikes) < _FEWEST_VALUES or not (moves := np.sort(sizes[sizes > 0])).size:
         return spikes
     huge = max(np.log(_SPIKE_FACTOR), _TIMES_USUAL_STEP * moves[len(moves) // 2])
@@ -102,8 +103,10 @@ def spikes_in(steps: Floats) -> Mask:
         back = leaps[0] if leaps else out
         if 0 < back - out <= _LONGEST_SPIKE and abs(steps[out] + steps[back]) < sizes[out] / 4:
             spikes[out + 1 : leaps.pop(0) + 1] = True
-        elif out in (0, len(steps) - 1) and sizes[out] >= huge:
-            spikes[-1 if out else 0] = True
+        elif out in (0, len(steps) - 1):
+            # Over a long gap, a series may really have come that far.
+            reach = np.sqrt(max(spans[out] / np.median(spans) / 2, 1))
+            spikes[-1 if out else 0] |= sizes[out] >= huge * reach
     return spikes
 
 

@@ -33,6 +33,7 @@ _LEAST_NOISE = 0.002
 _NEARBY = 6
 _BETA_ERROR = 0.3
 _MOST_STANDING = 0.4
+_LEAST_WHOLE_PRICE = 100
 _SAME_ASSET = 1.5
 _MOST_STEPS = 1000
 _FEW_PEERS = 8
@@ -105,7 +106,11 @@ class Nav:
         self._sizes = np.abs(self._own) / self._roots
         self._noise = 1.48 * _median(self._sizes[sample])
         # A series that mostly stands still, as a policy rate does, halves and doubles by nature.
-        self._floats = np.mean(self.steps[sample] == 0) <= _MOST_STANDING
+        self._floats = bool(np.mean(self.steps[sample] == 0) <= _MOST_STANDING)
+        # Small whole numbers that start again, as the days of a month do, are no price.
+        if logs.min() < np.log(_LEAST_WHOLE_PRICE):
+            values = np.exp(logs[sample])
+            self._floats &= bool(np.abs(values - values.round()).max() > 1e-6)
 
     def splits(self) -> dict[int, float]:
         """By step, the new units for each old one."""

@@ -72,6 +72,19 @@ def test_a_crash_is_no_split(seed):
     assert not said(shared) + said(odd) + said(wild, quantities=levels)
 
 
+def test_a_counter_that_starts_again_is_no_split():
+    frame = navs(freq="D")
+    assert not said(frame.assign(A=frame.index.day), quantities={0: Quantity.LEVEL})
+
+
+def test_a_first_value_long_before_the_next_is_not_mistyped():
+    frame = navs()
+    frame.iloc[0, 0] /= 7
+    assert said(frame, Assumed.TYPO)
+    frame.iloc[1:12, 0] = np.nan
+    assert not said(frame, Assumed.TYPO)
+
+
 def test_the_prices_of_one_share_split_together():
     close = navs()["A"]
     reach = np.random.default_rng(1).uniform(1, 1.01, (2, len(close)))
