@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from nsom_engine.checks.finding import CheckedSheet, Finding, Kind
-from nsom_engine.data.nav_events import may_be_navs, nav_events_of
-from nsom_engine.data.outliers import navs_below_zero, outlier_cells, spikes_in
+from nsom_engine.data.nav_events import may_be_navs, nav_events_of, times_of
+from nsom_engine.data.outliers import mistyped_cells, navs_below_zero, spikes_in
 from nsom_engine.data.row_index import DAILY
 from nsom_engine.support.arrays import Floats, Integers
 from nsom_engine.support.wording import counted
@@ -24,7 +24,7 @@ def outlying_values(checked: CheckedSheet) -> Iterator[Finding]:
     """The values that filling sets aside."""
     columns = np.flatnonzero(checked.measured)
     values = checked.values if checked.measured.all() else checked.values[:, columns]
-    outliers = outlier_cells(values, checked.navs[columns])
+    outliers = mistyped_cells(values, checked.navs[columns])
     for place in np.flatnonzero(outliers.any(axis=0)):
         rows = np.flatnonzero(outliers[:, place])
         yield _mistyped(checked, rows, int(columns[place]), "far outside its usual range")
@@ -36,7 +36,7 @@ def nav_spikes(checked: CheckedSheet) -> Iterator[Finding]:
     for column in np.flatnonzero(checked.navs).tolist():
         rows, navs = checked.series(column)
         rows, navs = rows[navs > 0], navs[navs > 0]
-        spikes = spikes_in(rows, np.log(navs))
+        spikes = spikes_in(times_of(checked.survey)[rows], np.log(navs))
         if events and rows.size and (checked.survey.index.order[rows[-1]], column) in events.splits:
             spikes[-1] = False
         if spikes.any():

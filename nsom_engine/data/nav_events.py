@@ -7,11 +7,11 @@ import numpy as np
 
 from nsom_engine.data.assumptions import Assumption, Structure
 from nsom_engine.data.domain import guess_quantities
-from nsom_engine.data.outliers import navs_below_zero, outlier_cells, spikes_in
+from nsom_engine.data.outliers import mistyped_cells, navs_below_zero, spikes_in
 from nsom_engine.data.row_index import Frequency
 from nsom_engine.data.splits import FEWEST_STEPS, LEAP, MOST_LEAPS, MOST_PEERS, Nav, Peers
 from nsom_engine.data.survey import Survey
-from nsom_engine.settings import Assumed, Bounds, Quantity, Settings
+from nsom_engine.settings import Assumed, Bounds, Cell, Quantity, Settings
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.wording import counted, date_text, some
 
@@ -90,13 +90,29 @@ def nav_events_of(surveyed: Survey) -> NavEvents | None:
     return next((s for s in surveyed.structures or () if isinstance(s, NavEvents)), None)
 
 
+def in_unit_of(surveyed: Survey, cell: Cell, estimate: float) -> float:
+    """A method's own estimate, as the cell would report it."""
+    events = nav_events_of(surveyed)
+    factors = events.factors.get(cell[1]) if events else None
+    return float(estimate if factors is None else estimate / factors[cell[0]])
+
+
+def times_of(surveyed: Survey) -> Floats:
+    """Of the rows, oldest first."""
+    index = surveyed.index
+    return index.order.astype(float) if index.time is None else index.time[index.order]
+
+
 def find_nav_events(surveyed: Survey, settings: Settings) -> list[Structure]:
     order, values = surveyed.index.order, surveyed.values
     if not (values.size and order.size):
         return []
     if not np.array_equal(order, np.arange(len(values))):
         values = values.T.take(order, axis=1).T
-    found = dict(_from_past(values, settings) if settings.past_only else _all(values, surveyed))
+    if settings.past_only:
+        found = dict(_from_past(values, times_of(surveyed), settings))
+    else:
+        found = dict(_all(values, surveyed))
     assumptions, factors, hidden, splits = [], {}, {}, set()
     for column, events in sorted(found.items()):
         rows = events.doubted
@@ -137,15 +153,15 @@ def _all(values: Floats, surveyed: Survey) -> Iterator[tuple[int, _Found]]:
     mistyped = np.zeros(values.shape, bool, order="F")
     if measured.any():
         judged = values if measured.all() else values[:, measured]
-        mistyped[:, measured] = outlier_cells(judged, navs[measured])
+        mistyped[:, measured] = mistyped_cells(judged, navs[measured])
     for column in navs_below_zero(values, may_be_navs(surveyed)):
         mistyped[:, column] |= values[:, column] < 0
     peers = Peers.of(values, np.flatnonzero(navs))
-    days = None if index.dates is None or index.time is None else index.time[index.order]
+    times = times_of(surveyed)
     for column in np.flatnonzero(navs | mistyped.any(axis=0)).tolist():
         found, series, wrong = _Found(), values[:, column], mistyped[:, column]
         if navs[column] and len(rows := np.flatnonzero(series > 0)) > FEWEST_STEPS:
-            spikes = spikes_in(rows, logs := np.log(series[rows]))
+            spikes = spikes_in(times[rows], logs := np.log(series[rows]))
             if spikes[-1] and _is_no_slip(Nav(column, rows, logs, peers).ratio_at(len(rows) - 2)):
                 spikes[-1] = wrong[rows[-1]] = False
             wrong[rows[spikes]] = True
@@ -153,7 +169,7 @@ def _all(values: Floats, surveyed: Survey) -> Iterator[tuple[int, _Found]]:
                 rows = rows[kept]
                 nav = Nav(column, rows, logs[kept], peers)
                 found.splits = [_Split(rows[i], rows[i + 1], r) for i, r in nav.splits().items()]
-                found.paid = None if days is None else nav.distributions(days)
+                found.paid = None if index.dates is None else nav.distributions(times)
         found.mistyped = np.flatnonzero(wrong).tolist()
         if found.mistyped or found.splits or found.paid:
             yield column, found
@@ -170,7 +186,7 @@ def _is_no_slip(ratio: float | None) -> bool:
     return ratio is not None and not np.isclose(np.log10(ratio), np.log10(ratio).round())
 
 
-def _from_past(values: Floats, settings: Settings) -> Iterator[tuple[int, _Found]]:
+def _from_past(values: Floats, times: Floats, settings: Settings) -> Iterator[tuple[int, _Found]]:
     """Each leap is judged on the rows up to it, even as to which columns are NAVs."""
     for column, series in enumerate(values.T):
         rows = np.flatnonzero(np.logical_and.accumulate(~(series <= 0)) & (series > 0))
@@ -184,7 +200,7 @@ def _from_past(values: Floats, settings: Settings) -> Iterator[tuple[int, _Found
                 continue
             so_far = np.append(past, at)
             ratio = _latest_ratio(values, column, rows[so_far], settings)
-            if spikes_in(rows[so_far], logs[so_far])[-1] and not _is_no_slip(ratio):
+            if spikes_in(times[rows[so_far]], logs[so_far])[-1] and not _is_no_slip(ratio):
                 trusted[at], at = False, at + 1
                 if at == len(rows) or sizes[at - 1] > LEAP:
                     found.mistyped.append(rows[at - 1])

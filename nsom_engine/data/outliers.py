@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from nsom_engine.data.domain import guess_quantities
 from nsom_engine.settings import Quantity
-from nsom_engine.support.arrays import Floats, Integers, Mask, blocks, by_columns
+from nsom_engine.support.arrays import Floats, Mask, blocks, by_columns
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.scaling import column_quantiles
 
@@ -51,6 +51,15 @@ def outlier_cells(values: Floats, levels: Mask, progress: Progress | None = None
     return outliers
 
 
+def mistyped_cells(values: Floats, levels: Mask) -> Mask:
+    """The outliers, but for a series that ends by losing everything. Oldest row first."""
+    outliers = outlier_cells(values, levels)
+    for j in np.flatnonzero(outliers.any(axis=0)):
+        last = np.flatnonzero(~np.isnan(values[:, j]))[-1]
+        outliers[last, j] &= values[last, j] not in (-1, -100)
+    return outliers
+
+
 def mask_outliers(values: Floats, levels: Mask) -> Floats:
     """With NaN for the outliers. If there are none, `values` itself."""
     outliers = outlier_cells(values, levels)
@@ -88,11 +97,11 @@ def _is_nav(values: Floats) -> bool:
     return bool(values[lowest] > _TIMES_USUAL_STEP * nearby.mean())
 
 
-def spikes_in(rows: Integers, logs: Floats) -> Mask:
-    """Where a NAV leaps and comes back. `logs` are the logarithms of its values in `rows`."""
-    steps, spans = np.diff(logs), np.diff(rows)
+def spikes_in(times: Floats, logs: Floats) -> Mask:
+    """Where a NAV leaps and comes back. `logs` are the logarithms of its values at `times`."""
+    steps, spans = np.diff(logs), np.diff(times)
     sizes = np.abs(steps)
-    spikes = np.zeros(len(rows), bool)
+    spikes = np.zeros(len(logs), bool)
     if len(spikes) < _FEWEST_VALUES or not (moves := np.sort(sizes[sizes > 0])).size:
         return spikes
     huge = max(np.log(_SPIKE_FACTOR), _TIMES_USUAL_STEP * moves[len(moves) // 2])
@@ -105,7 +114,7 @@ def spikes_in(rows: Integers, logs: Floats) -> Mask:
             spikes[out + 1 : leaps.pop(0) + 1] = True
         elif out in (0, len(steps) - 1):
             # Over a long gap, a series may really have come that far.
-            reach = np.sqrt(max(spans[out] / np.median(spans) / 2, 1))
+            reach = np.sqrt(max(spans[out] / (np.median(spans) or np.inf) / 2, 1))
             spikes[-1 if out else 0] |= sizes[out] >= huge * reach
     return spikes
 

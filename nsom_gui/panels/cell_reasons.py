@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
+from nsom_engine.data.nav_events import in_unit_of
 from nsom_engine.explaining import Explanation, MapVotes, Peer, SimilarRow, Vote
 from nsom_engine.report.wording import column_nouns, row_nouns
 from nsom_engine.results.corrections import Cell
@@ -146,6 +147,7 @@ class _Writer:
     def _shown(self, number: float) -> str:
         if not isfinite(number):
             return "–"
+        number = in_unit_of(self.document.survey, self.cell, number)
         # Rounded as the sheet is, the estimates of a count would all look the same.
         if self.document.survey.quantities[self.cell[1]] in (
             Quantity.COUNT,

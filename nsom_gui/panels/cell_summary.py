@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nsom_engine.captions import gap_kinds
+from nsom_engine.data.nav_events import in_unit_of
 from nsom_engine.data.status import EXPLAINED, Status
 from nsom_engine.registry import METHODS
 from nsom_engine.report.wording import added_estimates, period_of
@@ -103,7 +104,8 @@ def _reported(document: Document, cell: Cell) -> CellSummary:
     ranking = document.current.evidence.ranking if document.current else None
     if ranking is not None:
         for at in np.flatnonzero((ranking.rows == cell[0]) & (ranking.columns == cell[1]))[:1]:
-            guess = _shown(document, cell, float(ranking.used.estimates[at]))
+            estimate = in_unit_of(document.survey, cell, ranking.used.estimates[at])
+            guess = _shown(document, cell, estimate)
             story = story.adding(f"It was hidden for the test, and estimated as {guess}.")
     return story if story.sentences else story.adding("NSOM never changes a reported value.")
 

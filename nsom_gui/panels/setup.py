@@ -42,11 +42,12 @@ _STATUSES = {
         Status.BLANK_BEFORE_START,
         Status.BLANK_AFTER_END,
         Status.BLANK_SILENT,
+        Status.BLANK_YET_TO_COME,
     ),
     "holidays": (Status.FILLED_HOLIDAY, Status.BLANK_HOLIDAY),
 }
 _CHOSEN_HERE = {status for statuses in _STATUSES.values() for status in statuses}
-_CHOSEN_BELOW = {*EXPLAINED, Status.BLANK_QUARTERLY} - {Status.BLANK_YET_TO_COME}
+_CHOSEN_BELOW = {*EXPLAINED, Status.BLANK_QUARTERLY}
 _ADVICE = (
     "Use the best estimate for single cells, and keep risk realistic to measure volatility or "
     "correlation."
@@ -101,6 +102,7 @@ class GapsToFill(QWidget):
             for widget in (box, self.figures[kind]):
                 widget.setVisible(survey.index.has_time and (count > 0 or kind != "holidays"))
         listed_elsewhere = _CHOSEN_HERE | (_CHOSEN_BELOW if survey.explained else set())
+        listed_elsewhere -= {Status.BLANK_YET_TO_COME}  # its tick's caption does not name it
         rest = {status: n for status, n in survey.counts.items() if status not in listed_elsewhere}
         self.others.setText("\n".join(blank_lines(rest)))
         self.others.setVisible(bool(self.others.text()))

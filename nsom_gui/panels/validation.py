@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
+from nsom_engine.data.nav_events import in_unit_of
 from nsom_engine.imputation.cautions import TOO_LITTLE_TO_VALIDATE
 from nsom_engine.reading.units import Unit
 from nsom_engine.report.plot_data import hidden_cells
@@ -148,7 +149,7 @@ class HiddenCellsPlot(Plot):
     def _describe(self, at: int) -> str:
         assert self._ranking is not None
         cell, contents = self._cell(at), self._document.contents
-        estimate = float(self._ranking.used.estimates[self._cells[at]])
+        estimate = in_unit_of(contents.survey, cell, self._ranking.used.estimates[self._cells[at]])
         truth, guess = (contents.sheet.display(*cell, each) for each in (None, estimate))
         return f"{shortened(contents.place(*cell), 60)}\nReported {truth}, estimated {guess}"
 

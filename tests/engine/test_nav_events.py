@@ -85,6 +85,15 @@ def test_a_first_value_long_before_the_next_is_not_mistyped():
     assert not said(frame, Assumed.TYPO)
 
 
+def test_a_total_loss_is_mistyped_only_if_the_series_goes_on():
+    returns = navs().pct_change()[1:]
+    returns.iloc[80, 0] = -1
+    assert said(returns, Assumed.TYPO)
+    returns.iloc[81:, 0] = np.nan
+    kinds = [found.kind for found in things_to_check(returns, surveyed(returns))]
+    assert not said(returns, Assumed.TYPO) and Kind.TYPING_ERROR not in kinds
+
+
 def test_the_prices_of_one_share_split_together():
     close = navs()["A"]
     reach = np.random.default_rng(1).uniform(1, 1.01, (2, len(close)))

@@ -66,6 +66,50 @@ def test_a_split_is_named_can_be_turned_off_and_is_in_the_report(user):
     assert not user.document.settings.overruled and line.box.isChecked()
 
 
+def test_a_tested_cell_s_estimate_is_in_the_unit_of_its_date(user):
+    user.open(with_splits(6))
+    user.fill("Interpolation")
+    ranking, values = user.document.evidence.ranking, user.document.survey.values
+    cells = zip(ranking.rows.tolist(), ranking.columns.tolist(), strict=True)
+    cell = next((row, at) for row, at in cells if at < 6 and row < 30 + 8 * at)
+    estimate = look_at(user, *cell).split("estimated as ")[1].split(".")[0]
+    assert float(estimate) == pytest.approx(values[cell], rel=0.05)
+
+
+def test_explained_blanks_are_counted_and_a_tick_fills_them(user):
+    random = np.random.default_rng(0)
+    people = pd.DataFrame({"Smoker": random.choice(["yes", "no"], 120)})
+    people["Packs"] = np.where(people["Smoker"] == "yes", random.uniform(1, 9, 120), np.nan)
+    people["Weight"] = random.normal(75, 9, 120)
+    people.loc[[3, 50], "Weight"] = np.nan
+    blanks = people.index[people["Packs"].isna()]
+    user.open(people.round(1).to_csv(index=False))
+    (line,) = user.setup.explained.lines
+    assert line.figure.text() == str(len(blanks)) and not line.box.isChecked()
+    assert "Smoker" in line.words.text() and line.words.text() in look_at(user, int(blanks[0]), 1)
+    assert user.setup.contents_line.text().startswith("2 cells missing")
+    assert user.setup.fill_button.text() == "Fill 2 gaps"
+    user.click(line.box)
+    assert user.setup.fill_button.text() == f"Fill {2 + len(blanks)} gaps"
+    assert user.setup.explained.lines[0].box.isChecked()
+    user.press("Ctrl+Z")
+    assert user.setup.fill_button.text() == "Fill 2 gaps"
+
+
+def test_a_slower_series_of_any_rhythm_is_asked_about_in_its_own_words(user):
+    dates = pd.date_range("2015-01-31", periods=72, freq="ME", name="Date")
+    returns = pd.DataFrame(np.random.default_rng(0).normal(0, 0.02, (72, 4)), dates, list("ABCD"))
+    returns.loc[dates.month % 6 > 0, "D"] = np.nan
+    user.open(returns.round(4).to_csv())
+    assert any("only every six months" in each for each in user.notices)
+    user.click_on("Six months", user.setup.explained)
+    assert user.document.settings.covers == {3: 6}
+    assert user.setup.fill_button.text() == "Estimate the months"
+    user.click_cell(0, 3)
+    user.pick(user.setup.columns.covers, "One month")
+    assert user.document.settings.covers == {3: 1}
+
+
 def test_many_of_a_kind_share_a_line_and_can_be_chosen_one_by_one(user):
     user.open(with_splits(6))
     assert shown(user.setup.assumed) == ["Splits and distributions, in 6 series"]
