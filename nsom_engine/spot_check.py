@@ -8,9 +8,10 @@ import numpy as np
 from nsom_engine.data.columns import numbers_in
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.status import Status
+from nsom_engine.models.interpolation import interpolate_columns
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.corrections import Cell
-from nsom_engine.results.summary import NumberFormat
+from nsom_engine.results.summary import NumberFormat, rival_text
 from nsom_engine.settings import Settings
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.errors import SettingsError
@@ -33,6 +34,9 @@ class Numbers:
     means: Floats
     spreads: Floats
     """With `means`, of what stayed in view in the cell's column."""
+    medians: Floats
+    lines: Floats
+    """Straight lines in time or, in a table, in row order."""
 
     @property
     def inside(self) -> Mask:
@@ -83,13 +87,16 @@ class SpotCheck:
     def _on_numbers(self, in_unit: NumberFormat) -> str:
         numbers = self.numbers
         scales = 1 if self.one_unit else numbers.spreads
-        error, plain = (
-            float(np.hypot.reduce(np.abs(each - numbers.truth) / scales) / np.sqrt(len(each)))
-            for each in (numbers.estimates, numbers.means)
-        )
+
+        def typical(each: Floats) -> float:
+            return float(np.hypot.reduce(np.abs(each - numbers.truth) / scales) / len(each) ** 0.5)
+
+        rivals = {"mean": numbers.means, "median": numbers.medians, "interpolate": numbers.lines}
+        best = min(rivals, key=lambda rival: typical(rivals[rival]))
+        error, plain = typical(numbers.estimates), typical(rivals[best])
         write = in_unit if self.one_unit else "{:.3g} SD".format
         return (
-            f"Typical error {write(error)}, against {write(plain)} with each column’s mean. "
+            f"Typical error {write(error)}, against {write(plain)} with {rival_text(best)}. "
             f"The {100 * self.coverage:g}% range held {numbers.inside.sum():,} of "
             f"{len(numbers.truth):,}."
         )
@@ -109,7 +116,7 @@ def spot_check(
     for row, column in sorted(set(cells)):
         if result.status[row, column] == Status.FILLED_DISTRUSTED:
             by_column.setdefault(column, []).append(row)
-    categories, parts, guesses = result.survey.categories, [np.empty((8, 0))], []
+    categories, parts, guesses = result.survey.categories, [np.empty((10, 0))], []
     for column, rows in sorted(by_column.items()):
         if column in categories:
             truth, estimates = (
@@ -139,5 +146,8 @@ def _compared(result: Completion, rows: list[int], column: int) -> Floats:
     truth, estimates = (numbers_in(each.iloc[:, column]) for each in (result.given, result.frame))
     own = (each[rows] for each in (truth, estimates, *result.intervals(column)))
     seen = result.survey.values[:, column]
-    usual = np.nanmean(seen), np.nanstd(seen) or 1
-    return np.array(np.broadcast_arrays(rows, column, *own, *usual), float)
+    order, time = result.survey.rows, result.survey.index_of_rows.time
+    lines, ordered = np.full(len(seen), np.nanmean(seen)), seen[order, None]
+    lines[order] = interpolate_columns(ordered, ~np.isnan(ordered), time)[:, 0]
+    simple = np.nanmean(seen), np.nanstd(seen) or 1, np.nanmedian(seen), lines[rows]
+    return np.array(np.broadcast_arrays(rows, column, *own, *simple), float)

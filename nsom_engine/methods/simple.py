@@ -9,7 +9,7 @@ from nsom_engine.job import Estimate, Job
 from nsom_engine.support.arrays import Floats
 from nsom_engine.support.scaling import column_means
 from nsom_engine.support.threads import Context
-from nsom_engine.validation.masks import trial_of
+from nsom_engine.validation.masks import come_in_runs, trial_of
 from nsom_engine.validation.ranking import interpolated_cells
 
 
@@ -33,4 +33,4 @@ def fill_with_line(job: Job) -> Estimate:
         return interpolated_cells(values, job.index.time, cells)
 
     job.context.progress.begin("Filling", until=1)
-    return Estimate(line(job.values, job.gaps), trial_of(job, line))
+    return Estimate(line(job.values, job.gaps), trial_of(job, line, come_in_runs(job.wanted)))

@@ -34,9 +34,9 @@ def headline(completion: Completion, in_unit: NumberFormat = plain_number) -> st
     return " ".join(filter(None, parts))
 
 
-def rival_text(rival: Score, whose: str = "each column’s") -> str:
+def rival_text(rival: str, whose: str = "each column’s") -> str:
     """Such as "each column’s median" or "a straight line"."""
-    return SIMPLE_FILLS[rival.id].format(whose=whose)
+    return SIMPLE_FILLS[rival].format(whose=whose)
 
 
 def _on_numbers(completion: Completion, in_unit: NumberFormat) -> str:
@@ -47,7 +47,7 @@ def _on_numbers(completion: Completion, in_unit: NumberFormat) -> str:
     if ranking.used is ranking.mean:
         return text + "."
     gain = f"{gain_text(ranking.gain)} below" if ranking.gain >= _LEAST_GAIN else "no better than"
-    return f"{text}, {gain} filling with {rival_text(ranking.rival)}."
+    return f"{text}, {gain} filling with {rival_text(ranking.rival.id)}."
 
 
 def _on_categories(completion: Completion) -> str:
@@ -87,7 +87,7 @@ def column_verdict(completion: Completion, column: int, in_unit: NumberFormat) -
     theirs = float(rival.column_errors[column])
     gain = gain_text(1 - error / theirs if theirs > 0 else 0)
     than = f"{gain} below" if gain else "no better than"
-    return f"{text}, {than} filling with {rival_text(rival, 'its')}"
+    return f"{text}, {than} filling with {rival_text(rival.id, 'its')}"
 
 
 def gain_text(gain: float) -> str:

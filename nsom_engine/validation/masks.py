@@ -224,22 +224,26 @@ class TwinHider:
         return rows, columns
 
 
-def trial_of(job: Job, estimate: Callable[[Floats, Cells], Floats]) -> Trial | None:
+def trial_of(
+    job: Job, estimate: Callable[[Floats, Cells], Floats], in_runs: bool = False
+) -> Trial | None:
     """Tests `estimate`, which gives some cells of the values it is shown, and the baselines."""
-    if (cells := held_out_cells(job)) is None:
+    if (cells := held_out_cells(job, in_runs)) is None:
         return None
     visible = without(job.values, cells)
     rivals = baseline_estimates(visible, job.index.time, cells)
     return Trial(cells, {**rivals, job.method: estimate(visible, cells)})
 
 
-def held_out_cells(job: Job) -> Cells | None:
-    """Scattered, as in the paper, unless a NAV's errors depend on the length of its gaps."""
+def held_out_cells(job: Job, in_runs: bool = False) -> Cells | None:
+    """Scattered, as in the paper, unless errors depend on the length of a gap, as a NAV's do."""
     observed, random = job.known_numbers(), job.context.branch("test").random()
     if not can_validate(observed):
         return None
     if job.levels.any():
         cells = panel_folds(observed, job.wanted, 1, random)[0]
+    elif in_runs:
+        cells = shifted_folds(observed, job.wanted, 1, random)[0]
     else:
         count = min(share_of(observed, job.settings.maps.test_share), _MOST_HIDDEN)
         cells = hide_at_random(observed, count, random)

@@ -118,11 +118,13 @@ def test_a_value_that_holds_for_a_block_of_rows_is_taken_from_its_own_block():
     assert mean_error(quick(gappy).frame, truth, gappy).mean() < 0.5 * line.mean()
 
 
-@pytest.mark.parametrize("rows", [3000, 12_000])
-def test_long_gaps_in_an_ordered_table_are_tested_as_long_gaps(rows):
+@pytest.mark.parametrize(
+    ("rows", "method"), [(3000, "auto"), (12_000, "auto"), (3000, "interpolate")]
+)
+def test_long_gaps_in_an_ordered_table_are_tested_as_long_gaps(rows, method):
     truth = wandering(rows)
     gappy = truth.assign(walk=truth["walk"].mask((truth.index + 100) % 230 < 30))
-    result = quick(gappy)
+    result = quick(gappy, method=method)
     true = ((result.frame - truth)[gappy.isna()]["walk"] ** 2).mean() ** 0.5
     assert 0.7 < result.evidence.ranking.used.column_errors[0] / true < 1.7
 

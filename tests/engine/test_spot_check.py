@@ -26,7 +26,11 @@ def test_the_estimates_know_nothing_of_the_hidden_cells(frame):
     assert check.numbers.truth.tolist() == truth.tolist() and check.untested == 1
     assert check.numbers.estimates == pytest.approx(rest)
     error = np.sqrt(((truth - rest) ** 2).mean())
-    assert check.verdict().startswith(f"Typical error {error:.3g}, against {error:.3g}")
+    best = min(
+        np.sqrt(((truth - fill) ** 2).mean())
+        for fill in (rest, frame["Small"][10:].median(), frame["Small"][10])
+    )
+    assert check.verdict().startswith(f"Typical error {error:.3g}, against {best:.3g}")
     pd.testing.assert_frame_equal(frame, before)
 
 
