@@ -18,6 +18,7 @@ _NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
 _FALSE_ALARMS, _LENGTHS_TRIED = 0.001, 10
 _FEWEST_STEPS, _ALWAYS_ENOUGH = 2, 8
 _QUARTERS_SO_FAR = 4
+_LEAST_ON_THE_BEAT = 0.7
 # However complete a sheet is, one step of a usual rhythm, or of an odd one, has this chance.
 _LEAST_CHANCE, _LEAST_CHANCE_IF_ODD = 0.001, 0.05
 _USUAL_MONTHS = (1, 3, 6, 12)
@@ -84,7 +85,10 @@ def slower_series(
     calendar = _calendar_rhythms(days, period)
     for j in np.flatnonzero(candidates & (steps >= _FEWEST_STEPS) & (lives > steps + 1)).tolist():
         rows = np.flatnonzero(known[:, j])
-        periods, elapsed = np.diff(clock[rows]), np.diff(days[rows])
+        periods = np.diff(clock[rows])
+        if (periods == 1).any() and not _has_a_sparse_run(periods, missed, known.size):
+            continue
+        elapsed = np.diff(days[rows])
         possible = [each for each in calendar if each.days - each.slack <= elapsed.max()]
         if length := _repeated_step(periods):
             possible.append(_every(length, period))
@@ -102,6 +106,13 @@ def periods_of(days: Floats, period: Frequency) -> Integers:
     if period == DAILY:
         return np.cumsum(np.diff(days, prepend=-np.inf) > 0)
     return np.asarray(np.rint((days - days[0]) / period.days), np.intp)
+
+
+def _has_a_sparse_run(periods: Integers, missed: float, tries: int) -> bool:
+    """A quick test that every stretch passes: its steps are unlikely, whatever their rhythm."""
+    missed = min(max(missed, 1e-9), 1 - 1e-9)
+    chances = np.where(periods > 1, (periods - 1) * log(missed) + log(1 - missed), 0)
+    return bool(np.bincount((periods <= 1).cumsum(), chances).min() < log(_FALSE_ALARMS / tries))
 
 
 def _every(length: int, period: Frequency) -> Rhythm:
@@ -171,6 +182,10 @@ def _stretch(
         enough = min(enough, _ALWAYS_ENOUGH) if rhythm.length > 2 else enough
         stretch[:] = 2 * is_beat.sum() >= len(beats) and is_beat.sum() >= enough
         return stretch
+    # A few figures that come early or late do not end a rhythm.
+    is_steady = periods.min() > rhythm.length / 2 > 1 and np.mean(beats > 0) >= _LEAST_ON_THE_BEAT
+    if is_steady and is_beat.sum() >= needed(1 - 1 / rhythm.length, shape[1]):
+        return ~stretch
     # The series' own gaps, where it is off the beat, may be more common than the sheet's.
     runs = np.flatnonzero(np.diff(is_beat, prepend=0, append=0)).reshape(-1, 2)
     for first, last in runs[runs[:, 1] - runs[:, 0] > needed(missed, shape[0] * shape[1])]:
@@ -179,9 +194,6 @@ def _stretch(
         if last - first >= needed(max(missed, own), shape[0] * shape[1]) + 1:
             start = rows[first] + 1 if first else 0
             stretch[start : rows[last] + 1 if last + 1 < len(rows) else None] = True
-    # A figure that is a few days early or late does not end a rhythm that has lasted.
-    if stretch.any() and np.mean(beats > 0) >= 0.8 and periods.min() > rhythm.length / 2:
-        stretch[:] = True
     return stretch
 
 

@@ -105,18 +105,19 @@ def _split(
 def _spans(ends: Integers, rhythm: Rhythm, surveyed: Survey) -> tuple[Integers, Integers]:
     """The first and last row of each figure whose periods each have a row."""
     days = np.asarray(surveyed.index_of_rows.time)
-    if not rhythm.slack:
-        clock, starts = periods_of(days, rhythm.period), ends + 1 - rhythm.length
-        breaks = np.append(0, np.cumsum(np.diff(clock) != 1))
-        is_whole = (starts >= 0) & (breaks[starts.clip(0)] == breaks[ends])
-        return starts[is_whole], ends[is_whole]
     # A figure starts after the one before it, or else where the calendar puts that one.
-    before = pd.DatetimeIndex(surveyed.index_of_rows.dates)[ends]  # type: ignore[arg-type]
-    due = days[ends] - (before - _one_beat_before(before, rhythm)).days.to_numpy()
-    starts, previous = np.searchsorted(days, due, "right"), np.append(-1, ends[:-1])
-    follows = (previous >= 0) & (days[ends] - days[previous] < 1.5 * rhythm.days)
-    starts = np.where(follows, previous + 1, starts)
-    is_whole = days[0] - due <= max(rhythm.period.days, _LONG_WEEKEND)
+    previous = np.append(-1, ends)[:-1]
+    beats = (days[ends] - days[previous]) / rhythm.days
+    follows = (previous >= 0) & (np.abs(beats - 1) < 0.5)
+    if rhythm.slack:
+        dates = pd.DatetimeIndex(surveyed.index_of_rows.dates)[ends]  # type: ignore[arg-type]
+        due = days[ends] - (dates - _one_beat_before(dates, rhythm)).days.to_numpy()
+        starts = np.where(follows, previous + 1, np.searchsorted(days, due, "right"))
+        is_whole = follows | (days[0] - due <= max(rhythm.period.days, _LONG_WEEKEND))
+    else:
+        starts = np.where(follows, previous + 1, ends + 1 - rhythm.length)
+        breaks = np.append(0, np.cumsum(np.diff(periods_of(days, rhythm.period)) != 1))
+        is_whole = (starts >= 0) & (breaks[starts.clip(0)] == breaks[ends])
     return starts[is_whole], ends[is_whole]
 
 

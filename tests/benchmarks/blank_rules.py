@@ -63,7 +63,7 @@ def by_rule(frame):
     return np.isin(surveyed.status, BY_RULE), surveyed
 
 
-def made_up(seeds=3):
+def made_up(seeds=8):
     for pattern in ("everywhere", "one column", "depends on a column"):
         tried, alarms = 0, Counter()
         for kind, length, width, share, seed in product(

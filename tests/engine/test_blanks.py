@@ -11,6 +11,7 @@ from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.status import Status
 from nsom_engine.data.survey import survey_cells
 from nsom_engine.support.errors import SettingsError
+from nsom_engine.usefulness import by_share_hidden
 from tests.benchmarks import blank_rules
 from tests.engine import sheets
 
@@ -115,6 +116,7 @@ def test_a_fund_that_succeeds_another_is_no_alternative_to_it():
     [
         (with_sparse(sheets.navs(), "Div", [3, 10, 30, 41], [1, 1.2, 0.4, 2]), "MEANS_NONE"),
         (with_sparse(sheets.navs(), "X", slice(2, None, 3), 0.25), "MEANS_NONE"),
+        (with_sparse(sheets.navs(), "X", [3, 10, 30, 41], [1, 2.2, 0.4, 2]), "MEANS_NONE"),
         (with_sparse(people(), "Bonus", slice(0, None, 3), np.arange(67) + 9.5), "MEANS_NONE"),
         (with_sparse(people(), "member", slice(0, None, 2), 1.0), "MEANS_NONE"),
         (with_sparse(people(), "alarm", slice(5, None, 20), ["fire", "flood"] * 5), "RARE"),
@@ -161,6 +163,12 @@ def slower(frequency, length, period):
     [
         ("ME", 96, lambda d: d.year * 2 + (d.month > 6), {1: "One month", 6: "Six months"}),
         ("ME", 60, lambda d: np.arange(60) // 2, {1: "One month", 2: "Two months"}),
+        (
+            "ME",
+            96,
+            lambda d: np.arange(96) // 6 - (np.arange(96) == 30),
+            {1: "One month", 6: "Six months"},
+        ),
         ("QE", 60, lambda d: d.year, {1: "One quarter", 4: "One year"}),
         ("B", 261, lambda d: d.month, {1: "One day", 21: "One month"}),
         ("B", 99, lambda d: d.to_period("W"), {1: "One day", 5: "One week"}),
@@ -232,6 +240,15 @@ def test_the_imputer_fills_everything():
     frame = ledger("In", "Out").reset_index(drop=True)
     assert np.isfinite(Imputer("mean").fit_transform(frame)).all()
     assert Imputer("mean").fit_transform(outline(["N", "S", "E"] * 4, 4)[0]).notna().all(axis=None)
+
+
+def test_a_study_of_the_share_hidden_fills_what_it_hides():
+    frame = with_sparse(people(), "Bonus", slice(0, None, 3), np.arange(67) + 9.5)
+    named, plain = (
+        by_share_hidden(each, ["mean"], Settings(), shares=[0.3]).errors
+        for each in (frame, frame.rename(columns={"Bonus": "Other"}))
+    )
+    assert named == pytest.approx(plain)
 
 
 def test_the_command_line_lists_a_group_with_the_flag_that_fills_it(tmp_path, capsys):

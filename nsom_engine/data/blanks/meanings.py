@@ -88,20 +88,21 @@ def _heads_blocks(view: View, column: int, share: float) -> bool:
 
 def means_none(view: View) -> Iterator[Rule]:
     """Ticks, and amounts that are paid now and then. Such a column never holds a zero."""
-    for j in emptier_columns(view):
+    for j, share in emptier_columns(view).items():
         figures = _figures(view, j)
         if view.roles[j] != Role.NUMBER or not ((figures > 0).all() or (figures < 0).all()):
             continue
-        if figures.size and ((figures == 1).all() or _is_payment(view, j, np.abs(figures))):
+        if figures.size and ((figures == 1).all() or _is_payment(view, j, np.abs(figures), share)):
             yield Rule(j, Status.BLANK_MEANS_NONE, f"A blank in {view.name(j)} means none.")
 
 
-def _is_payment(view: View, column: int, figures: Floats) -> bool:
+def _is_payment(view: View, column: int, figures: Floats, share: float) -> bool:
     is_named = _OCCASIONAL.search(_spaced(view.name(column))) is not None
     if not view.has_time:
         return is_named
     repeats = len(figures) > _FEWEST and np.mean(np.diff(figures) == 0) > 0.3
-    if not (is_named or (repeats and (figures % 1 != 0).any())):
+    is_sporadic = len(figures) > _FEWEST and share >= _SHARE_OF_NOTES and not wanders(figures)
+    if not (is_named or ((repeats or is_sporadic) and (figures % 1 != 0).any())):
         return False
     prices = [each for j in _peers(view, column) if wanders(each := _figures(view.sample, j))]
     is_small = bool(prices) and np.median(figures) < 0.1 * np.median([*map(np.median, prices)])
