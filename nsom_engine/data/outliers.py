@@ -17,6 +17,7 @@ _FEWEST_VALUES = 6
 _LARGE_SHARE = 0.02
 _TIMES_ALONE, _TIMES_IN_COMPANY = 10, 100
 _TIMES_ITS_NEIGHBOURS = 30
+_MOST_ROWS, _TIMES_SAMPLED = 5000, 4
 
 _SPIKE_FACTOR = 5
 _TIMES_USUAL_STEP = 10
@@ -28,7 +29,7 @@ _LONGEST_SPIKE = 3
 def outlier_cells(values: Floats, levels: Mask, progress: Progress | None = None) -> Mask:
     """`levels` marks the columns that are judged against the rows on either side."""
     progress = progress or Progress()
-    medians, large = by_columns(partial(_medians_and_large_deviations, progress), values)
+    medians, large = _yardsticks(values, progress)
     large[levels] = np.nan
     outliers = np.zeros(values.shape, bool)
     for part in blocks(*values.shape):
@@ -43,8 +44,10 @@ def outlier_cells(values: Floats, levels: Mask, progress: Progress | None = None
             )
     for j in np.flatnonzero(levels):
         rows = np.flatnonzero(values[:, j] > 0)
-        if len(rows) >= _FEWEST_VALUES:
-            logs = np.log(values[rows, j])
+        logs = np.log(values[rows, j])
+        # A value's neighbours are at most two steps away.
+        reach = 2 * np.abs(np.diff(logs)).max(initial=0)
+        if len(rows) >= _FEWEST_VALUES and reach > np.log(_TIMES_ITS_NEIGHBOURS):
             around = sliding_window_view(np.pad(logs, 2, "reflect"), 5)
             spikes = np.abs(logs - np.sort(around)[:, 2])
             outliers[rows, j] = spikes > np.log(_TIMES_ITS_NEIGHBOURS)
@@ -117,6 +120,18 @@ def spikes_in(times: Floats, logs: Floats) -> Mask:
             reach = np.sqrt(max(spans[out] / (np.median(spans) or np.inf) / 2, 1))
             spikes[-1 if out else 0] |= sizes[out] >= huge * reach
     return spikes
+
+
+def _yardsticks(values: Floats, progress: Progress) -> Floats:
+    """From some rows of a tall sheet, but from all in a column that may hold an outlier."""
+    measure = partial(by_columns, partial(_medians_and_large_deviations, progress))
+    found = measure(values[:: len(values) // _MOST_ROWS + 1])
+    if len(values) >= _MOST_ROWS:
+        medians, large = found
+        reach = np.fmax(np.fmax.reduce(values) - medians, medians - np.fmin.reduce(values))
+        if (doubtful := (reach / _TIMES_SAMPLED > large) | np.isinf(large)).any():
+            found[:, doubtful] = measure(values[:, doubtful])
+    return found
 
 
 def _medians_and_large_deviations(progress: Progress, values: Floats) -> Floats:

@@ -94,6 +94,14 @@ def test_a_total_loss_is_mistyped_only_if_the_series_goes_on():
     assert not said(returns, Assumed.TYPO) and Kind.TYPING_ERROR not in kinds
 
 
+def test_a_tall_sheet_s_mistyped_values_are_found_in_full_and_sparse_columns():
+    values = np.random.default_rng(0).normal(size=(20_000, 3))
+    values[::5, 1] = values[100:, 1] = np.nan
+    values[12_346, 0] = values[51, 1] = 80
+    found = [text.split(":")[0] for text in said(pd.DataFrame(values), Assumed.TYPO)]
+    assert found == ["0 looks mistyped in row 12347", "1 looks mistyped in row 52"]
+
+
 def test_the_prices_of_one_share_split_together():
     close = navs()["A"]
     reach = np.random.default_rng(1).uniform(1, 1.01, (2, len(close)))
