@@ -31,8 +31,8 @@ _HOLES, _CLASHES, _UNDATED, _UNFILLED = 12, 30, 30, 15
 """For a share of 1."""
 _MOST_UNFILLED = 3
 """Past sixteen years, a blank at a series' end is more likely a late start than a gap."""
-_DROPPED, _CONSTANT = 4.0, 1.5
-"""For each column."""
+_DROPPED, _CONSTANT = float(_MOST_GAIN), 1.5
+"""For each column. No length of series makes up for one that says something about each line."""
 
 
 def weigh_long(
@@ -85,6 +85,12 @@ def weigh_long(
         losses = {c: 0.5 if is_frequent and c in constant else cost for c, cost in losses.items()}
         has_gaps = [c for c in losses if c not in numeric and 0 < np.isnan(cells[c]).mean() < 0.3]
         losses |= dict.fromkeys(has_gaps, _MOST_GAIN)
+        # A subject's number that has gaps would be laid out as a series of one value.
+        codes = [c for c in numeric if c not in measures and 0 < np.isnan(cells[c]).mean() < 0.3]
+        if codes and not is_frequent:
+            which = some(codes, lambda column: quoted(names[column]))
+            costs[f"{which} would be a series that never changes"] = _DROPPED
+            losses = {c: cost for c, cost in losses.items() if c not in codes}
         if losses:
             which = some(losses, lambda column: quoted(names[column]))
             costs[f"{which} would be lost"] = min(sum(losses.values()), max(losses.values()) * 2)
