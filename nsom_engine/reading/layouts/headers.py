@@ -15,6 +15,9 @@ from nsom_engine.support.arrays import Integers
 from nsom_engine.support.wording import not_read, row_number
 
 _MOST_ROWS_ABOVE = 3
+_MOST_LEVELS = 3
+_LONGEST_GROUP_NAME = 4
+"""In words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +82,10 @@ def heading_cells(region: Region) -> Texts:
 
 def spread(region: Region, cells: Texts, chosen: list[int]) -> Texts:
     """The chosen rows, with each group's name repeated over the columns that it spans."""
-    result = cells[chosen]
+    result, is_wrapped = cells[chosen], False
+    if region.grid.edition > 1:
+        is_wrapped = _is_wrapped(result)
+        result[: _title_rows(result, is_wrapped), 0] = ""
     begins = np.append(True, np.diff(region.columns) > 1)
     for level, at in enumerate(chosen):
         row, texts = region.heading[at], result[level]
@@ -91,13 +97,32 @@ def spread(region: Region, cells: Texts, chosen: list[int]) -> Texts:
         for left, right in merged:
             within = (region.columns >= left) & (region.columns <= right)
             texts[within] = tidy_name(region.grid.text(row, left))
-        if not merged and level < len(chosen) - 1:
+        if not merged and not is_wrapped and level < len(chosen) - 1:
             has_part = (result[level + 1 :] != "").any(axis=0)
             for column in np.flatnonzero((texts == "") & has_part & ~begins):
                 if column > 1 or not DATE_NAME.search(texts[0]):
                     texts[column] = texts[column - 1]
         begins |= np.append(True, texts[1:] != texts[:-1])
     return result
+
+
+def _is_wrapped(cells: Texts) -> bool:
+    """Whether each column's own name is broken over many rows, so that none spans others."""
+    if len(cells) <= _MOST_LEVELS:
+        return False
+    names = [name for parts in cells.T if (name := " ".join(filter(None, parts)))]
+    return len(set(names)) == len(names)
+
+
+def _title_rows(cells: Texts, is_wrapped: bool) -> int:
+    """How many of the first column's cells are the sheet's title, set beside a tall header."""
+    first = cells[:, 0]
+    if is_wrapped and first[-1] and not all(first):
+        return int(np.flatnonzero(first == "")[-1])
+    # Over one of several columns of dates stands the name of a series.
+    has_one_date = DATE_NAME.search(first[-1]) and first[-1] not in cells[-1, 1:]
+    is_long = [len(text.split()) > _LONGEST_GROUP_NAME for text in first[:-1]]
+    return len(first) - 1 if has_one_date and any(is_long) else 0
 
 
 def _naming_rows(cells: Texts, is_key: np.ndarray) -> list[int]:

@@ -16,13 +16,12 @@ from nsom_engine.reading.cells.vocabulary import (
     SUMMARY_IN_COMPANY,
     SURE_SUMMARY,
 )
+from nsom_engine.reading.layouts.preamble import comment_lines, description_rows, spaced_titles
 from nsom_engine.reading.layouts.sections import Profile, Section, count, sections_of
 from nsom_engine.reading.options import DELIMITERS, ReadOptions
 from nsom_engine.support.arrays import Integers, Mask
 from nsom_engine.support.errors import ReadError
 from nsom_engine.support.wording import not_read, quoted, row_number, some
-
-_BYTES_SEARCHED = 1 << 16
 
 
 def check_line_lengths(
@@ -98,7 +97,13 @@ class Region:
 def find_region(grid: Grid, options: ReadOptions, name: str) -> Region:
     left = (options.first_column or 1) - 1
     given = [row - 1 for row in sorted(options.header_rows or ())]
-    comments, commented_header = _comments(grid) if options.edition > 1 else ([], [])
+    comments, commented_header = comment_lines(grid) if options.edition > 1 else ([], [])
+    descriptions: list[int] = []
+    if options.edition > 1:
+        first_row = options.first_row or grid.height + 1
+        descriptions = [r for r in description_rows(grid) if r + 1 < first_row and r not in given]
+        titles = [] if commented_header else spaced_titles(grid, comments)
+        comments += descriptions + [row for row in titles if row + 1 < first_row]
     comments = [row for row in comments if row not in given or row in commented_header]
     profile = Profile(grid, left, options.last_column or grid.width, comments)
     if given and given[-1] >= grid.height:
@@ -117,6 +122,8 @@ def find_region(grid: Grid, options: ReadOptions, name: str) -> Region:
     stop = section.stop if options.last_row is None else min(options.last_row, grid.height)
 
     notes: list[str] = []
+    if descriptions:
+        notes.append(not_read("Row", descriptions, row_number, "a description of the columns"))
     rows = _without_interruptions(profile, np.arange(start, stop), heading)
     rows = _without_summaries(profile, rows, options.last_row is None, notes)
     if not rows.size:
@@ -129,32 +136,6 @@ def find_region(grid: Grid, options: ReadOptions, name: str) -> Region:
         places = some(others, lambda other: row_number(other.heading[0]))
         notes.append(f"Only one table is read. There is another table at row {places}.")
     return Region(grid, heading, rows, columns, shift, tuple(notes))
-
-
-def _comments(grid: Grid) -> tuple[list[int], list[int]]:
-    """The lines of a text that start with "#" and do not fit its table, and any that names it."""
-    if grid.fields is None or b"#" not in grid.fields.text[:_BYTES_SEARCHED]:
-        return [], []
-    lengths, worded = grid.fields.lengths, np.flatnonzero(grid.kinds[:, 0] == Kind.TEXT)
-    firsts = grid.series(worded, 0)
-    is_marked = firsts.str.startswith("#").to_numpy(bool)
-    marked, is_bare = worded[is_marked], (firsts == "#").to_numpy(bool)[is_marked]
-    others = np.setdiff1d(np.flatnonzero(grid.kinds[:, :2].any(axis=1)), marked)
-    if not marked.size or not others.size:
-        return [], []
-    usual, filled = np.median(lengths[others]), np.count_nonzero(grid.kinds[marked], axis=1)
-    is_spaced = grid.fields.delimiter == " "
-    # "#" also heads a column of row numbers, and "#1" or "#ff0000" may be a row's label.
-    is_comment = (lengths[marked] > usual) | (is_bare & is_spaced & (lengths[marked] != usual))
-    is_comment |= (marked < others[0] - 1) & (filled < usual / 2)
-    is_comment |= (
-        (filled == 1) & (usual > 1) & firsts.str.match(r"#(\W|$)").to_numpy(bool)[is_marked]
-    )
-    is_comment &= (
-        (marked < others[0]) | ~(grid.kinds[marked, 1:2] == Kind.NUMBER).any(axis=1) | is_bare
-    )
-    names = is_spaced & is_bare & (marked == others[0] - 1) & (lengths[marked] == usual + 1)
-    return marked[is_comment].tolist(), marked[names].tolist()
 
 
 def _across_broken_lines(profile: Profile, sections: list[Section]) -> list[Section]:
