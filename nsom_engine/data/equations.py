@@ -15,6 +15,7 @@ from nsom_engine.data.forward_selection import (
     VIOLATING_SHARE,
     gains_of,
     least_squares,
+    own_spreads,
     trimmed_fit,
     without_extremes,
 )
@@ -27,6 +28,7 @@ _MOST_EQUATIONS = 40
 _MOST_TRIALS = 200
 _LEAST_EVIDENCE = 14
 """The log of the odds against chance, beyond what the choice of columns uses up."""
+_OWN = 8
 _MOST_DIGITS = 10
 _NOISE = 1e-12
 _WHOLES = (1, 100)
@@ -97,7 +99,7 @@ class _Search:
             return
         self._tried.add(frozenset((-1, *candidate.columns.tolist())))
         cells = self.values[:, candidate.columns]
-        found = self._tested(candidate, _complete(cells))
+        found = self._tested(candidate, cells)
         if not found and not candidate.constant:  # a total may be all that shows the blanks as 0
             found = self._tested(candidate, np.nan_to_num(cells[~np.isnan(cells[:, 0])]))
         self.found += [found] if found else []
@@ -151,7 +153,7 @@ class _Search:
             return False
         self._tried.add(key)
         for candidate in self._simplest_first(columns[needed]):
-            if found := self._tested(candidate, _complete(self.values[:, candidate.columns])):
+            if found := self._tested(candidate, self.values[:, candidate.columns]):
                 self.found.append(found)
                 return True
         return False
@@ -180,7 +182,8 @@ class _Search:
     def _tested(self, equation: Equation, cells: Floats) -> Equation | None:
         """With its reach, if the rows obey it and chance would not have made them."""
         weights, size = equation.weights, len(equation.weights)
-        if len(cells) < SPARE_ROWS or not weights.all():
+        places = np.flatnonzero(~np.isnan(cells).any(axis=1))
+        if len(cells := cells[places]) < SPARE_ROWS or not weights.all():
             return None
         terms, steps = cells * weights, self.steps[equation.columns] * np.abs(weights)
         if not equation.is_sum:  # a column of a few values, such as yes and no, was not rounded
@@ -205,7 +208,7 @@ class _Search:
         rows = len(terms)
         if not equation.is_sum:
             rows = len(np.unique(terms, axis=0)) - size
-            if rows < SPARE_ROWS:
+            if rows < SPARE_ROWS or not (is_exact or _stands_out(errors, terms, places[holds])):
                 return None
         choices = min(size, 3 if equation.is_sum else size) * np.log(len(self.steps))
         if -rows * np.log(chance) < _LEAST_EVIDENCE + choices + broken * np.log(len(cells)):
@@ -220,6 +223,15 @@ def _is_rounding(errors: Floats, terms: Floats, steps: Floats, is_sum: bool) -> 
         return False
     changes = np.diff(errors)[np.diff(terms, axis=0).any(axis=1)]
     return is_sum or bool(size <= 0.06 * spreads[0] and np.mean(changes**2) > 0.8 * size**2)
+
+
+def _stands_out(errors: Floats, terms: Floats, places: Integers) -> bool:
+    """Smooth series are nearly collinear, so some weights will always fit them closely.
+
+    Each part must have moves of its own, which the subject follows to within far less.
+    """
+    spare = len(terms) - terms.shape[1]
+    return bool(own_spreads(terms[:, 1:], places).min() > _OWN * np.sqrt(errors @ errors / spare))
 
 
 def _chance_of_match(term: Floats, reach: float) -> float:

@@ -7,6 +7,7 @@ from nsom_engine.support.arrays import Floats, Integers, Mask
 SPARE_ROWS = 5
 VIOLATING_SHARE, ROWS_FOR_A_VIOLATION = 0.03, 15
 _EXTREME = 3
+_TREND_DEGREE = 3
 
 
 def without_extremes(values: Floats) -> Floats:
@@ -41,6 +42,16 @@ def trimmed_fit(cells: Floats) -> tuple[Integers, Floats, Floats, Floats]:
         kept, spare = np.delete(kept, worst), spare - len(worst)
         fit = least_squares(cells[kept])
     return kept, *fit
+
+
+def own_spreads(cells: Floats, places: Integers) -> Floats:
+    """Of what neither the other columns nor a smooth trend down the rows explain of each column."""
+    trend = np.vander((places - places.mean()) / np.ptp(places), _TREND_DEGREE + 1)
+    left = cells - trend @ np.linalg.lstsq(trend, cells)[0]
+    _, sizes, turn = np.linalg.svd(left, full_matrices=False)
+    precisions = ((turn.T / sizes.clip(1e-150)) ** 2).sum(axis=1)
+    spreads: Floats = (precisions * (len(cells) - _TREND_DEGREE - cells.shape[1])) ** -0.5
+    return spreads
 
 
 def gains_of(basis: Floats, errors: Floats, cells: Floats, known: Mask) -> Floats:

@@ -133,6 +133,31 @@ def test_chance_and_near_misses_give_no_relation(seed):
     assert said(hidden(frame, seed=seed)) == []
 
 
+def money_funds(seed, rows=40, width=25):
+    random = np.random.default_rng(seed)
+    moves = random.normal(0, 3e-4, (rows, 3)).cumsum(axis=0) @ random.dirichlet([1] * 3, width).T
+    rates = random.normal(0.006, 3e-4, width) + moves + random.normal(0, 1e-4, moves.shape)
+    starts = random.choice([10, 20, 1000], width) * random.uniform(1, 2, width)
+    return monthly(pd.DataFrame(starts * np.exp(rates.cumsum(axis=0))).add_prefix("F").round(2))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_smooth_series_give_no_equation(seed):
+    assert said(hidden(money_funds(seed), 0.02)) == []
+
+
+def test_a_real_equation_among_smooth_series_is_found():
+    random, frame = np.random.default_rng(0), money_funds(0, 120, 4)
+    frame[["A", "B"]] = (50 * np.exp(random.normal(0.01, 0.02, (120, 2)).cumsum(axis=0))).round(2)
+    frame["Held"] = (0.35 * frame.A + 1.2 * frame.B).round(2)
+    frame["C"] = (15 + 8 * np.sin(np.arange(120) / 8) + random.normal(0, 0.1, 120)).round(1)
+    frame["F"] = (1.8 * frame.C + 32).round(1)
+    assert sorted(said(hidden(frame, 0.05))) == [
+        "F is 1.8 × C + 32.",
+        "Held is 0.35 × A + 1.2 × B.",
+    ]
+
+
 def test_indicators_get_one_1_and_draws_keep_their_shares():
     random = np.random.default_rng(0)
     truth = pd.get_dummies(random.choice([*"abcd"], 600, p=[0.6, 0.2, 0.15, 0.05]), dtype=float)
