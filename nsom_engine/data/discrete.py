@@ -24,6 +24,7 @@ _MOST_ROWS, _MOST_PEERS = 3000, 30
 _FEWEST_ROWS_OF_A_VALUE = 4
 _LEAST_F, _LEAST_EXPLAINED = 8, 0.15
 _LARGEST_DEVIATION = 3
+_ROWS_PER_SPELL, _STANDARD_ERRORS = 2, 2.5
 _FEWEST_FOR_A_TREND, _LARGEST_RATIO_OF_A_TREND = 8, 0.2
 
 
@@ -44,7 +45,8 @@ def discrete_quantities(values: Floats, has_time: bool) -> dict[int, Quantity]:
         # A year, and a figure that is repeated until the next is published, have an order.
         are_years = _YEARS[0] <= points[0] and points[-1] <= _YEARS[1]
         is_few = j in found or (_is_closed(counts) and not has_time)
-        if is_whole and len(points) > 2 and is_few and not are_years:
+        may_be_code = is_whole and len(points) > 2 and is_few and not are_years
+        if may_be_code and not _moves_in_steps(column, points, has_time):
             columns, standard = peers = peers or _peers(sample)
             if _is_unordered(sample[:, j], standard[:, columns != j]):
                 found[j] = Quantity.CODE
@@ -65,6 +67,27 @@ def _is_closed(counts: Integers) -> bool:
     """Values seen only once show how likely a new one is (Good, 1953)."""
     is_repeated = counts.sum() >= _ROWS_PER_UNEVEN_POINT * len(counts)
     return bool(is_repeated and 4 * np.count_nonzero(counts == 1) <= len(counts))
+
+
+def _moves_in_steps(column: Floats, points: Floats, has_time: bool) -> bool:
+    """Whether it holds each value for a spell and then goes to a near one, as a list price does.
+
+    Other series then differ from spell to spell, which says nothing against its order.
+    """
+    steps = np.diff(points.searchsorted(column[np.isfinite(column)]))
+    moves, count = steps[steps != 0], len(points)
+    if _ROWS_PER_SPELL * len(moves) > len(steps):
+        return False
+    if has_time and len(moves) < count:  # no value comes back, as a code's would
+        return True
+    # The distance between two ranks that are picked at random.
+    usual, spread = (count + 1) / 3, np.sqrt((count + 1) * (count - 2) / 18)
+    # A table that is sorted by a code takes small steps too, but only one way.
+    ways = [np.abs(moves)] if has_time else [moves[moves > 0], -moves[moves < 0]]
+    return all(
+        way.size and usual - way.mean() > max(usual / 3, _STANDARD_ERRORS * spread / way.size**0.5)
+        for way in ways
+    )
 
 
 def _peers(sample: Floats) -> tuple[Integers, Floats]:

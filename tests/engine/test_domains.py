@@ -85,6 +85,27 @@ def test_codes_and_scales_are_told_from_each_other_and_from_counts():
     }
 
 
+def in_spells(values):
+    """Beside a series that differs from value to value, in no order."""
+    random = np.random.default_rng(0)
+    points, ranks = np.unique(held := np.repeat(values, 12), return_inverse=True)
+    other = np.resize([3, -2, 1, -3, 2], len(points))[ranks] + random.normal(0, 0.3, len(held))
+    return holed(pd.DataFrame({"held": held, "other": other}))
+
+
+def test_a_price_that_moves_in_steps_is_no_code():
+    price = 75 + 5 * np.r_[0:10, 8:2:-1, 4:9, 7:-1:-1]
+    yearly = [12865, 53636, 47563, 84183, 57746]
+    for frame in dated(in_spells(price)), in_spells(price), dated(in_spells(yearly)):
+        assert quantities(frame)["held"] == Quantity.SCALE
+
+
+def test_a_code_that_lasts_or_is_sorted_is_still_a_code():
+    shifts = np.random.default_rng(0).integers(1, 9, 40)
+    for frame in dated(in_spells(shifts)), in_spells(np.sort(shifts)):
+        assert quantities(frame)["held"] == Quantity.CODE
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_keeps_to_the_values_that_occur(method):
     result = impute(holed(graded()), method, **QUICK)
