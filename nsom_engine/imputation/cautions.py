@@ -9,8 +9,10 @@ from nsom_engine.data.assumptions import Assumption
 from nsom_engine.data.status import Status
 from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.registry import METHODS
-from nsom_engine.results.evidence import Evidence
+from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Evidence, Ranking
+from nsom_engine.results.summary import rival_text
 from nsom_engine.settings import NUMERIC_ROLES, Assumed, Settings
+from nsom_engine.support.arrays import Integers, Mask
 from nsom_engine.support.memory import require_memory
 from nsom_engine.support.wording import Note, Topic, counted, date_text, listed
 
@@ -25,6 +27,7 @@ _PER_LEARNING_CELL, _MOST_LEARNING_CELLS, _MOST_LEARNING_ROWS = 220, 3_500_000, 
 
 TOO_LITTLE_TO_VALIDATE = "There is too little data to test the fills on known cells."
 _SPARSE = 0.9
+_STANDARD_ERRORS = 3
 
 
 def bytes_for_run(surveyed: Survey, settings: Settings) -> int:
@@ -78,10 +81,31 @@ def notes_on(
             where = f"on {listed(map(date_text, surveyed.index.dates[empty]))}"
         yield f"Nothing is known {where}, so the fills there are less certain than the others."
 
-    if evidence.ranking and (weak := evidence.ranking.no_better_than_mean).size:
-        own = "its own mean" if weak.size == 1 else "their own means"
+    if (ranking := evidence.ranking) and (weak := _weak_columns(ranking, filled)).size:
+        whose = "its" if weak.size == 1 else "each column’s"
+        best = {ranking.column_rival(column).id for column in weak.tolist()}
+        rivals = " or ".join(rival_text(s.id, whose) for s in ranking.rivals if s.id in best)
         names = listed(frame.columns[weak])
-        yield f"On hidden known cells, {names} could not be filled better than by {own}."
+        verdict = f"could not be filled clearly better than with {rivals}"
+        yield f"On hidden known cells, {names} {verdict}."
+
+
+def _weak_columns(ranking: Ranking, filled: Mask) -> Integers:
+    """Those with no gain even on the mean, or a loss to a simple fill that is not just bad luck."""
+    if ranking.used is ranking.mean:
+        return ranking.no_better_than_mean
+    columns, width = ranking.columns, filled.shape[1]
+    counts, has_lost = np.bincount(columns, minlength=width), np.zeros(width, bool)
+    for rival in ranking.rivals:
+        sizes = np.fmax(ranking.used.column_errors, rival.column_errors)[columns].clip(1e-300)
+        ours, theirs = ((s.estimates - ranking.truth) / sizes for s in (ranking.used, rival))
+        loss, square = (
+            np.bincount(columns, (ours**2 - theirs**2) ** power, width) / counts.clip(1)
+            for power in (1, 2)
+        )
+        has_lost |= loss > _STANDARD_ERRORS * np.sqrt((square - loss**2).clip(0) / counts.clip(1))
+    lost = np.flatnonzero(has_lost & filled.any(axis=0) & (counts >= FEWEST_TO_JUDGE))
+    return np.union1d(ranking.no_better_than_mean, lost)
 
 
 def _on_rhythms(frame: pd.DataFrame, surveyed: Survey, settings: Settings) -> Iterator[str]:

@@ -48,7 +48,8 @@ def test_says_when_a_series_is_no_better_than_its_mean():
     weak = frame.columns[result.evidence.ranking.no_better_than_mean]
     assert len(weak) > 0
     assert all(name.startswith("Noise") for name in weak)
-    assert any(weak[0] in note and "mean" in note for note in result.notes)
+    rival = result.evidence.ranking.column_rival(frame.columns.get_loc(weak[0]))
+    assert any(weak[0] in note and rival.id in note for note in result.notes)
 
 
 @pytest.mark.parametrize("length", [24, 120])
