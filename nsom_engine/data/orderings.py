@@ -78,6 +78,19 @@ def _is_ordered(high: Floats, low: Floats, is_named: bool, width: int) -> bool:
     return bool(is_tight and is_close and not is_persistent)
 
 
+def has_blanks_sorted_apart(column: Floats) -> bool:
+    """Sorting puts a column's blanks at one end, whatever values they stand for."""
+    known = np.flatnonzero(~np.isnan(column))
+    if not known[-1] - known[0] + 1 == len(known) < len(column):
+        return False
+    now, before = column[known[1:]], column[known[:-1]]
+    return bool((now >= before).all() or (now <= before).all())
+
+
+def is_named_cumulative(name: str) -> bool:
+    return bool(_CUMULATIVE.search(name))
+
+
 def is_running_so_far(present: Floats, name: str) -> Mask:
     """After each value, oldest first, whether those up to it show a running count.
 
@@ -89,7 +102,7 @@ def is_running_so_far(present: Floats, name: str) -> Mask:
     is_long = rises >= np.where(has_paused, _FEWEST_RISES_WITH_PAUSES, _FEWEST_RISES)
     has_grown = present / np.where(has_paused, 2, 5) >= present[:1]
     is_count = np.logical_and.accumulate(present % 1 == 0) | has_grown
-    if _CUMULATIVE.search(name) or _PRICE.search(name):
+    if is_named_cumulative(name) or _PRICE.search(name):
         is_count = np.full(len(present), not _PRICE.search(name))
     is_running: Mask = np.logical_and.accumulate((steps >= 0) & (present >= 0)) & is_long & is_count
     return is_running

@@ -65,7 +65,7 @@ class Relations:
         fills, lower, upper = (self._in_order(surveyed, v, leeway) for v in (fills, lower, upper))
         for system in self.systems:
             lower, upper = system.intervals(surveyed, fills, lower, upper, leeway)
-        return lower, upper
+        return leeway.snapped(lower), leeway.snapped(upper)
 
     def _narrowed(self, surveyed: Survey) -> Leeway:
         """With the limits that reported values set. A column's own limits come first."""

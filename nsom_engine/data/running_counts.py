@@ -5,7 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from nsom_engine.data.assumptions import Assumption
-from nsom_engine.data.orderings import SHORTEST_RUNNING_COUNT, is_running_so_far
+from nsom_engine.data.orderings import (
+    SHORTEST_RUNNING_COUNT,
+    has_blanks_sorted_apart,
+    is_named_cumulative,
+    is_running_so_far,
+)
 from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.settings import Assumed, Quantity, Settings
 from nsom_engine.support.arrays import Floats, Integers
@@ -60,6 +65,9 @@ def find_running_counts(
         series, name = values[rows, column], surveyed.dataset.ids[column]
         is_running = is_running_so_far(series[~np.isnan(series)], name)
         if (is_running if settings.past_only else is_running[-1:]).any():
+            is_in_time = surveyed.index.has_time or settings.past_only or is_named_cumulative(name)
+            if not is_in_time and has_blanks_sorted_apart(series):
+                continue
             highest = settings.bounds.get(column, (None, None))[1]
             is_whole = not settings.past_only and not (series % 1 > 0).any()
             count = RunningCount(

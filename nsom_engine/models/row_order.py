@@ -8,6 +8,7 @@ A column is ordered if its ranks' lag-1 autocorrelation r is too high for a shuf
 import numpy as np
 from scipy.stats import rankdata
 
+from nsom_engine.data.orderings import has_blanks_sorted_apart
 from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _LEAST_CORRELATION, _STANDARD_ERRORS = 0.2, 4
@@ -31,7 +32,7 @@ def ordered_columns(values: Floats) -> Mask:
     """Those in which neighbouring rows say something about a gap."""
     ordered = np.array([_is_persistent(c) for c in values[stretches(len(values))].T], bool)
     for j in np.flatnonzero(ordered):
-        ordered[j] = not _has_blanks_sorted_apart(values[:, j])
+        ordered[j] = not has_blanks_sorted_apart(values[:, j])
     return ordered
 
 
@@ -42,15 +43,6 @@ def _is_persistent(column: Floats) -> bool:
     ranks = rankdata(present) - (len(present) + 1) / 2
     least = max(_LEAST_CORRELATION, _STANDARD_ERRORS / np.sqrt(len(ranks)))
     return bool(ranks[1:] @ ranks[:-1] > least * (ranks @ ranks))
-
-
-def _has_blanks_sorted_apart(column: Floats) -> bool:
-    """Sorting puts a column's blanks at one end, whatever values they stand for."""
-    known = np.flatnonzero(~np.isnan(column))
-    if not known[-1] - known[0] + 1 == len(known) < len(column):
-        return False
-    now, before = column[known[1:]], column[known[:-1]]
-    return bool((now >= before).all() or (now <= before).all())
 
 
 def peers_of(standard: Floats, ordered: Mask) -> list[Integers]:

@@ -276,6 +276,24 @@ def test_a_running_count_never_falls(step):
     assert not (result.upper.Cases[::step] > gappy.Cases.bfill()).any()
 
 
+@pytest.mark.parametrize("place", ["last", "first"])
+def test_a_sorted_column_is_no_running_count(place):
+    random = np.random.default_rng(0)
+    age = random.integers(18, 80, 200)
+    truth = pd.DataFrame({"Age": age, "Pay": 20 + age + random.normal(0, 2, 200)})
+    gappy = truth.assign(Age=hidden(truth).Age).sort_values("Age", na_position=place)
+    assert said(gappy) == []
+    errors = impute(gappy, effort="quick", edges="all").frame.Age - truth.Age
+    assert errors[gappy.Age.isna()].abs().mean() < 4
+
+
+def test_a_dated_or_named_count_runs_on_into_its_last_blanks():
+    counts = np.append(np.random.default_rng(0).poisson(5, 40).cumsum(), [np.nan] * 2)
+    frame = pd.DataFrame({"Cases": counts, "Other": np.sin(np.arange(42))})
+    for each in monthly(frame), frame.rename(columns={"Cases": "Cumulative"}):
+        assert "never falls" in said(each, edges="all")[0]
+
+
 def test_from_the_past_a_count_is_bound_by_what_came_before_alone():
     gappy = counts()
     fallen = gappy.copy()
