@@ -1,7 +1,8 @@
 """Brings the parts of an older project to today's format, one version at a time.
 
-A migration describes a format that no longer changes, so it repeats what that version did and does
-not ask today's code, which may guess otherwise.
+A migration describes a format that no longer changes, so it repeats what that version guessed. The
+exception is format 1's table, which only the reader can give: it comes in today's schema, so a
+later step must pass over a table that already has the later form.
 """
 
 import io
@@ -94,8 +95,9 @@ def _run_from_1(run: Json, sheet: Sheet, parts: Parts) -> Json:
     cache = {name: fills[name] for name in ("evidence", "spread", "chances")}
     parts[evidence_cache.PART] = json.dumps({"version": 1, **cache}).encode()
     dates = sheet.dates
-    for at in np.flatnonzero(np.array(run["roles"]) == "date").tolist():
-        if dates is None and (at == 0 or settings["layout"] == "panel"):
+    is_first_a_date = run["roles"][0] == "date"
+    for at in range(len(ids) if settings["layout"] == "panel" else is_first_a_date):
+        if dates is None:
             dates = dates_in(frame.iloc[:, at], labels=False)
     dates = None if settings["layout"] == "table" else dates
     guesses = zip(ids, run["roles"], run["quantities"], run["filled_as"], strict=True)
@@ -113,7 +115,7 @@ def _run_from_1(run: Json, sheet: Sheet, parts: Parts) -> Json:
         "settings": _by_id(settings, ids),
         "seconds": run["seconds"],
         "columns": columns,
-        "has_structures": False,
+        "learnt_from": None,
         "has_time": dates is not None or settings["layout"] == "panel",
         "dates": None if dates is None else stored("dates", dates.to_numpy()),
         "holidays": stored("holidays", holidays),

@@ -158,19 +158,18 @@ class Project:
 
         old, settings = self.sheet, self.settings
         places = followed(self.edited, old, sheet)
-        if (old.options.sheet, old.ids) == (sheet.options.sheet, sheet.ids):
+        named = old.dataset.columns_in(sheet.dataset)
+        if named and old.options.sheet == sheet.options.sheet:
             is_in_order = sheet.dates is not None or settings.layout == "panel"
             settings = replace(
-                settings.moved({at: at for at in range(len(sheet.ids))}, places),
+                settings.moved(named, places),
                 roles={},
                 percent=frozenset(),
                 past_only=settings.past_only and is_in_order,
             )
         else:
-            distrusted = settings.moved({}, places).distrusted
-            settings = replace(
-                self.for_another_file(sheet, options).settings, distrusted=distrusted
-            )
+            fresh = self.for_another_file(sheet, options).settings
+            settings = replace(fresh, distrusted=settings.moved({}, places).distrusted)
         corrections = {places[at]: new for at, new in self.corrections.items() if at in places}
         project = Project.new(sheet, options, settings)
         return replace(project, corrections=corrections, keeps_risk=self.keeps_risk)

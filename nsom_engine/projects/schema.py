@@ -216,8 +216,9 @@ class Run:
     settings: Settings
     seconds: float
     columns: dict[str, ColumnInRun]
-    has_structures: bool
-    """Whether exact relations and splits were looked for, as new draws then must."""
+    learnt_from: int | None
+    """The CRC-32 of the numbers that the method saw, which a new draw must see too. None if it was
+    given the table's own, since no relations or splits were looked for."""
     has_time: bool
     dates: Array | None
     holidays: Array

@@ -1,11 +1,13 @@
 """Saves a project, and opens it again without reading, without fitting and without its source."""
 
 import os
+import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nsom_engine.cluster_settings import ClusterSettings
@@ -13,7 +15,7 @@ from nsom_engine.data.columns import Categories
 from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.row_index import RowIndex
 from nsom_engine.data.structures import with_structures
-from nsom_engine.data.survey import survey_cells
+from nsom_engine.data.survey import Survey, survey_cells
 from nsom_engine.imputation.pipeline import assembled
 from nsom_engine.projects import schema
 from nsom_engine.projects.archive import MISFITS, Parts, damaged, packed, unpacked
@@ -145,7 +147,7 @@ def _stored_run(result: Completion, ids: Ids) -> schema.Run:
         columns={
             ids[at]: schema.ColumnInRun(*own, labels.get(at)) for at, own in enumerate(guesses)
         },
-        has_structures=surveyed.structures is not None,
+        learnt_from=None if surveyed.structures is None else _learnt_from(surveyed),
         has_time=surveyed.index.has_time,
         dates=None if dates is None else dates.to_numpy(),
         holidays=surveyed.holidays,
@@ -158,6 +160,16 @@ def _stored_run(result: Completion, ids: Ids) -> schema.Run:
         added=stored(result.added),
         draw=schema.Draw(drawn[0], stored(drawn[1])) if drawn else None,
     )
+
+
+def _learnt_from(surveyed: Survey) -> int:
+    """In single precision, since a fitted stand-in's last digits vary with the processor."""
+    checksum = 0
+    for column in surveyed.for_learning().values.T:
+        with np.errstate(over="ignore"):
+            numbers = np.where(np.isnan(column), np.inf, column).astype("<f4")
+        checksum = zlib.crc32(numbers.tobytes(), checksum)
+    return checksum
 
 
 def _result_from(run: schema.Run, dataset: Dataset, parts: Parts, progress: Progress) -> Completion:
@@ -187,7 +199,7 @@ def _result_from(run: schema.Run, dataset: Dataset, parts: Parts, progress: Prog
             if column.categories is not None
         }
     )
-    if run.has_structures:
+    if run.learnt_from is not None:
         surveyed = with_structures(surveyed, settings, progress)
     notes = notes_from(run.notes)
     if run.settings.method not in METHODS:
@@ -195,5 +207,7 @@ def _result_from(run: schema.Run, dataset: Dataset, parts: Parts, progress: Prog
             f"These fills were made by {run.settings.method}, a method that NSOM has no more.",
         )
     fills = with_cache(Fills(run.estimates, run.values, run.lower, run.upper, notes=notes), parts)
+    if run.learnt_from is not None and run.learnt_from != _learnt_from(surveyed):
+        fills = replace(fills, spread=None)
     draw = (run.draw.values, series(run.draw.added)) if run.draw else None
     return assembled(surveyed, settings, fills, series(run.added), run.seconds, draw)

@@ -102,7 +102,8 @@ class _Table:
         is_table = self.arrangement.layout is Layout.TABLE
         roles = {
             at: guess_role(
-                self._texts[at] if at in self._texts else pd.Series(self._values[:, at], name=name)
+                self._texts[at] if at in self._texts else pd.Series(self._values[:, at], name=name),
+                self._options.edition,
             )
             for at, name in enumerate(self.arrangement.names)
             if is_table or at in self._texts

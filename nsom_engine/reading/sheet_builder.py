@@ -101,7 +101,7 @@ def build_sheet(
         "missing": contents.missing,
     }
     options = replace(options, **resolved | arrangement.resolved)
-    roles = _roles_of(frame, arrangement, contents)
+    roles = _roles_of(frame, arrangement, contents, options.edition)
     if source.format is Format.PARQUET and options.edition > 1 and not arrangement.grid.transposed:
         is_opaque = np.isin(arrangement.places(0, slice(None))[1], opaque_columns(source))
         roles |= dict.fromkeys(np.flatnonzero(is_opaque).tolist(), Role.IGNORED)
@@ -175,10 +175,15 @@ def with_text_columns(sheet: Sheet, columns: Iterable[int]) -> Sheet:
     return replace(sheet, values=values, texts=texts, locks=locks, spelling=spelling)
 
 
-def _roles_of(frame: pd.DataFrame, arrangement: Arrangement, contents: Contents) -> dict[int, Role]:
+def _roles_of(
+    frame: pd.DataFrame, arrangement: Arrangement, contents: Contents, edition: int
+) -> dict[int, Role]:
     roles = dict.fromkeys(range(frame.shape[1]), Role.NUMBER)
-    for at in roles if arrangement.layout is Layout.TABLE else contents.texts:
-        roles[at] = guess_role(frame.iloc[:, at])
+    guessed = set(roles if arrangement.layout is Layout.TABLE else contents.texts)
+    if edition >= 2 and arrangement.layout is Layout.DOWN:  # whole numbers may be ids
+        guessed.update(np.flatnonzero(~(contents.values[:100] % 1 > 0).any(axis=0)).tolist())
+    for at in guessed:
+        roles[at] = guess_role(frame.iloc[:, at], edition)
     labels = [at for at in contents.texts if roles[at] is Role.NUMBER]
     labels += arrangement.attribute_dates
     roles |= dict.fromkeys(contents.computed, Role.IGNORED)

@@ -61,6 +61,7 @@ class Completion:
         if not (evidence.ranking and evidence.categories):
             return evidence
         right = {column: shares[0] for column, shares in self.category_shares.items()}
+        right = evidence.ranking.categories_right | right  # codes have only the ranking's
         return replace(evidence, ranking=replace(evidence.ranking, categories_right=right))
 
     @cached_property
