@@ -47,6 +47,9 @@ _SAMPLE_ROWS, _SAMPLE_BYTES = 40_000, 4_000_000
 _MEMORY_PER_CELL, _MEMORY_PER_BYTE = 56, 3
 _OPENING_QUOTE = re.compile(rb'(?:^|[,;\t|]) *"(?:[^"]|"")*+$')
 _LIST_START = re.compile(rb"(\xef\xbb\xbf)?cell,(date,series|row,column),value,reason,was,lower ")
+# The sample settles what a whole column's blanks mean, and each piece those of its own rows.
+_BY_ROW = (Status.BLANK_NOT_APPLICABLE, Status.BLANK_SAME_AS_ABOVE)
+_WHOLE_COLUMN = (Status.BLANK_MEANS_NONE, Status.BLANK_RARE)
 _NOT_TEXT = (b"PK", b"\xd0\xcf", b"PAR", b"\xff\xfe", b"\xfe\xff")
 
 
@@ -220,7 +223,8 @@ def stream(
 ) -> Streamed:
     """Writes a copy of the file and its list of fills, which has no intervals."""
     sample = file.sample
-    if survey(sample.dataset, settings).index.has_time:
+    surveyed = survey(sample.dataset, settings)
+    if surveyed.index.has_time:
         raise SettingsError(
             f"{sample.name} is too large for the memory. Filling it in pieces would ignore the "
             "order of its dates, and fill before a launch or after a closure. If that is what you "
@@ -231,6 +235,8 @@ def stream(
     paths = targets_for(sample, output, False, overwrite_source)
     needed = ledger.LOST_INPUTS if sample.source.is_at(output) else ledger.ANY_INPUTS
     fitted = fit(sample.frame, settings)
+    has_no_gaps = np.isin(surveyed.status, _WHOLE_COLUMN).any(axis=0)
+    fitted = replace(fitted, fillable=fitted.fillable & ~has_no_gaps)
     progress.begin("Filling in pieces", until=1)
     lines, rows, filled, gaps = file.heading_lines, 0, 0, 0
     with (
@@ -263,6 +269,7 @@ def _completed(sheet: Sheet, fitted: Fitted) -> Completion:
     """A column that is empty in this piece is filled all the same, if the sample had it."""
     surveyed = survey(sheet.dataset, fitted.settings)
     is_filled = sheet.frame.isna().to_numpy() & fitted.fillable & ~sheet.locked
+    is_filled &= ~np.isin(surveyed.status, _BY_ROW)
     status = np.where(surveyed.status == Status.OBSERVED, Status.OBSERVED, Status.BLANK_BY_ROLE)
     status[is_filled] = Status.FILLED
     surveyed = replace(surveyed, status=status.astype(np.uint8), categories=fitted.categories)

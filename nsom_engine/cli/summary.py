@@ -132,7 +132,7 @@ def streamed_lines(sample: Sheet, streamed: Streamed) -> Iterator[str]:
     if streamed.left_blank:
         yield (
             f"{counted(streamed.left_blank, 'cell')} left as they were: text, labels, "
-            "or in a column of which those rows had no value."
+            "blanks that a rule explains, or in a column of which those rows had no value."
         )
     if streamed.ranking:
         yield from _ranking_lines(streamed.ranking, plain_number)

@@ -72,6 +72,7 @@ def as_people_save_them():
         changed.loc[rows, column] = values
         return changed.dropna(axis=1, how="all").to_csv(index=False, **style)
 
+    measured = (frame["size"].fillna(frame["size"].mean()) + np.arange(900) % 7 / 70)[500:560]
     return {
         "title, total and footer": f"Customers\n\n{text}Total,1,2,3,4,\n\nSource: us\n",
         "blank lines": text.replace("\n", "\n\n"),
@@ -80,7 +81,7 @@ def as_people_save_them():
         "a rare code": with_cells("size", 700, -999),
         "a sparse category": with_cells("rare", slice(500, 559), ["a", "b"] * 30),
         "figures among categories": with_cells("large", slice(200, 500), "3"),
-        "no header": with_cells("rare", slice(500, 559), np.arange(60) / 7, header=False),
+        "no header": with_cells("rare", slice(500, 559), measured, header=False),
     }
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 
 from nsom_engine import impute, read, write
 from nsom_engine.projects import Project, save_project
@@ -49,6 +50,18 @@ def _earlier_export():
     return read("earlier_export.xlsx")
 
 
+def _table_as_panel():
+    """Read as a table, so that its dates are a column, and then filled as a panel."""
+    random = np.random.default_rng(0)
+    values = (random.normal(size=(40, 1)) + random.normal(size=(40, 4)) / 2).round(2) / 100
+    values[[5, 17, 30], [0, 2, 1]] = np.nan
+    dates = pd.date_range("2020-01-31", periods=40, freq="ME", name="Date")[::-1]
+    pd.DataFrame(values, dates, list("ABCD")).to_csv("table_as_panel.csv", float_format="%.4f")
+    project = _filled(read("table_as_panel.csv", layout="table"), layout="panel")
+    project = replace(project, options=ReadOptions(layout="table"))
+    return _edited(project, 0.0123)
+
+
 def _projects():
     made = {}
     for name, maker in misread_files.FILES.items():
@@ -58,6 +71,7 @@ def _projects():
     weeks, dashes = made["iso_weeks"], made["accounting_dash"]
     return made | {
         "earlier_export": _filled(_earlier_export()),
+        "table_as_panel": _table_as_panel(),
         "pasted": _filled(read_block(Path("hire_dates.csv").read_text().replace(",", "\t"))),
         "no_result": replace(weeks, settings=replace(weeks.settings, method="mean"), result=None),
         "out_of_date": replace(dashes, settings=replace(dashes.settings, method="interpolate")),

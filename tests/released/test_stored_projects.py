@@ -29,7 +29,7 @@ def _without_row_keys(lines):
 
 def test_no_stored_project_was_dropped():
     assert sorted(path.stem for path in STORED.glob("*.nsom")) == sorted(EXPECTED)
-    assert len(EXPECTED) == 31
+    assert len(EXPECTED) == 32
 
 
 @pytest.mark.parametrize(
