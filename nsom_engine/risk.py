@@ -14,13 +14,12 @@ from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.models.correlation import correlation, pairwise_correlations
 from nsom_engine.results.completion import Completion
 from nsom_engine.settings import Quantity
-from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
+from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.progress import Progress
 
 _USUAL_TRADING_DAYS = 252
 _LONGEST_CLOSURE_DAYS = 11
 _PERIOD_TOLERANCE = 0.3
-_MONTHS_IN_QUARTER = 3
 _LARGEST_WITH_A_MEANING = 1e9
 
 
@@ -84,7 +83,7 @@ class History:
     per_year: float
 
     @classmethod
-    def of_returns(cls, values: Floats, spans: Codes, clock: Clock) -> "History":
+    def of_returns(cls, values: Floats, spans: Integers, clock: Clock) -> "History":
         rows = np.flatnonzero(~np.isnan(values))
         covered = spans[rows].astype(float)
         joined = np.diff(clock.periods[rows], prepend=-np.inf) < covered + 0.5
@@ -176,12 +175,12 @@ def risk_of(
     progress = progress or Progress()
     are_returns, are_navs = returns_and_navs(survey)
     columns = np.flatnonzero(are_returns | are_navs)
-    values, filled, quarters = _cells(survey, completion, columns)
+    values, filled, spans = _cells(survey, completion, columns)
     share_filled = filled.sum(axis=0) / (~np.isnan(values)).sum(axis=0).clip(1)
     if events := nav_events_of(survey if completion is None else completion.survey):
         for place in np.flatnonzero(are_navs[columns]).tolist():
             values[:, place] = events.adjusted(values[:, place], int(columns[place]))
-    values, spans, clock = _by_period(survey, values, quarters)
+    values, spans, clock = _by_period(survey, values, spans)
 
     figures = np.full((4, len(columns)), np.nan)
     returns = np.full(values.shape, np.nan, order="F")
@@ -209,15 +208,18 @@ def risk_of(
 
 def _cells(
     survey: Survey, completion: Completion | None, columns: Integers
-) -> tuple[Floats, Mask, Mask]:
-    """The values, which of them are fills, and which cover a quarter."""
+) -> tuple[Floats, Mask, Integers]:
+    """The values, which of them are fills, and the periods that each covers."""
     surveyed = survey if completion is None else completion.survey
     status, stretches = surveyed.status[:, columns], surveyed.stretches[:, columns]
-    quarters: Mask = stretches & (status == Status.BLANK_WITHIN_QUARTER).any(axis=0)
+    is_longer = stretches & (status == Status.BLANK_WITHIN_QUARTER).any(axis=0)
+    rhythms = surveyed.rhythms
+    lengths = [rhythms[j].length if j in rhythms else 1 for j in columns.tolist()]
+    spans: Integers = np.where(is_longer, np.array(lengths, np.int16), np.int16(1))
     unexplained = stretches & (status == Status.BLANK_QUARTERLY).any(axis=0)
     values: Floats = np.where(unexplained, np.nan, surveyed.values[:, columns])
     if completion is None:
-        return values, np.zeros(values.shape, bool), quarters
+        return values, np.zeros(values.shape, bool), spans
     filled = filled_cells(completion.status[:, columns])
     for place, column in enumerate(columns.tolist()):
         if (rows := filled[:, place]).any():
@@ -226,11 +228,11 @@ def _cells(
             monthly = numbers_in(completion.added[column])
             rows = ~np.isnan(monthly)
             values[rows, place] = monthly[rows]
-            filled[rows, place], quarters[rows, place] = True, False
-    return values, filled, quarters
+            filled[rows, place], spans[rows, place] = True, 1
+    return values, filled, spans
 
 
-def _by_period(survey: Survey, values: Floats, quarters: Mask) -> tuple[Floats, Codes, Clock]:
+def _by_period(survey: Survey, values: Floats, spans: Integers) -> tuple[Floats, Integers, Clock]:
     """The values and the periods that each covers, oldest first and without holidays.
 
     A repeated date counts once, with its last value.
@@ -243,5 +245,4 @@ def _by_period(survey: Survey, values: Floats, quarters: Mask) -> tuple[Floats, 
     if dates is not None and dates.has_duplicates:
         values = pd.DataFrame(values).groupby(dates).last().to_numpy()
         rows, dates = rows[~dates.duplicated(keep="last")], dates.unique()
-    spans = np.where(quarters[rows], np.uint8(_MONTHS_IN_QUARTER), np.uint8(1))
-    return values, spans, clock_of(dates, survey.index.frequency, len(rows))
+    return values, spans[rows], clock_of(dates, survey.index.frequency, len(rows))

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from nsom_engine import __version__
 from nsom_engine.captions import describe_settings
+from nsom_engine.data.row_index import MONTHLY
 from nsom_engine.data.status import Status
 from nsom_engine.reading.cells.addresses import SHEET_ROWS, address, column_letters
 from nsom_engine.reading.fill_list import (
@@ -57,6 +58,7 @@ def listed_settings(fills: ExportedFills, table_sheet: str) -> list[tuple[str, V
 
 _FILLS_PER_PIECE = 20_000
 _MONTHLY_REASON = "monthly estimate from a quarterly figure"
+_PART_REASON = "estimate of one period from a figure that covers several"
 _REJECTED_AGAIN = "; its new fill was rejected"
 
 
@@ -130,7 +132,11 @@ def _pieces(
     names = pa.array(own_names + [fills.added.get(at, "") for at in range(len(own_names))])
     letters = pa.array(map(column_letters, range(cells[1].max(initial=0) + 1)), pa.string())
     by_code = {status.value: status.reason for status in Status}
-    reasons = [*map(by_code.get, range(max(Status) + 1)), _MONTHLY_REASON]
+    rhythms = fills.completion.survey.rhythms
+    spread = [rhythms[column] for column in fills.added if column in rhythms]
+    are_quarters = all(each.period == MONTHLY and each.length == 3 for each in spread)
+    reasons = [*map(by_code.get, range(max(Status) + 1))]
+    reasons.append(_MONTHLY_REASON if are_quarters else _PART_REASON)
     reasons += [f"{reason}{_REJECTED_AGAIN}" for reason in reasons]
     is_rejected = np.zeros(sheet.locks.shape, bool)
     for cell, value in fills.completion.corrections.items():

@@ -11,6 +11,7 @@ from nsom_engine.data.structures import survey
 from nsom_engine.reading import read
 from nsom_engine.risk import risk_of
 from nsom_engine.settings import Quantity
+from tests.engine import sheets
 from tests.engine.sheets import months, navs, returns, table, with_holes
 
 NAN = np.nan
@@ -162,6 +163,13 @@ def test_a_quarterly_reporter_depends_on_what_it_covers():
     assert by_quarter[:3] == pytest.approx([-0.0496, np.sqrt(0.2 / 7 * 4), 1 - 0.9504 * 0.72])
     by_month = figures(risk(frame, covers={12: 1}))[:, 12]
     assert by_month[:3] == pytest.approx([0.9504**3 - 1, np.sqrt(0.2 / 7 * 12), 0.2])
+
+
+def test_a_half_yearly_figure_counts_for_six_months():
+    frame = sheets.returns(72, 5)
+    frame["slow"] = np.where(np.arange(72) % 6 == 5, np.tile(np.repeat([0.1, -0.05], 6), 6), np.nan)
+    annual_return = figures(risk(frame, covers={5: 6}))[0, 5]
+    assert annual_return == pytest.approx(1.1 * 0.95 - 1)
 
 
 def test_monthly_estimates_keep_a_quarterly_reporters_return():
