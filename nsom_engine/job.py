@@ -9,7 +9,7 @@ import numpy as np
 from nsom_engine.data.gaps import Cells
 from nsom_engine.data.row_index import RowIndex
 from nsom_engine.results.evidence import Evidence
-from nsom_engine.settings import Quantity, Settings
+from nsom_engine.settings import Assumed, Quantity, Settings
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.threads import Context
 
@@ -51,6 +51,12 @@ class Job:
     @cached_property
     def yes_no(self) -> Mask:
         return self.holding(Quantity.YES_NO)
+
+    @cached_property
+    def trusted(self) -> Mask:
+        """The columns in which the user vouches for every value, however far out."""
+        overruled = self.settings.overruled
+        return np.array([(j, Assumed.TYPO) in overruled for j in self.sources.tolist()], bool)
 
     def holding(self, *quantities: Quantity) -> Mask:
         return np.array([quantity in quantities for quantity in self.quantities], bool)

@@ -63,18 +63,21 @@ def mistyped_cells(values: Floats, levels: Mask) -> Mask:
     return outliers
 
 
-def mask_outliers(values: Floats, levels: Mask) -> Floats:
-    """With NaN for the outliers. If there are none, `values` itself."""
+def mask_outliers(values: Floats, levels: Mask, trusted: Mask | None = None) -> Floats:
+    """With NaN for the outliers outside the `trusted` columns. If there are none, `values`."""
     outliers = outlier_cells(values, levels)
+    if trusted is not None:
+        outliers[:, trusted] = False
     return np.where(outliers, np.nan, values) if outliers.any() else values
 
 
 @contextmanager
 def outliers_masked(
-    values: Floats, levels: Mask, progress: Progress | None = None
+    values: Floats, levels: Mask, trusted: Mask, progress: Progress | None = None
 ) -> Iterator[None]:
     """Like `mask_outliers`, but in place and for a while, which spares a copy of a large sheet."""
     outliers = outlier_cells(values, levels, progress)
+    outliers[:, trusted] = False
     reported, values[outliers] = values[outliers], np.nan
     try:
         yield

@@ -67,7 +67,7 @@ class Noise:
 
     def _fitted(self, context: Context) -> list[tuple[Patch, StateSpace]]:
         job = self._job
-        values = mask_outliers(job.values, job.levels)
+        values = mask_outliers(job.values, job.levels, job.trusted)
 
         def fit(patch: Patch, inner: Context) -> tuple[Patch, StateSpace]:
             levels = job.levels[patch.columns]

@@ -97,7 +97,7 @@ def fit(frame: pd.DataFrame, settings: Settings, progress: Progress | None = Non
         classifiers = Classifiers(scheme.survey, coding, columns, settings, context)
         ranking = ranking and with_trials(ranking, classifiers.trials())
     used = {j for classifier in classifiers.by_column.values() for j in classifier.columns}
-    masked = mask_outliers(job.values, job.levels)
+    masked = mask_outliers(job.values, job.levels, job.trusted)
     lowest, highest = np.nanmin(masked, axis=0), np.nanmax(masked, axis=0)
     margin = _OUTLIER_RANGES * (highest - lowest)
     has_role = np.array([role in (Role.NUMBER, Role.CATEGORY) for role in surveyed.roles], bool)

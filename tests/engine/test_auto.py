@@ -107,6 +107,15 @@ def test_one_mistyped_figure_leaves_the_other_fills(make, factor):
     assert np.mean(moved**2) < 0.2 * sheets.scaled_error(before, truth)
 
 
+def test_a_far_out_value_that_the_user_vouches_for_drives_its_row():
+    truth = sheets.returns(96)
+    gappy = sheets.with_holes(truth)
+    row = np.flatnonzero(gappy.iloc[:, 0].notna() & gappy.isna().any(axis=1))[5]
+    gappy.iloc[row, 0] = 30
+    doubted, vouched = impute(gappy), impute(gappy, overruled={(0, "typo")})
+    assert vouched.frame.iloc[row, 1:].sum() > doubted.frame.iloc[row, 1:].sum() + 0.01
+
+
 def test_a_crash_is_not_wild_and_is_filled_near_its_full_depth():
     depths = []
     for seed in range(4):

@@ -43,10 +43,11 @@ from nsom_engine.validation.ranking import category_trials
 def fill(job: Job) -> Estimate:
     magnitudes = None if job.index.has_time else Magnitudes.of(job.values, job.indicators)
     if magnitudes is None:
-        with outliers_masked(job.values, job.levels, job.context.progress):
+        with outliers_masked(job.values, job.levels, job.trusted, job.context.progress):
             task = _task(job, np.zeros_like(job.indicators))
             return _fill(task, task.learning)
-    logged = replace(job, values=mask_outliers(magnitudes.apply(job.values), job.levels))
+    values = mask_outliers(magnitudes.apply(job.values), job.levels, job.trusted)
+    logged = replace(job, values=values)
     task = _task(logged, magnitudes.spanning)
     shown = np.where(np.isnan(task.learning), np.nan, job.values[task.rows])
     return in_sheet_units(_fill(task, shown), job, magnitudes)

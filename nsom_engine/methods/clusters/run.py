@@ -61,7 +61,7 @@ def _sample(job: Job) -> tuple[Integers, Floats]:
     job.context.progress.check()
     values = job.values[rows]
     levels = job.levels & (len(rows) == len(job.values))
-    return rows, mask_outliers(values, levels)
+    return rows, mask_outliers(values, levels, job.trusted)
 
 
 def _scorer(
