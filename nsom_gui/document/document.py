@@ -54,6 +54,7 @@ class Document(State):
         self.history.moved.connect(self._go_to)
         self.findings.failed.connect(partial(self.failed.emit, "The sheet could not be checked"))
         self.results.kind_chosen.connect(self._keep_risk)
+        self.results.draw_dropped.connect(self._drop_draw)
         self.tasks.advanced.connect(self._on_advanced)
         self.tasks.busy_changed.connect(self._drop_growing_search)
 
@@ -142,6 +143,10 @@ class Document(State):
     def _keep_risk(self, keeps_risk: bool) -> None:
         name = "Keep risk realistic" if keeps_risk else "Use the best estimate"
         self._commit(replace(self.project, keeps_risk=keeps_risk), name)
+
+    def _drop_draw(self) -> None:
+        """As no step of its own, since undoing that would only fail again."""
+        self._commit(replace(self.project, keeps_risk=False), None)
 
     def _change(self, change: Callable[[Project], Project]) -> None:
         try:

@@ -20,6 +20,7 @@ class Results(QObject):
     changed = Signal()
     kind_chosen = Signal(bool)
     """Whether the user wants the draw. The document decides."""
+    draw_dropped = Signal()
     failed = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -71,7 +72,7 @@ class Results(QObject):
         self.changed.emit()
 
     def _on_failed(self, error: Exception) -> None:
-        self.keep_risk(False)
+        self.draw_dropped.emit()
         self.failed.emit(error)
 
 
