@@ -116,7 +116,7 @@ _REASONS = {
     Status.BLANK_SILENT: "the series had been silent for too long by this date",
     Status.BLANK_REJECTED: "the fill was rejected",
     Status.BLANK_ABSENT: "the file has no line for this date and series",
-    Status.BLANK_NO_PLACE: "only another series repeats this date",
+    Status.BLANK_NO_PLACE: "the file has no cell for this series on this date",
     Status.BLANK_FORMULA: "the cell’s formula depends on the table, or on a gap in another sheet",
     Status.BLANK_EARLIER_FILL: "earlier fill",
     Status.BLANK_EARLIER_BY_HAND: "set by hand in an earlier export",

@@ -6,7 +6,8 @@ Products are element by element, but for those written with @. With s the `stren
     beside_a_factor   F + D @ shrink_rest(U) @ D, where F = 0.9 l l' is from R's first principal
                       component l, D² = I − diag(F), and U is the correlation matrix of R − F
     toward_peers      beside a factor, U (1 − s + s (U + closeness) / 2)
-    pooled            M @ R @ M', where a row of M gives the share s to the most similar series
+    pooled            M @ R @ M', where a row of M gives the share s to the most similar series.
+                      R's diagonal is first set to each row's largest other |R|, and at last to 1
     sparse            the graphical lasso of R (1 − fading + fading R²)
 
 `beside_a_factor` shrinks its result, and `sparse` its input, by a further 0.01 toward the identity.

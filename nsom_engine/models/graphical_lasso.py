@@ -4,6 +4,7 @@ It is the inverse of the precision matrix P that maximises
 
     log det P − trace(correlation @ P) − Σ penalties[i, j] |P[i, j]|      over i ≠ j
 
+Its input must have a unit diagonal.
 A fixed, small amount of work is enough here, because EM comes back to it with a warm start.
 """
 

@@ -7,7 +7,8 @@ Observed cells have no noise, so only the gaps of the last row are uncertain. Wi
     state_cov = inverse(P[u, u])          at the gaps u, where P = inverse(forecast_cov)
     state[u] = expected[u] − state_cov P[u, k] innovation
 
-A known cell's estimate leaves that cell out, so that its error is a forecast's.
+A known cell's estimate leaves that cell out, so that its error is a forecast's. A cell beyond 40
+usual sizes counts as a gap, but a level's state is then set to what was reported.
 """
 
 import numpy as np

@@ -5,8 +5,9 @@ from this fit, and go on with a few rounds of EM under their own shrinkage. Peer
 
     closeness[i, j] = mean over maps of exp(−(grid distance / (0.15 side))² / 2)
 
-`finished` makes two adjustments to the conditional means. The leave-one-out residuals r are
-predicted from those of the dates around, by a ridge regression on one average for each decay:
+`finished` makes two adjustments to the conditional means. The leave-one-out residuals r,
+standardised and clipped to ±3, are predicted from those of the dates around, by a ridge regression
+on one average for each decay:
 
     average[t] = Σ decay^(|t − u| − 1) r[u] / (1 + Σ decay^(|t − u| − 1))    over known u ≠ t
 

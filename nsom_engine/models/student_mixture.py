@@ -12,6 +12,7 @@ scatter plus Σ memberships[k] variances, and with the prior's `prior_rows` b:
 
     S[k] = (scatter[k] + b Σ scatter / Σ n) / (n[k] + b) + least_variance I
 
+The final fills blend the components by memberships^0.7, and `variances` are Student-t scales.
 Components are the last axis of the kernels' arrays, so that one instruction serves several.
 """
 

@@ -235,4 +235,4 @@ def _stray_note(arrangement: Arrangement, stray: Mask) -> str:
     places = some(
         cells, lambda at: f"{quoted(arrangement.texts(*at).item())} in {arrangement.address(*at)}"
     )
-    return f"Text among numbers is neither used nor overwritten: {places}."
+    return f"Text among numbers is kept as written, and never overwritten: {places}."

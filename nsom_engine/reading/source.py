@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nsom_engine.reading import limits
-from nsom_engine.reading.file_names import list_beside
+from nsom_engine.reading.file_names import PASTED, list_beside
 from nsom_engine.support.errors import ReadError
 from nsom_engine.support.permissions import Permissions
 from nsom_engine.support.progress import Progress
@@ -92,6 +92,10 @@ class Source:
     def checksum(self) -> str:
         """The SHA-256 of `data`."""
         return hashlib.sha256(self.data).hexdigest()
+
+    @property
+    def is_pasted(self) -> bool:
+        return self.path is None and self.name == PASTED
 
     def is_at(self, path: Path) -> bool:
         """Whether writing to `path` would replace the file that this was read from."""

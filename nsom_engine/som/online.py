@@ -1,7 +1,7 @@
 """Online training: the paper's equations 1 to 3, one sample at a time.
 
-The codebook is winsorised tiles of sixteen units (tiles × components × 16), so that one instruction
-serves sixteen units and a sample's gaps cost nothing.
+The codebook is laid out in tiles of sixteen units (tiles × components × 16), so that one
+instruction serves sixteen units and a sample's gaps cost nothing. `training` has the equations.
 """
 
 import numpy as np

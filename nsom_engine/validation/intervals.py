@@ -5,6 +5,8 @@ ridge toward `PRIOR_SLOPES`, on the features f of `error_features_for`:
 
     scale = by_column[column] exp(f[0] + slopes[0] + Σ slopes[i] f[i])
 
+A level's scale is widened by √(1 + beyond / span) outside its reported life.
+
 From the past only, it is the forecast's standard deviation times two running means of
 |error| / standard deviation: the series' own over earlier dates, and the others' on that date.
 """

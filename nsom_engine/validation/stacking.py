@@ -7,6 +7,7 @@ that column and kind of gap. There is one G for each column and kind, shrunk tow
 
     G = 0.6 G[column, kind] + 0.4 G[column, every kind] + prior_weight × the kind's G per cell
 
+G gets a ridge of 2%, and each member is first clipped to within 3 SD of the members' median.
 The constants were chosen with the cases of docs/benchmarks.md in view.
 """
 

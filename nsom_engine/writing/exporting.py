@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from nsom_engine.data.survey import filled_cells
-from nsom_engine.reading.file_names import PASTED, list_beside, name_parts
+from nsom_engine.reading.file_names import list_beside, name_parts
 from nsom_engine.reading.reader import reparsed
 from nsom_engine.reading.sheet import Sheet
 from nsom_engine.reading.source import Format
@@ -135,7 +135,7 @@ def _needed_inputs(sheet: Sheet, completion: Completion, path: Path) -> ledger.I
     ):
         return ledger.LOST_INPUTS
     has_edits = any(value is not None for value in completion.corrections.values())
-    is_only_copy = has_edits or sheet.earlier.by_hand.any() or source.name == PASTED
+    is_only_copy = has_edits or sheet.earlier.by_hand.any() or source.is_pasted
     return inputs if is_only_copy else ledger.ANY_INPUTS
 
 

@@ -34,7 +34,7 @@ MEANINGS = {
     "Earlier fill": "Filled by an earlier export. It is not learnt from, and stays listed.",
     "Formula": "A formula that depends on the table. It is neither used nor overwritten.",
     "Left blank": "Not filled, for example before a fund’s launch. Select it to see why.",
-    "Stray text": "Text among numbers. It is neither used nor overwritten.",
+    "Stray text": "Text among numbers. It is kept as written, and never overwritten.",
 }
 
 _STEPS = """

@@ -50,7 +50,7 @@ def explanation(contents: Contents, row: int, column: int) -> str:
         Mark.BLANK: f"left blank ({status.reason})",
         Mark.EARLIER: f"{text}, a fill of an earlier export, which is not learnt from",
         Mark.FORMULA: "a formula that depends on the table; it stays, and is not learnt from",
-        Mark.STRAY: f"“{text}” is text, which is neither used nor overwritten",
+        Mark.STRAY: f"“{text}” is text, which is kept as written",
     }[mark]
 
 

@@ -49,7 +49,7 @@ class Origin:
     @classmethod
     def of_sheet(cls, sheet: Sheet) -> Origin:
         """One that a project holds, whose file may be gone."""
-        if sheet.path is None and sheet.name == PASTED:
+        if sheet.source.is_pasted:
             return cls.block(sheet.source.data.decode(errors="replace"))
         return cls(sheet.name, sheet.path, None, sheet.source, sheet.sheet_names)
 

@@ -37,7 +37,7 @@ _REMEDIES = {
     Status.BLANK_WITHIN_QUARTER: "A fill adds a column of {estimates} beside this one.",
     Status.BLANK_SHORT_HISTORY: "Fill from the whole sheet, and not from the past only.",
     Status.BLANK_ABSENT: "Add the absent lines, above the sheet or under Reading options.",
-    Status.BLANK_NO_PLACE: "Give this series a second line for the date in the file.",
+    Status.BLANK_NO_PLACE: "Give this series a line for the date in the file.",
 }
 _KINDS_OF_FILL = {
     Status.FILLED_LATE: "The series may only be late, so its report could still arrive.",
@@ -128,7 +128,7 @@ def _blank(document: Document, cell: Cell, status: Status) -> CellSummary:
             _shown(document, cell) or "Blank", "Formula", (why, "It stays a formula.")
         )
     if status == Status.BLANK_STRAY_TEXT:
-        why = "Text among numbers is neither used nor overwritten."
+        why = "Text among numbers is kept as written, and never overwritten."
         remedy = "To fill it, clear the cell in the file, or name the text as a missing value "
         return CellSummary(
             _shown(document, cell), "Stray text", (why, remedy + "under Reading options.")

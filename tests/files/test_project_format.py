@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 from nsom_engine import ClusterSettings, MapSettings, Settings, read, write
 from nsom_engine.cli.main import main
 from nsom_engine.data.columns import Categories
-from nsom_engine.projects import Project, open_project, save_project
+from nsom_engine.projects import Project, open_project, save_project, storing
 from nsom_engine.projects.archive import packed, unpacked
 from nsom_engine.reading import reader, sheet_builder
 from nsom_engine.support.errors import NsomError, ProjectError, ReadsDifferently
@@ -171,6 +171,22 @@ def test_it_opens_though_its_evidence_no_longer_fits(tmp_path):
     assert after.result.evidence.ranking is None and "cannot be shown" in after.result.notes[-1]
     with pytest.raises(NsomError, match="again"):
         after.result.draw(1)
+
+
+def test_it_gives_no_new_draw_if_it_would_now_learn_from_other_cells(tmp_path, monkeypatch):
+    before, path = saved(tmp_path)
+    monkeypatch.setattr(storing, "_learnt_from", lambda *_: "other cells")
+    after = open_project(path)
+    assert_frame_equal(after.result.frame, before.result.frame)
+    with pytest.raises(NsomError, match="again"):
+        after.result.draw(1)
+
+
+def test_columns_keep_their_set_up_when_fewer_are_read(tmp_path):
+    _, path = saved(tmp_path, bounds={2: (0.5, None)})
+    out = tmp_path / "out.csv"
+    assert main([str(path), "-o", str(out), "--read-again", "--last-column", "D", "-q"]) == 0
+    assert read_back(out).frame.iat[7, 2] == 0.5
 
 
 def test_a_choice_that_changes_no_fill_puts_no_result_out_of_date(tmp_path):
