@@ -84,7 +84,9 @@ class System:
             is_decided, reaches = rows.decided(after)
             (least, most), floors = rows.feasible(), np.zeros(after.shape)
             if self.errors:
-                roots = self.errors.roots(rows.is_unknown[rows.has_several])
+                roots = self.errors.roots(
+                    rows.is_unknown[rows.has_several], after[rows.has_several]
+                )
                 floors[rows.has_several] = self.errors.score * np.linalg.norm(roots, axis=2)
                 floors[:, rows.is_indicator] = 0
             for ends, sign in (lower, -1), (upper, 1):
@@ -118,7 +120,8 @@ class System:
     ) -> Floats:
         """What a method's draw lacks of the joint errors' variance."""
         noise, at = np.zeros(rows.places.shape), rows.has_several
-        roots = errors.roots(rows.is_unknown[at])
+        centres = rows.projected(rows.cells(leeway.centres), rows.is_unknown)
+        roots = errors.roots(rows.is_unknown[at], centres[at])
         had = leeway.widths[rows.places[at]] / (2 * errors.score) / np.linalg.norm(roots, axis=2)
         noise[at] = np.einsum("rij,rj->ri", roots, random.normal(size=had.shape))
         noise[at] *= np.sqrt(1 - had.clip(max=1) ** 2)

@@ -13,6 +13,7 @@ from nsom_engine.support.arrays import Floats, Integers, Mask
 
 _MOST_COLUMNS = 30
 _SPARE_ROWS, _ROWS_PER_PEER = 6, 8
+_LEAST_SIZE = 0.01
 _RIDGE = 1e-9
 _TAIL = 0.8
 
@@ -24,13 +25,16 @@ class JointErrors:
     scales: Floats
     score: float
     """How many standard deviations an interval reaches."""
+    growth: tuple[Floats, Floats]
+    """Rows' sizes, from the least, and how many times the usual error each has."""
 
     @classmethod
     def of(cls, sample: Floats, own: Integers, coverage: float) -> "JointErrors | None":
         """Of the columns `own`. None if too few rows are complete in them."""
         scales = np.nanstd(sample, axis=0)
         cells = (sample - np.nanmean(sample, axis=0)) / scales
-        cells = np.nan_to_num(cells[~np.isnan(cells[:, own]).any(axis=1)])
+        is_complete = ~np.isnan(cells[:, own]).any(axis=1)
+        cells = np.nan_to_num(cells[is_complete])
         if len(own) > _MOST_COLUMNS or len(cells) < len(own) + _SPARE_ROWS:
             return None
         others, cells = np.delete(cells, own, axis=1), cells[:, own]
@@ -38,10 +42,15 @@ class JointErrors:
         design = np.column_stack((np.ones(len(cells)), others[:, best]))
         errors = cells - design @ np.linalg.lstsq(design, cells)[0], np.diff(cells, 2, axis=0) / 2
         precisions = np.array([_precision(each) for each in errors])
-        return cls(precisions, scales[own], float(ndtri((1 + coverage) / 2)))
+        sizes = np.abs(sample[:, own][is_complete]).sum(axis=1)
+        growth = _growth(sizes, errors[0], precisions[0])
+        return cls(precisions, scales[own], float(ndtri((1 + coverage) / 2)), growth)
 
-    def roots(self, is_unknown: Mask) -> Floats:
-        """By row, a Cholesky factor of the covariance of the unknown cells given the rest."""
+    def roots(self, is_unknown: Mask, cells: Floats) -> Floats:
+        """By row, a Cholesky factor of the covariance of the unknown cells given the rest.
+
+        `cells` has the fills too.
+        """
         both = is_unknown[:, :, None] & is_unknown[:, None, :]
         identity = np.eye(len(self.scales))
         covariances = np.linalg.inv(np.where(both, self.precisions[:, None], identity)) * both
@@ -49,7 +58,22 @@ class JointErrors:
         chosen = covariances[better, np.arange(len(both))]
         sizes = 1e-6 * chosen.max(axis=(1, 2), keepdims=True) + _RIDGE
         roots: Floats = np.linalg.cholesky(chosen + sizes * identity) * self.scales[:, None]
+        roots *= np.interp(np.abs(cells).sum(axis=1), *self.growth)[:, None, None]
         return roots
+
+
+def _growth(sizes: Floats, errors: Floats, precision: Floats) -> tuple[Floats, Floats]:
+    """The parts of a large total are less certain: a power law, fitted as if two were blank."""
+    pairs = np.column_stack((first := np.arange(len(precision)), np.roll(first, 1)))
+    inverses = np.linalg.pinv(precision[pairs[:, :, None], pairs[:, None, :]], rtol=0)
+    misses = np.abs(np.einsum("pj,rpj->rp", inverses[:, 0], (errors @ precision)[:, pairs]))
+    misses = (misses / misses.mean(axis=0).clip(_RIDGE)).clip(_RIDGE)
+    sizes = sizes.clip(_LEAST_SIZE * sizes.mean())
+    logs = np.log(sizes) - np.log(sizes).mean()
+    power = np.clip(logs @ np.log(misses.mean(axis=1)) / (logs @ logs + 1), 0, 1)
+    times = np.exp(power * logs)
+    times *= np.quantile(misses / times[:, None], _TAIL) / np.quantile(misses, _TAIL)
+    return np.sort(sizes), np.sort(times)
 
 
 def _precision(errors: Floats) -> Floats:

@@ -64,6 +64,17 @@ def test_cells_that_a_total_does_not_decide_keep_an_honest_range():
     assert 0.6 < drawn.std() / real.std() < 1.5
 
 
+def test_the_parts_of_a_large_total_get_wider_ranges():
+    random = np.random.default_rng(0)
+    parts = np.exp(random.normal(4, 0.7, (1500, 1)) + random.normal(0, 0.5, (1500, 3))).round(1)
+    truth = pd.DataFrame(parts).assign(Total=parts.sum(axis=1).round(1))
+    gaps = (gappy := hidden(truth, 0.15)).isna()
+    several = gaps.mul((gaps.sum(axis=1) > 1) & (truth.Total > truth.Total.median()), axis=0)
+    result = impute(gappy, effort="quick")
+    inside = (truth >= result.lower) & (truth <= result.upper)
+    assert inside.to_numpy()[several].mean() > 0.82
+
+
 def test_the_less_certain_fill_moves_more():
     gappy = regions()
     row = gappy.North.idxmax()
