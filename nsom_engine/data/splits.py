@@ -123,6 +123,8 @@ class Nav:
         size = abs(self._own[step])
         if not self._floats or abs(self.steps[step]) <= LEAP or size <= LEAP:
             return None
+        if self._is_undone(step):
+            return None
         # A crash comes among wild steps; a split does not.
         nearby = np.append(self._sizes[:step][-_NEARBY:], self._sizes[step + 1 :][:_NEARBY])
         calm = max(self._noise, np.sqrt(np.mean(np.sort(nearby)[:-1] ** 2)), _LEAST_NOISE)
@@ -138,6 +140,13 @@ class Nav:
             odds *= _SHARED_BY_ALL ** self._peers.share_of_leap(self, step)
         ratio = float(ratios[as_split.argmax()])
         return None if odds <= _LEAST_ODDS else 1 / ratio if is_reverse else ratio
+
+    def _is_undone(self, step: int) -> bool:
+        """A split lasts. A leap that soon turns back, or that ends a short dip, is none."""
+        leap = self.steps[step]
+        later = self.logs[step + 2 :][:_NEARBY] - self.logs[step]
+        earlier = self.logs[step + 1] - self.logs[:step][-_NEARBY:]
+        return bool((np.append(later, earlier) / leap < 1 / 3).any())
 
     def distributions(self, days: Floats) -> tuple[Frequency, dict[int, float]] | None:
         """How often it pays and, by the first row after each payment, the drop in the logarithm."""

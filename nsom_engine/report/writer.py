@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
@@ -42,10 +43,13 @@ _SHARE_BEFORE_RENDERING = 0.7
 
 
 def write_report(
-    project: Project, path: Path, progress: Progress | None = None, render: Renderer | None = None
+    project: Project,
+    path: str | os.PathLike[str],
+    progress: Progress | None = None,
+    render: Renderer | None = None,
 ) -> None:
     """A web page, unless `render` makes something else of it."""
-    progress, source = progress or Progress(), project.sheet.source
+    path, progress, source = Path(path), progress or Progress(), project.sheet.source
     require_report_path(path, source, is_web_page=render is None)
     progress.begin("Writing the report", until=_SHARE_BEFORE_RENDERING if render else 1)
     content = (render or _sealed_page)(build_report(project, progress), progress)

@@ -77,6 +77,13 @@ def test_a_counter_that_starts_again_is_no_split():
     assert not said(frame.assign(A=frame.index.day), quantities={0: Quantity.LEVEL})
 
 
+@pytest.mark.parametrize("dip", [[1 / 2], [1 / 2, 1 / 2], [1 / 4, 1 / 4, 1 / 4, 1 / 4, 0.8]])
+def test_a_dip_that_soon_ends_is_no_split(dip):
+    frame = navs()
+    frame.iloc[50 : 50 + len(dip), 0] *= dip
+    assert said(frame) == []
+
+
 def test_a_first_value_long_before_the_next_is_not_mistyped():
     frame = navs()
     frame.iloc[0, 0] /= 7
