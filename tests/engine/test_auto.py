@@ -203,3 +203,13 @@ def test_a_wide_table_is_filled_by_regression_on_all_its_columns():
     gappy.iloc[:, :6] = sheets.with_holes(truth.iloc[:, :6], 0.3)
     noise = (0.008**2 / truth.var()).iloc[:6].mean()
     assert sheets.scaled_error(impute(gappy, effort="quick"), truth) < 1.5 * noise
+
+
+def test_a_rows_own_value_does_not_replace_a_line_that_is_clearly_nearer():
+    random = np.random.default_rng(0)
+    sizes = np.repeat(10 ** random.uniform(-3, 4, 80), 6)[:, None]
+    sides = np.repeat(random.normal(size=(80, 2)), 6, axis=0)
+    truth = pd.DataFrame(sizes * sides * random.normal(1, 0.3, (480, 2)), columns=["u", "v"])
+    result = impute(sheets.with_holes(truth))
+    shares = {member.title: member.weight for member in result.evidence.weights}
+    assert shares["Own row"] < 0.5

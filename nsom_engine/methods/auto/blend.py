@@ -158,8 +158,11 @@ def _fallback(
         # In logarithms a blend can be out by a large factor, so it must earn its place. A wrong
         # sign counts as no more than a wide miss.
         place, own = ids.index(OWN_ROW.id), task.spanning[columns]
-        misses = np.abs(errors[:, own] * spread[columns[own]]).clip(max=_WIDE_MISS).sum(axis=1)
-        if misses[0] >= _CLEARLY_LESS * misses[1 + place]:
+        sizes = np.abs(errors[:, own] * spread[columns[own]])
+        misses, totals = sizes.clip(max=_WIDE_MISS).sum(axis=1), sizes.sum(axis=1)
+        # Nor may the row's own value take over where another simple fill is clearly nearer.
+        is_beaten = np.nanmin(totals[1:]) < _CLEARLY_LESS * totals[1 + place]
+        if misses[0] >= _CLEARLY_LESS * misses[1 + place] and not is_beaten:
             choices[task.spanning], shares[task.spanning] = place, 1
     return Fallback(choices, shares)
 
