@@ -15,7 +15,7 @@ _OWNERS = (
     "staff|store|student|subj|subject|ticket|town|tracking|transaction|user|vendor"
 )
 _NUMBER = "(no|nr|num|number|#)"
-_ID = re.compile(rf"(.* )?(id|uid|uuid|guid|identifier|id ?{_NUMBER}|({_OWNERS})id)|id .*")
+_ID = re.compile(rf"(.* )?(id|uid|uuid|guid|identifier|id ?{_NUMBER}|({_OWNERS})id)|(.* )?id .*")
 _NUMBERED = re.compile(rf"(.* )?({_OWNERS}) ?{_NUMBER}")
 _POSTCODE = re.compile(r"(.* )?(zip|plz|(zip|post|postal|pin) ?code|postal|code postal)")
 _LONG_NUMBER = re.compile(
