@@ -119,7 +119,7 @@ def test_int96_dates_that_no_unit_holds_are_not_rounded():
 
 
 def test_a_schema_in_the_metadata_is_dropped_once_it_is_untrue():
-    table = table_of(count=column([-1, 2, 2], pa.int32(), 3))
+    table = table_of(count=column([-1, 2, 9, 40, -7], pa.int32(), 3))
     copy = opened(copy_of(stored(table, {SPARK: json.dumps({}), "owner": "Risk"}, **INT96)))
     assert copy.schema_arrow.field("count").type == pa.float64()
     assert copy.metadata.metadata == {b"owner": b"Risk"}

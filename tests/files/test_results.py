@@ -260,7 +260,7 @@ def test_the_settings_that_were_used_are_listed(tmp_path):
         ("Fills", "Keep risk realistic, seed 4"),
         ("Limits: -0.5 to none", "Alder"),
         ("Limits: -1 to 1", "Birch"),
-        ("Covers: The whole quarter", "Cedar"),
+        ("Covers: Three months", "Cedar"),
         ("Treated as missing", "1 cell"),
     }
 

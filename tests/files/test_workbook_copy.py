@@ -107,7 +107,7 @@ def test_fills_are_formatted_highlighted_and_listed(tmp_path):
         "gap",
         "=NA()",
     ]
-    assert {row[9]: row[10] for row in listing}["method"] == "Interpolation (interpolate)"
+    assert {row[9]: row[10] for row in listing}["Method"] == "Interpolation (interpolate)"
 
 
 @pytest.mark.parametrize("adds_rows", [False, True])

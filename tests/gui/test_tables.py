@@ -112,6 +112,9 @@ def test_a_nearly_empty_column_is_filled_with_a_caution_on_top(user):
     returns = sheets.fund_returns().iloc[:, 4:].reset_index(drop=True)
     returns.iloc[3:, 0] = np.nan
     user.open(returns.to_csv(index=False))
+    assert not user.setup.fill_button.isEnabled()  # three values may be rare events
+    user.document.change(overruled=frozenset({(0, "blanks")}))
+    user.settle()
     user.fill("Column mean")
     first = user.workspace.notices.notices[0]
     assert first.look == "caution" and "Elm: over 90% empty" in first.text

@@ -260,7 +260,8 @@ class SheetFiller:
         for field, text in spelling.texts(line).items():
             model = self._source(source := spelling.source(line, field), field)
             if attribute(model, b"t") == b"d":
-                moment = text.replace(" ", "T").encode()
+                has_clock = re.search(rb"v>[-\d]+T", model) and ":" not in text
+                moment = (f"{text}T00:00:00" if has_clock else text.replace(" ", "T")).encode()
                 cells[field] = re.sub(rb"(?<=v>)[-\d:.T]+", moment, model, count=1)
                 continue
             number = re.search(rb"v>([-\d.eE+]+)<", model)
