@@ -121,7 +121,7 @@ def _on_rhythms(frame: pd.DataFrame, surveyed: Survey, settings: Settings) -> It
 def notes_on_assumptions(surveyed: Survey, settings: Settings) -> Iterator[str]:
     for each in standing_assumptions(surveyed, settings):
         left = f" {counted(each.blanks, 'cell')} left blank." * (each.kind == Assumed.BLANKS)
-        yield each.text + left
+        yield Note.on(Topic.ASSUMED, each.text + left)
     if count := surveyed.counts.get(Status.BLANK_YET_TO_COME):
         yield f"No series has reported the last dates yet. {counted(count, 'cell')} left blank."
 

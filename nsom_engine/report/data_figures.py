@@ -42,7 +42,7 @@ _MOST_WITH_NUMBERS = 8
 def gaps(context: Context) -> Figure:
     outcomes = np.zeros(max(Status) + 1, np.uint8)
     outcomes[list(Status)] = [Outcome.of(each) for each in Status]
-    grid, survey = GapGrid.of(outcomes[context.status]), context.survey
+    grid, survey = GapGrid.of(outcomes[context.status], context.status), context.survey
     height, width = grid.marks.shape
     rows, columns = (
         Stretch.seen(0, count, count, most)

@@ -6,6 +6,7 @@ from math import ceil
 
 import numpy as np
 
+from nsom_engine.data.status import EXPLAINED
 from nsom_engine.support.arrays import Codes, Floats, Integers
 from nsom_engine.support.progress import Progress
 
@@ -24,14 +25,16 @@ class GapGrid:
     counts: Integers
     """By mark."""
     by_row: Integers
-    """The cells that were not reported."""
+    """The cells that were not reported, less the blanks that a rule explains."""
     by_column: Integers
 
     @classmethod
-    def of(cls, marks: Codes) -> "GapGrid":
+    def of(cls, marks: Codes, status: Codes | None = None) -> "GapGrid":
         gaps = marks != 0
         counts = np.bincount(marks[gaps], minlength=1)
         counts[0] = marks.size - counts.sum()
+        if status is not None:
+            gaps &= ~np.isin(status, EXPLAINED)
         return cls(marks, counts, gaps.sum(axis=1), gaps.sum(axis=0))
 
 

@@ -63,6 +63,7 @@ class Topic(StrEnum):
     EARLIER_FILLS = "earlier-fills"
     SPARSE_COLUMNS = "sparse-columns"
     OPEN_QUARTERS = "open-quarters"
+    ASSUMED = "assumed"
 
 
 class Note(str):

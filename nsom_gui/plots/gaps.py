@@ -39,7 +39,7 @@ def grid_of(contents: Contents, progress: Progress) -> GapGrid:
     for column in range(marks.shape[1]):
         progress.check()
         marks[:, column] = contents.marks(slice(None), column)
-    return GapGrid.of(marks)
+    return GapGrid.of(marks, contents.survey.status)
 
 
 def _styles() -> dict[Mark, Style]:

@@ -91,7 +91,7 @@ class Notices(QWidget):
         yield from (Notice(note) for note in notes if topic_of(note) is Topic.SPARSE_COLUMNS)
         yield from self._about_the_file()
         for note in notes:
-            if topic_of(note) not in (Topic.SPARSE_COLUMNS, Topic.OPEN_QUARTERS):
+            if topic_of(note) not in (Topic.SPARSE_COLUMNS, Topic.OPEN_QUARTERS, Topic.ASSUMED):
                 yield Notice(note, "note")
 
     def _about_rhythms(self) -> Iterator[Notice]:

@@ -195,6 +195,7 @@ def columns_by_name():
     identifiers = {
         "CustomerID": whole(10000, 10060),
         "patient_id": whole(1, 9),
+        "reply_to_user_id_str": whole(1000, 90000),
         "childid": whole(1, 90),
         "Zip": random.choice([10001, 60601, 94105], 200),
         "Postal code": random.choice(["SW1A 1AA", "M1 1AE", "B33 8TH"], 200),

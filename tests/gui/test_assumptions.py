@@ -11,6 +11,7 @@ from PySide6.QtTest import QTest
 
 from nsom_engine.data.status import Status
 from nsom_engine.reading import Ambiguous, read_block
+from nsom_engine.report.gap_picture import GapGrid
 from nsom_engine.settings import Assumed, Quantity
 from nsom_gui.common.theme import DARK, LIGHT
 from nsom_gui.document.marks import Mark, MarkPainter
@@ -49,6 +50,7 @@ def test_a_split_is_named_can_be_turned_off_and_is_in_the_report(user):
     text = line.words.text()
     assert text.startswith(NAME) and "4:1 split" in text and line.box.isChecked()
     user.fill("Column mean")
+    assert text not in user.notices
     assert float(user.cell(29, 0)) == pytest.approx(4 * float(user.cell(31, 0)), abs=0.03)
     assert text in look_at(user, 31, 0) and text in look_at(user, 30, 0)
     assert text not in look_at(user, 5, 0) + look_at(user, 31, 1)
@@ -204,3 +206,8 @@ def test_a_doubtful_layout_is_a_question(user, answer, columns):
     user.answer(answer)
     assert sorted(user.document.sheet.frame) == sorted(columns)
     assert user.document.survey.index.has_time == (answer == "Series over time")
+
+
+def test_the_gap_picture_does_not_tally_explained_blanks():
+    status = np.array([[Status.BLANK_NOT_APPLICABLE, Status.FILLED]] * 3, np.uint8)
+    assert GapGrid.of(np.ones_like(status), status).by_column.tolist() == [0, 3]
