@@ -10,9 +10,8 @@ from nsom_engine.data.dataset import Dataset
 from nsom_engine.data.status import Status
 from nsom_engine.models.interpolation import interpolate_columns
 from nsom_engine.results.completion import Completion
-from nsom_engine.results.corrections import Cell
 from nsom_engine.results.summary import NumberFormat, rival_text
-from nsom_engine.settings import Settings
+from nsom_engine.settings import Cell, Settings
 from nsom_engine.support.arrays import Floats, Integers, Mask
 from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress

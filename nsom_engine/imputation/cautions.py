@@ -82,7 +82,7 @@ def notes_on(
         yield f"Nothing is known {where}, so the fills there are less certain than the others."
 
     if (ranking := evidence.ranking) and (weak := _weak_columns(ranking, filled)).size:
-        whose = "its" if weak.size == 1 else "each column’s"
+        whose = "its" if weak.size == 1 else "their"
         best = {ranking.column_rival(column).id for column in weak.tolist()}
         rivals = " or ".join(rival_text(s.id, whose) for s in ranking.rivals if s.id in best)
         names = listed(frame.columns[weak])

@@ -8,8 +8,7 @@ import pandas as pd
 
 from nsom_engine.data.row_index import MONTHLY
 from nsom_engine.reading import Sheet
-from nsom_engine.results.corrections import Cell
-from nsom_engine.settings import Role
+from nsom_engine.settings import Cell, Role
 from nsom_engine.support.arrays import Integers, Mask
 
 # Files of one design, such as one for each client, share their names and dates but not their data.

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from nsom_engine.reading.options import ReadOptions
-from nsom_engine.results.corrections import Cell, Corrections, applicable
-from nsom_engine.settings import NUMERIC_ROLES, Role, Settings
+from nsom_engine.results.corrections import Corrections, applicable
+from nsom_engine.settings import NUMERIC_ROLES, Cell, Role, Settings
 from nsom_engine.support.progress import Progress
 
 if TYPE_CHECKING:

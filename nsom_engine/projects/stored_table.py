@@ -16,8 +16,7 @@ from nsom_engine.reading.cells.grid import Texts
 from nsom_engine.reading.earlier_fills import EarlierFills
 from nsom_engine.reading.layouts.arrangement import CellMap
 from nsom_engine.reading.notation import Notation, written_in_full
-from nsom_engine.results.corrections import Cell
-from nsom_engine.settings import Role
+from nsom_engine.settings import Cell, Role
 from nsom_engine.support.arrays import Floats
 from nsom_engine.support.permissions import Permissions
 from nsom_engine.support.wording import Note, Topic, topic_of

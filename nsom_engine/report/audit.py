@@ -11,7 +11,7 @@ from nsom_engine.reading.notation import shown_in_full
 from nsom_engine.report.blocks import Block, Facts, Heading, Paragraph, Table, cut_short
 from nsom_engine.report.context import Context
 from nsom_engine.report.wording import column_nouns, row_nouns
-from nsom_engine.results.corrections import Cell
+from nsom_engine.settings import Cell
 from nsom_engine.support.wording import counted
 
 _MOST_CELLS, _MOST_FINDINGS = 300, 40

@@ -10,11 +10,11 @@ from nsom_engine.data.status import Status
 from nsom_engine.data.survey import Survey
 from nsom_engine.reading import Sheet
 from nsom_engine.reading.units import Unit, shared_unit
-from nsom_engine.report.wording import shortened
 from nsom_engine.results.completion import Completion
 from nsom_engine.settings import NUMERIC_ROLES
 from nsom_engine.support.arrays import Codes
 from nsom_engine.support.progress import Progress
+from nsom_engine.support.wording import shortened
 
 
 class Outcome(IntEnum):

@@ -15,9 +15,9 @@ from nsom_engine.report.gap_picture import GapGrid, Stretch, picture_of
 from nsom_engine.report.plot_data import average_correlation, tally_of
 from nsom_engine.report.svg import BLUE, GREEN, MUTED, ORANGE, PURPLE, TEXT, WHITE, Style, tint
 from nsom_engine.report.traces import isolated, steps_around, trace_of
-from nsom_engine.report.wording import AXIS_NAMES, column_nouns, fills_legend, row_nouns, shortened
+from nsom_engine.report.wording import AXIS_NAMES, column_nouns, fills_legend, row_nouns
 from nsom_engine.support.arrays import Floats, Integers
-from nsom_engine.support.wording import counted
+from nsom_engine.support.wording import counted, shortened
 
 _OUTCOMES = {
     Outcome.REPORTED: ("Reported", Style(tint(BLUE, 0.13), "square")),

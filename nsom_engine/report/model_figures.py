@@ -11,7 +11,7 @@ from nsom_engine.report import plot_data, svg
 from nsom_engine.report.blocks import WIDTH, Figure
 from nsom_engine.report.chart import HALF_WIDTH, Axis, Chart, ColourScale
 from nsom_engine.report.svg import BLUE, GREEN, MUTED, PURPLE, TEXT, Style, tint
-from nsom_engine.report.wording import SEARCH_ERROR, MapWords, method_use, shortened
+from nsom_engine.report.wording import SEARCH_ERROR, MapWords, method_use
 from nsom_engine.results.evidence import (
     ClusterEvidence,
     CountSearch,
@@ -21,7 +21,7 @@ from nsom_engine.results.evidence import (
 )
 from nsom_engine.results.summary import error_text
 from nsom_engine.som.nesting import hits, u_matrix
-from nsom_engine.support.wording import counted
+from nsom_engine.support.wording import counted, shortened
 
 _TALL = HALF_WIDTH, 250
 _ROOM_FOR_NUMBERS = 1.45

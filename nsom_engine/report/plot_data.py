@@ -13,13 +13,12 @@ from nsom_engine.data.status import Status
 from nsom_engine.data.survey import Survey, filled_cells
 from nsom_engine.reading import Sheet
 from nsom_engine.reading.units import Unit, shared_unit
-from nsom_engine.report.wording import shortened
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import ClusterEvidence, CountSearch, Ranking, SizeSearch
 from nsom_engine.settings import NUMERIC_ROLES, Quantity
 from nsom_engine.support.arrays import Floats, Integers
 from nsom_engine.support.scaling import Scaling
-from nsom_engine.support.wording import plain_number
+from nsom_engine.support.wording import plain_number, shortened
 
 SCALED = Unit("SD")
 _MOST_ROWS_FOR_SPREAD = 2000

@@ -51,12 +51,6 @@ CORRELATION_PLOTS = (
 )
 
 
-def shortened(text: str, most: int = 40) -> str:
-    """On one line, without its middle."""
-    text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[1 - most // 3 :]}"
-
-
 def fills_legend(is_drawn: bool) -> str:
     return "Filled (a random draw)" if is_drawn else "Filled"
 

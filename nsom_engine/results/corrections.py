@@ -8,14 +8,12 @@ from numbers import Real
 from typing import TYPE_CHECKING
 
 from nsom_engine.data.status import NEVER_WRITTEN, Status
-from nsom_engine.settings import NUMERIC_ROLES, Role
+from nsom_engine.settings import NUMERIC_ROLES, Cell, Role
 
 if TYPE_CHECKING:
     from nsom_engine.data.survey import Survey
     from nsom_engine.support.arrays import Codes
 
-Cell = tuple[int, int]
-"""A row and a column of the frame."""
 Correction = float | str | None
 """A number, a category, or None to leave the cell blank."""
 Corrections = Mapping[Cell, Correction]

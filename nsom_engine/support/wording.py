@@ -80,3 +80,9 @@ class Note(str):
 
 def topic_of(note: str) -> Topic | None:
     return note.topic if isinstance(note, Note) else None
+
+
+def shortened(text: str, most: int = 40) -> str:
+    """On one line, without its middle."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[1 - most // 3 :]}"

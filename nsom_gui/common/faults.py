@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, Signal
 
 from nsom_engine import __version__
 from nsom_engine.support.errors import NsomError
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import shortened
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 

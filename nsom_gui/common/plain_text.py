@@ -24,8 +24,3 @@ def as_window_title(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def shortened(text: str, most: int = 40) -> str:
-    text = one_line(text)
-    return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[1 - most // 3 :]}"

@@ -20,8 +20,9 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.faults import guarded
-from nsom_gui.common.plain_text import as_tooltip, shortened
+from nsom_gui.common.plain_text import as_tooltip
 from nsom_gui.common.widgets import ElidedLabel, column, emphasised, with_look
 
 Index = QModelIndex | QPersistentModelIndex

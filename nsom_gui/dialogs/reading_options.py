@@ -22,8 +22,9 @@ from nsom_engine.reading.cells.grid import Grid
 from nsom_engine.reading.options import Ambiguous, ReadOptions
 from nsom_engine.settings import Role
 from nsom_engine.support.errors import NsomError
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.faults import guarded
-from nsom_gui.common.plain_text import as_window_title, shortened
+from nsom_gui.common.plain_text import as_window_title
 from nsom_gui.common.tables import ROOT, Index
 from nsom_gui.common.widgets import (
     STRETCH,

@@ -7,7 +7,8 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from nsom_engine.projects.matching import followed
-from nsom_gui.common.plain_text import as_window_title, shortened
+from nsom_engine.support.wording import shortened
+from nsom_gui.common.plain_text import as_window_title
 from nsom_gui.common.tables import Figures, FigureTable
 from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.common.widgets import STRETCH, button, column, emphasised, label, row, with_tip

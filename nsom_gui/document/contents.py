@@ -21,9 +21,9 @@ from nsom_engine.reading import Sheet
 from nsom_engine.reading.notation import shown_in_full
 from nsom_engine.report.wording import period_of
 from nsom_engine.results.completion import Completion
-from nsom_engine.results.corrections import Cell, Corrections, applicable, corrected_status
+from nsom_engine.results.corrections import Corrections, applicable, corrected_status
 from nsom_engine.results.restoring import with_corrections
-from nsom_engine.settings import Role
+from nsom_engine.settings import Cell, Role
 from nsom_engine.support.arrays import Codes, Floats, Integers, Mask
 from nsom_gui.common.words import column_kind
 from nsom_gui.document.marks import Mark, marks_by_status

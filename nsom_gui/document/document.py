@@ -15,8 +15,8 @@ from PySide6.QtCore import QObject
 
 from nsom_engine.projects.project import Project
 from nsom_engine.reading.options import ReadOptions
-from nsom_engine.results.corrections import Cell, Corrections, applicable
-from nsom_engine.settings import Role, Settings
+from nsom_engine.results.corrections import Corrections, applicable
+from nsom_engine.settings import Cell, Role, Settings
 from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress, Update
 from nsom_gui.common.tasks import Derived, TaskRunner

@@ -19,9 +19,8 @@ from nsom_engine.data.rhythms import Rhythm
 from nsom_engine.report.assumed import KINDS, Statement, statements_of
 from nsom_engine.report.wording import column_nouns
 from nsom_engine.settings import Assumed
-from nsom_engine.support.wording import counted, some
+from nsom_engine.support.wording import counted, shortened, some
 from nsom_gui.common.faults import guarded
-from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.widgets import (
     STRETCH,
     button,

@@ -5,10 +5,11 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from nsom_engine.data.status import Status
-from nsom_engine.results.corrections import Cell, refusal
+from nsom_engine.results.corrections import refusal
+from nsom_engine.settings import Cell
 from nsom_engine.support.errors import SettingsError
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.faults import guarded
-from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.widgets import button, column, framed, label, row, with_tip
 from nsom_gui.document.document import Document
 from nsom_gui.sheet.entering import read_entry

@@ -9,9 +9,8 @@ from nsom_engine.data.nav_events import nav_events_of
 from nsom_engine.data.relations import Relations
 from nsom_engine.data.status import EXPLAINED, Status
 from nsom_engine.data.survey import Survey
-from nsom_engine.results.corrections import Cell
-from nsom_engine.settings import Assumed
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.settings import Assumed, Cell
+from nsom_engine.support.wording import shortened
 from nsom_gui.document.document import Document
 
 _MOST_NAMED, _LONGEST = 3, 200

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QWidget
 
 from nsom_engine.explaining import Explanation, explain
 from nsom_engine.report.plot_data import span_of
-from nsom_engine.results.corrections import Cell
-from nsom_engine.settings import Quantity
+from nsom_engine.settings import Cell, Quantity
 from nsom_engine.support.arrays import Floats
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.faults import guarded
-from nsom_gui.common.plain_text import as_caption, shortened
+from nsom_gui.common.plain_text import as_caption
 from nsom_gui.common.tasks import Derived
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import (

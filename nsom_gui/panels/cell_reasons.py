@@ -18,10 +18,10 @@ from PySide6.QtWidgets import (
 from nsom_engine.data.nav_events import in_unit_of
 from nsom_engine.explaining import Explanation, MapVotes, Peer, SimilarRow, Vote
 from nsom_engine.report.wording import column_nouns, row_nouns
-from nsom_engine.results.corrections import Cell
-from nsom_engine.settings import Quantity
+from nsom_engine.settings import Cell, Quantity
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.faults import guarded
-from nsom_gui.common.plain_text import as_tooltip, shortened
+from nsom_gui.common.plain_text import as_tooltip
 from nsom_gui.common.tables import Index
 from nsom_gui.common.theme import theme
 from nsom_gui.document.document import Document
@@ -108,7 +108,7 @@ class _Writer:
             value, detail = self._reported(cell, peer.change)
             detail = f"{name}: {detail}\nCorrelation with this one: {peer.correlation:z.2f}"
             lines.append(Line(name, value, _percent(peer.share), detail, peer.share, cell))
-        heading = "Peers" if survey.index.has_time else "Related columns"
+        heading = "Peers" if survey.index.has_time else "Related"
         return Line(
             heading, "That date" if survey.index.dates is not None else "Here", "Weight", tip
         ), lines

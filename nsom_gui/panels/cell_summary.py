@@ -10,8 +10,8 @@ from nsom_engine.data.status import EXPLAINED, Status
 from nsom_engine.registry import METHODS
 from nsom_engine.report.wording import added_estimates, period_of
 from nsom_engine.results.completion import Completion
-from nsom_engine.results.corrections import Cell
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.settings import Cell
+from nsom_engine.support.wording import shortened
 from nsom_gui.document.document import Document
 from nsom_gui.document.marks import Mark
 from nsom_gui.panels.cell_assumptions import bearing_on

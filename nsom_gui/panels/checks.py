@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from nsom_engine.results.corrections import Cell
+from nsom_engine.settings import Cell
 from nsom_engine.support.wording import counted
 from nsom_gui.common.tables import Figures, FigureTable
 from nsom_gui.common.widgets import STRETCH, button, column, label, row, with_tip

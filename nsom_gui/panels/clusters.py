@@ -9,8 +9,7 @@ from nsom_engine.report.plot_data import largest_clusters, profile_names, span_o
 from nsom_engine.report.wording import column_nouns, row_nouns
 from nsom_engine.results.evidence import ClusterEvidence
 from nsom_engine.support.arrays import Integers, Mask
-from nsom_engine.support.wording import counted
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import counted, shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, column, framed, row
 from nsom_gui.document.document import Document

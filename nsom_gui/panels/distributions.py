@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 
 from nsom_engine.report.plot_data import Tally, tally_of
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import Dropdown, ElidedLabel, column, row
 from nsom_gui.document.document import Document

@@ -6,11 +6,10 @@ import numpy as np
 
 from nsom_engine.report.gap_picture import GapGrid, Stretch, picture_of
 from nsom_engine.report.wording import column_nouns, row_nouns
-from nsom_engine.results.corrections import Cell
+from nsom_engine.settings import Cell
 from nsom_engine.support.arrays import Codes
 from nsom_engine.support.progress import Progress
-from nsom_engine.support.wording import counted
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import counted, shortened
 from nsom_gui.common.tasks import Derived
 from nsom_gui.common.widgets import column
 from nsom_gui.document.document import Document

@@ -15,9 +15,8 @@ from nsom_engine.results.completion import Completion
 from nsom_engine.results.evidence import MapEvidence
 from nsom_engine.settings import Role
 from nsom_engine.support.arrays import Floats, Integers, Mask
-from nsom_engine.support.wording import counted
+from nsom_engine.support.wording import counted, shortened
 from nsom_gui.common.faults import guarded
-from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import button, label, row
 from nsom_gui.document.document import Document

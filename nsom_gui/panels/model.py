@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from nsom_engine.registry import METHODS
 from nsom_engine.settings import Settings
 from nsom_engine.support.progress import Progress
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.loading import load_method
-from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.widgets import STRETCH, Dropdown, button, column, label, row, with_tip
 from nsom_gui.document.document import TESTING, Document
 from nsom_gui.panels.panel import MARGINS, Panel, shared_row

@@ -19,8 +19,7 @@ from nsom_engine.report.traces import (
 from nsom_engine.report.wording import AXIS_NAMES, added_estimates, map_names, row_nouns
 from nsom_engine.settings import Quantity
 from nsom_engine.support.arrays import Floats
-from nsom_engine.support.wording import listed
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import listed, shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, Dropdown, column, row, with_tip
 from nsom_gui.common.words import GROWING

@@ -13,7 +13,7 @@ from nsom_engine import captions
 from nsom_engine.captions import COVERAGE, MAP_FIELDS, SEED, ChoiceField, NumberField
 from nsom_engine.cluster_settings import ASSIGNMENTS, CRITERIA
 from nsom_engine.settings import MapSettings, Settings
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.widgets import Dropdown, Form, button, with_tip
 from nsom_gui.document.document import Document
 

@@ -15,7 +15,7 @@ from nsom_engine.report.wording import ONLY_CATEGORIES_TESTED, column_nouns, map
 from nsom_engine.results.evidence import FEWEST_TO_JUDGE, Evidence, MapErrors, Ranking
 from nsom_engine.results.summary import gain_text
 from nsom_engine.support.arrays import Floats, Integers
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.tables import Figures, FigureTable
 from nsom_gui.common.theme import theme
 from nsom_gui.common.widgets import STRETCH, Choices, column, framed, label, row

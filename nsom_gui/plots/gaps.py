@@ -12,11 +12,10 @@ from PySide6.QtGui import QColor
 
 from nsom_engine.report.gap_picture import Colour, GapGrid, Stretch
 from nsom_engine.report.wording import column_nouns, row_nouns
-from nsom_engine.results.corrections import Cell
+from nsom_engine.settings import Cell
 from nsom_engine.support.arrays import Codes, Integers
 from nsom_engine.support.progress import Progress
-from nsom_engine.support.wording import counted
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import counted, shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.document.contents import Contents
 from nsom_gui.document.marks import CAPTIONS, Mark

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 
 from nsom_engine.report.plot_data import average_correlation
 from nsom_engine.support.arrays import Floats
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.theme import theme
 from nsom_gui.plots.plot import Plot, thinned
 from nsom_gui.plots.style import NO_LINE, Style

@@ -11,7 +11,8 @@ import numpy as np
 
 from nsom_engine.data.status import Status
 from nsom_engine.reading.notation import bare
-from nsom_engine.results.corrections import Cell, Correction, refusal
+from nsom_engine.results.corrections import Correction, refusal
+from nsom_engine.settings import Cell
 from nsom_engine.support.arrays import Integers
 from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress

@@ -9,12 +9,11 @@ from PySide6.QtWidgets import QApplication
 
 from nsom_engine.data.status import Status
 from nsom_engine.data.survey import filled_cells
-from nsom_engine.results.corrections import Cell, refusal
-from nsom_engine.settings import Role
+from nsom_engine.results.corrections import refusal
+from nsom_engine.settings import Cell, Role
 from nsom_engine.support.errors import SettingsError
 from nsom_engine.support.progress import Progress
-from nsom_engine.support.wording import counted
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import counted, shortened
 from nsom_gui.common.tasks import TaskRunner
 from nsom_gui.document.document import Document
 from nsom_gui.sheet.clipboard import MOST_CELLS_COPIED, Entries, copied, pasted

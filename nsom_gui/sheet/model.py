@@ -9,11 +9,11 @@ import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 
 from nsom_engine.data.survey import filled_cells
-from nsom_engine.results.corrections import Cell
-from nsom_engine.settings import Role
+from nsom_engine.settings import Cell, Role
 from nsom_engine.support.arrays import Integers
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.faults import guarded
-from nsom_gui.common.plain_text import as_tooltip, shortened
+from nsom_gui.common.plain_text import as_tooltip
 from nsom_gui.common.tables import ROOT, Index
 from nsom_gui.document.contents import Contents
 

@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 
 from nsom_engine.settings import NUMERIC_ROLES, Quantity
 from nsom_engine.support.arrays import Integers
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.faults import guarded
-from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.tables import Index
 from nsom_gui.common.theme import Colours, theme
 from nsom_gui.document.contents import Contents

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from nsom_engine.report.wording import column_nouns
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.widgets import ElidedLabel, button, column, label, row, with_look, with_tip
 from nsom_gui.document.document import Document
 from nsom_gui.document.marks import is_gap

@@ -10,11 +10,9 @@ import numpy as np
 from nsom_engine.data.dates import AmbiguousDates, parse_dates
 from nsom_engine.reading.cells.shapes import Kind, classify
 from nsom_engine.reading.cells.vocabulary import DATE_NAME, YEAR_NAME, tidy, tidy_name
-from nsom_engine.results.corrections import Cell
-from nsom_engine.settings import NUMERIC_ROLES, Role
+from nsom_engine.settings import NUMERIC_ROLES, Cell, Role
 from nsom_engine.support.errors import SettingsError
-from nsom_engine.support.wording import some
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import shortened, some
 from nsom_gui.document.contents import Contents
 from nsom_gui.sheet.entering import is_gap_word, read_entry
 

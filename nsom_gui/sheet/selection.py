@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsom_engine.results.corrections import Cell
+from nsom_engine.settings import Cell
 from nsom_engine.support.arrays import Codes, Integers, Mask
 from nsom_engine.support.errors import SettingsError
 

@@ -11,7 +11,7 @@ from nsom_engine.reading.units import Unit
 from nsom_engine.registry import METHODS
 from nsom_engine.report.plot_data import SCALED
 from nsom_engine.report.wording import column_nouns, row_nouns
-from nsom_engine.results.corrections import Cell
+from nsom_engine.settings import Cell
 from nsom_engine.spot_check import SpotCheck, spot_check
 from nsom_engine.support.progress import Progress
 from nsom_engine.support.wording import counted

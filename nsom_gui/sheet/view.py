@@ -15,7 +15,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
-from nsom_engine.results.corrections import Cell
+from nsom_engine.settings import Cell
 from nsom_engine.support.arrays import Codes, Mask
 from nsom_gui.common.faults import guarded
 from nsom_gui.common.tables import Index

@@ -10,7 +10,8 @@ from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QToolBar, QToolButton, QWidget
 
-from nsom_gui.common.plain_text import as_caption, as_tooltip, shortened
+from nsom_engine.support.wording import shortened
+from nsom_gui.common.plain_text import as_caption, as_tooltip
 from nsom_gui.common.theme import APPEARANCES, icon, theme
 from nsom_gui.dialogs.help import show_about, show_help
 from nsom_gui.document.document import EXPORTING

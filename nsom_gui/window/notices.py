@@ -12,9 +12,8 @@ from nsom_engine.data.status import EXPLAINED, Status
 from nsom_engine.report.wording import added_estimates, period_of
 from nsom_engine.results.completion import Completion
 from nsom_engine.results.summary import blank_lines, edge_blanks, headline
-from nsom_engine.support.wording import Topic, counted, listed, topic_of
+from nsom_engine.support.wording import Topic, counted, listed, shortened, topic_of
 from nsom_gui.common.messages import tell
-from nsom_gui.common.plain_text import shortened
 from nsom_gui.common.widgets import (
     ElidedLabel,
     button,

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLabel, QWidget
 
 from nsom_engine.projects import is_project
-from nsom_gui.common.plain_text import shortened
+from nsom_engine.support.wording import shortened
 from nsom_gui.common.preferences import Preferences
 from nsom_gui.common.progress_strip import ProgressStrip
 from nsom_gui.common.tasks import TaskRunner

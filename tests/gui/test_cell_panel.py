@@ -24,7 +24,7 @@ def look_at(user, row, column):
 def section(user, heading):
     lines = user.workspace.cell.reasons.lines
     after = lines[[each.name for each in lines].index(heading) + 1 :]
-    headings = ("The maps", "Peers", "Related columns", "Similar dates", "Similar rows")
+    headings = ("The maps", "Peers", "Related", "Similar dates", "Similar rows")
     ends = [at for at, each in enumerate(after) if each.name in headings]
     return after[: ends[0]] if ends else after
 
@@ -141,7 +141,7 @@ def test_a_category_shows_its_chances_in_a_table_s_words(user):
     assert look_at(user, 2, 0).startswith(fill)
     chances = section(user, "Categories")
     assert chances[0].name == fill and sum(each.share for each in chances) == pytest.approx(1)
-    assert section(user, "Related columns")
+    assert section(user, "Related")
     assert section(user, "Similar rows")[0].name.startswith("Row ")
 
 
